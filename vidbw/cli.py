@@ -1,0 +1,39 @@
+"""The `vidbw` command: its subcommands, messages and exit codes."""
+
+import logging
+import signal
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+from vidbw.errors import UsageError, VidbwError
+
+app = App(
+    name="vidbw",
+    help="Bold black-and-white video, contours by analogy, and tracking from one outlined frame.",
+    result_action="return_int_as_exit_code_else_zero",
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    log = logging.getLogger("vidbw")
+    logging.basicConfig(format="vidbw: %(message)s")
+    log.setLevel(logging.INFO)
+    # Unwinding, as after Ctrl-C, removes unfinished outputs and stops ffmpeg.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False))
+    except (CycloptsError, UsageError) as error:
+        log.error("%s", error)
+        return 2
+    except VidbwError as error:
+        log.error("%s", error)
+        return 1
+    except KeyboardInterrupt:
+        log.error("interrupted")
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,37 @@
+"""Pictures, and the frames that carry them through a job."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.errors import UsageError
+
+Pixels: TypeAlias = NDArray[np.uint8]
+"""A picture: (height, width) grey, (height, width, 3) RGB or, going out, RGBA."""
+
+Mask: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture with its number and time (seconds), both counted from the start of the source."""
+
+    pixels: Pixels
+    number: int = 0
+    time: float = 0.0
+
+
+def checked_pixels(picture: object) -> Pixels:
+    """Return a caller's picture as contiguous 8-bit grey or RGB, or say what is wrong with it."""
+    pixels = np.asarray(picture)
+    if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
+        raise UsageError(
+            "a picture must be a uint8 array of shape (height, width) or (height, width, 3), "
+            f"not {pixels.dtype} of shape {pixels.shape}"
+        )
+    if pixels.size == 0:
+        raise UsageError(f"the picture has no pixels: its shape is {pixels.shape}")
+    return np.ascontiguousarray(pixels)

@@ -1,0 +1,45 @@
+"""What the user outlines, and what the tracker gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.frames import Frame
+
+Ids: TypeAlias = NDArray[np.int32]
+"""A picture of object ids; 0 is the ground."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """The objects that the user outlined in one frame."""
+
+    ids: Ids
+    frame: int = 0
+    labels: Mapping[int, str] = field(default_factory=dict)
+    binary: bool = False
+    """The source told only object from ground, so `ids` is 0 or 1 and names nobody."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One object in one frame."""
+
+    id: int
+    box: tuple[float, float, float, float]
+    """Left, top, width and height of the whole object, in pixels."""
+    label: str = "object"
+    hidden: bool = False
+    """Out of sight: it has a box and no pixels."""
+
+
+@dataclass(frozen=True, slots=True)
+class TrackedFrame:
+    """A frame with everyone in it."""
+
+    frame: Frame
+    ids: Ids
+    objects: tuple[Sighting, ...]

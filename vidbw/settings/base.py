@@ -1,0 +1,58 @@
+"""What all settings share.
+
+A field's type, range, default and docstring make its keyword argument, flag, YAML key, studio
+control and reference entry. For each command, `...Settings` holds what the algorithm needs, and
+`...Options` adds what only a job on files needs.
+"""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from vidbw.errors import UsageError
+
+InputPath: TypeAlias = Annotated[Path, "input"]
+"""A file that a job reads besides its source."""
+
+OutputPath: TypeAlias = Annotated[Path, "output"]
+"""A file or folder that a job writes besides its outputs."""
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build the settings, or raise a one-line error that names the one at fault."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise UsageError(cls.explain(error.errors()[0])) from None
+
+    @classmethod
+    def explain(cls, fault: ErrorDetails) -> str:
+        name = str(fault["loc"][0]) if fault["loc"] else ""
+        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+            nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0)
+            return f"unknown setting {name!r}; did you mean {nearest[0]!r}?"
+        reason = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] != "value_error":
+            reason = f"{reason[0].lower()}{reason[1:]}, not {fault['input']!r}"
+        return f"{name}: {reason}" if name else reason
+
+
+class JobOptions(Settings):
+    command: ClassVar[str]
+    """The command that these options belong to, and its module in `vidbw.jobs`."""
+
+    overwrite: bool = False
+    """Replace outputs that already exist."""

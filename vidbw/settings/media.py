@@ -1,0 +1,42 @@
+"""Settings of every job that reads media."""
+
+import re
+from typing import Annotated, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from vidbw.settings.base import JobOptions
+
+_SECONDS = r"(?:\d+\.?\d*|\.\d+)"
+
+
+def parse_position(text: str) -> int | float:
+    """Return a frame number (`30`) as an int, and a time (`30s`, `0:30`) as float seconds."""
+    if re.fullmatch(r"\d+", text):
+        return int(text)
+    if re.fullmatch(rf"{_SECONDS} ?s|(?:\d+:){{1,2}}{_SECONDS}", text):
+        parts = text.rstrip("s").split(":")
+        return float(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))))
+    raise ValueError(f"{text!r} is neither a frame (30) nor a time (30s, 0:30)")
+
+
+def _checked_position(value: object) -> str:
+    text = str(value).strip()
+    parse_position(text)
+    return text
+
+
+Position: TypeAlias = Annotated[
+    str, BeforeValidator(_checked_position, json_schema_input_type=int | str)
+]
+
+
+class MediaOptions(JobOptions):
+    start: Position | None = None
+    """Where to begin: a frame (30) or a time (30s, 0:30)."""
+
+    end: Position | None = None
+    """Where to stop, excluded: a frame or a time."""
+
+    fps: Annotated[float, Field(ge=0.001, le=1000)] = 25.0
+    """The frame rate of a folder of frames."""
