@@ -1,0 +1,129 @@
+"""Read the lines out of a user's drawing."""
+
+import cv2
+import numpy as np
+
+from vidbw.errors import VidbwError
+from vidbw.frames import Floats, Mask, Pixels
+
+_CHANGED = 60
+"""A difference in some channel that compression does not reach, away from the lines."""
+
+_FAINTEST = 24
+_FEWEST_PIXELS = 8
+_SAMPLES = 250_000
+
+
+def line_strengths(photo: Pixels, drawing: Pixels) -> Floats:
+    """Return the strength of the drawn lines, from 0 to 1, at the width that they were drawn.
+
+    The drawing is the photograph with lines over it in one colour, or lines on a plain ground.
+    """
+    _check_size(photo, drawing)
+    photo, drawing = as_rgb(photo), as_rgb(drawing)
+    if is_drawn_over(photo, drawing):
+        return marker_lines(photo, drawing).astype(np.float32)
+    return _lines_on_plain_ground(drawing)
+
+
+def is_drawn_over(photo: Pixels, drawing: Pixels) -> bool:
+    """Tell whether `drawing` shows the photograph, and not a plain ground."""
+    _check_size(photo, drawing)
+    shown, drawn = _some(as_rgb(photo)), _some(as_rgb(drawing))
+    ground = np.median(drawn, axis=0)
+    # Only pixels where the photograph is unlike that ground can tell the two apart.
+    telling = np.abs(shown - ground).max(axis=1) > _FAINTEST
+    from_photo = np.abs(drawn - shown).max(axis=1)[telling]
+    from_ground = np.abs(drawn - ground).max(axis=1)[telling]
+    kept = (from_photo < from_ground) & (from_photo < _FAINTEST)
+    return bool(2 * kept.sum() > len(kept))
+
+
+def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
+    """Return where `drawing` has lines of one marker colour over `photo`.
+
+    Things of that colour in the photograph are not lines, except for the short stretches where a
+    line crosses them. The drawing may have been saved as JPEG.
+    """
+    _check_size(photo, drawing)
+    photo, drawing = as_rgb(photo), as_rgb(drawing)
+    change = _largest_channel(cv2.absdiff(photo, drawing))
+    changed = change > _CHANGED
+    if changed.sum() < _FEWEST_PIXELS:
+        raise VidbwError("the drawing has no lines; draw them in a colour that stands out")
+    if changed.mean() > 0.5:
+        raise VidbwError("the drawing shows another picture; draw the lines over the same one")
+    marker = _marker_colour(photo[changed], drawing[changed])
+
+    near = cv2.dilate(changed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    under = photo[near].astype(np.float32)
+    moved, full = _balanced(drawing[near] - under), _balanced(marker - under)
+    reach = (full * full).sum(axis=1)
+    cover = np.zeros(change.shape, np.float32)
+    cover[near] = ((moved * full).sum(axis=1) / np.maximum(reach, _FAINTEST**2)).clip(0, 1)
+    # A thin line loses much of its colour to JPEG, so it is judged beside its own crest.
+    crest = cv2.dilate(cover, np.ones((3, 3), np.uint8))
+    lines = (cover > 0.3) & (cover >= 0.55 * crest) & (change > _FAINTEST)
+    hidden = np.zeros_like(lines)
+    hidden[near] = np.abs(marker - under).max(axis=1) <= _CHANGED
+    bridged = cv2.morphologyEx(lines.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    lines = _without_specks(lines | (hidden & (bridged > 0)))
+    if not lines.any():
+        raise VidbwError("the drawing has no lines, only specks; draw them in one colour")
+    return lines
+
+
+def as_rgb(picture: Pixels) -> Pixels:
+    return picture if picture.ndim == 3 else np.dstack([picture] * 3)
+
+
+def _check_size(photo: Pixels, drawing: Pixels) -> None:
+    if photo.shape[:2] != drawing.shape[:2]:
+        raise VidbwError(
+            f"the drawing is {drawing.shape[1]}x{drawing.shape[0]} but its picture is "
+            f"{photo.shape[1]}x{photo.shape[0]}; save it at the same size"
+        )
+
+
+def _lines_on_plain_ground(drawing: Pixels) -> Floats:
+    some = _some(drawing)
+    ground = np.median(some, axis=0)
+    if np.quantile(np.abs(some - ground).max(axis=1), 0.5) > _FAINTEST / 2:
+        raise VidbwError(
+            "the drawing is neither its picture with lines over it nor lines on a plain ground"
+        )
+    ink = _largest_channel(cv2.absdiff(drawing, np.full_like(drawing, ground)))
+    inked = ink[ink > _FAINTEST]
+    if len(inked) < _FEWEST_PIXELS:
+        raise VidbwError("the drawing has no lines; draw them in a colour that stands out")
+    strengths = np.minimum(ink / np.float32(np.quantile(inked, 0.99)), 1)
+    return np.where(ink > _FAINTEST, strengths, np.float32(0))
+
+
+def _marker_colour(under: Pixels, drawn: Pixels) -> Floats:
+    """The lines' colour, taken from their least diluted pixels."""
+    middle = np.median(drawn, axis=0)
+    away = middle - under.mean(axis=0)
+    purity = drawn @ away
+    colour: Floats = np.median(drawn[purity >= np.quantile(purity, 0.7)], axis=0)
+    return colour.astype(np.float32)
+
+
+def _balanced(colours: Floats) -> Floats:
+    """Brightness, then colour at half its weight: JPEG keeps the first and smears the second."""
+    luma = colours @ np.array([0.299, 0.587, 0.114], np.float32)
+    return np.stack([luma, (colours[:, 0] - luma) / 2, (colours[:, 2] - luma) / 2], axis=1)
+
+
+def _without_specks(lines: Mask) -> Mask:
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(lines.view(np.uint8), connectivity=8)
+    return lines & (stats[:, cv2.CC_STAT_AREA] >= 4)[np.asarray(pieces, np.int32)]
+
+
+def _largest_channel(picture: cv2.typing.MatLike) -> Pixels:
+    return np.asarray(np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2]))
+
+
+def _some(picture: Pixels) -> Floats:
+    pixels = picture.reshape(-1, 3)
+    return pixels[:: len(pixels) // _SAMPLES | 1].astype(np.float32)
