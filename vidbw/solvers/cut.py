@@ -1,0 +1,67 @@
+"""Minimum cuts: shrink the graph in numba, and leave what remains to PyMaxflow."""
+
+from dataclasses import dataclass
+
+import maxflow
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.frames import Mask
+from vidbw.solvers import reductions
+from vidbw.solvers.energy import Energy
+from vidbw.solvers.reductions import FALSE, TRUE
+
+_WORTH_ANOTHER_ROUND = 0.8  # of the nodes left by the round before
+
+
+@dataclass(frozen=True, slots=True)
+class Merging:
+    """The one inexact reduction: within each square block, strongly linked pixels move as one."""
+
+    link: float
+    block: int
+
+
+def min_cut(energy: Energy, merging: Merging | None = None) -> Mask:
+    """Return a labeling of least energy or, with `merging`, of nearly the least."""
+    height, width = energy.pull.shape
+    pull = np.ascontiguousarray(energy.pull, np.float32).ravel()
+    links = np.ascontiguousarray(energy.links, np.float32).reshape(4, -1)
+    merging = merging or Merging(np.inf, 1)
+
+    nodes, free = np.empty(pull.size, np.int32), np.empty(pull.size, np.int32)
+    free = free[: reductions.fix_pixels(pull, links, width, nodes, free)]
+    count = reductions.merge_pixels(links, width, merging.link, merging.block, free, nodes)
+    pulls = np.zeros(count)
+    ends, weights = np.empty((4 * free.size, 2), np.int32), np.empty(4 * free.size)
+    edges = reductions.gather_graph(pull, links, width, free, nodes, pulls, ends, weights)
+    labels = _cut_graph(pulls, ends[:edges], weights[:edges])
+
+    result: Mask = nodes == TRUE
+    result[free] = labels[nodes[free]]
+    return result.reshape(height, width)
+
+
+def _cut_graph(
+    pulls: NDArray[np.float64], ends: NDArray[np.int32], weights: NDArray[np.float64]
+) -> Mask:
+    """Label the nodes of a graph, whose first two stand for all that is fixed."""
+    successors = np.empty(pulls.size, np.int32)
+    count = reductions.settle_nodes(pulls, ends, weights, successors)
+    fewer = np.zeros(count)
+    edges = reductions.contract_graph(pulls, ends, weights, successors, fewer)
+    solve = _cut_graph if count < _WORTH_ANOTHER_ROUND * pulls.size else _max_flow
+    return solve(fewer, ends[:edges], weights[:edges])[successors]
+
+
+def _max_flow(
+    pulls: NDArray[np.float64], ends: NDArray[np.int32], weights: NDArray[np.float64]
+) -> Mask:
+    graph = maxflow.Graph[float](pulls.size, weights.size)
+    nodes = graph.add_nodes(pulls.size)
+    graph.add_edges(ends[:, 0], ends[:, 1], weights, weights)
+    graph.add_grid_tedges(nodes, np.maximum(-pulls, 0), np.maximum(pulls, 0))
+    graph.maxflow()
+    labels: Mask = graph.get_grid_segments(nodes)
+    labels[FALSE], labels[TRUE] = False, True
+    return labels

@@ -1,0 +1,56 @@
+"""The one energy format: a pull for each pixel and a weight for each link."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from vidbw.frames import Floats, Mask
+
+NEIGHBOURS = ((0, 1), (1, -1), (1, 0), (1, 1))
+"""Half of the 8-neighbourhood as (down, right): east, south-west, south, south-east."""
+
+HARD = 1e6
+"""A pull that no links can outweigh."""
+
+
+@dataclass(frozen=True, slots=True)
+class Energy:
+    """A labeling pays |pull| at each pixel that defies its pull, and each link that it cuts."""
+
+    pull: Floats
+    """(height, width); positive towards True."""
+
+    links: Floats
+    """(4, height, width), none negative, to the NEIGHBOURS. Those that leave the grid are zeroed."""
+
+    def __post_init__(self) -> None:
+        if self.links.shape != (4, *self.pull.shape):
+            raise ValueError(f"links {self.links.shape} do not fit pulls {self.pull.shape}")
+        self.links[1:, -1] = self.links[1, :, 0] = self.links[::3, :, -1] = 0
+
+    @classmethod
+    def from_stickiness(cls, pull: Floats, stickiness: Floats) -> Self:
+        """Link each pair of neighbours by the lesser of their stickiness."""
+        links = np.empty((4, *pull.shape), np.float32)
+        for link, step in zip(links, NEIGHBOURS, strict=True):
+            here, there = _overlap(step, pull.shape)
+            np.minimum(stickiness[here], stickiness[there], out=link[here])
+        return cls(pull, links)
+
+    def cost(self, labels: Mask) -> float:
+        total = np.abs(self.pull)[labels != (self.pull > 0)].sum(dtype=np.float64)
+        for link, step in zip(self.links, NEIGHBOURS, strict=True):
+            here, there = _overlap(step, labels.shape)
+            total += link[here][labels[here] != labels[there]].sum(dtype=np.float64)
+        return float(total)
+
+
+def _overlap(
+    step: tuple[int, int], shape: tuple[int, ...]
+) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
+    """The pixels that have a neighbour one step away, and those neighbours."""
+    (down, right), (height, width) = step, shape
+    here = np.s_[: height - down, max(-right, 0) : width - max(right, 0)]
+    there = np.s_[down:, max(right, 0) : width - max(-right, 0)]
+    return here, there

@@ -1,0 +1,191 @@
+"""Kernels that turn a grid of pixels into a far smaller graph with the same cut.
+
+Pixels are in flat order. Every pixel maps to a node; nodes FALSE and TRUE hold the fixed ones.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.frames import Floats
+from vidbw.kernels import kernel
+
+Ints: TypeAlias = NDArray[np.int32]
+Doubles: TypeAlias = NDArray[np.float64]
+
+FALSE, TRUE, FIRST_FREE = 0, 1, 2
+_RECENT_EDGES = 1 << 13
+
+
+@kernel
+def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints) -> int:
+    """Fix each pixel whose pull outweighs all its links (exact). List and count the others."""
+    size = pull.size
+    total = np.empty(size, np.float32)
+    for p in range(size):
+        total[p] = links[0, p] + links[1, p] + links[2, p] + links[3, p]
+    for k, step in enumerate((1, width - 1, width, width + 1)):
+        arriving, leaving = total[step:], links[k]
+        for p in range(arriving.size):
+            arriving[p] += leaving[p]
+    count = 0
+    for p in range(size):
+        is_free = abs(pull[p]) < total[p]
+        nodes[p] = FIRST_FREE if is_free else int(pull[p] > 0)
+        free[count] = p
+        count += is_free
+    return count
+
+
+@kernel
+def merge_pixels(
+    links: Floats, width: int, strong: float, block: int, free: Ints, nodes: Ints
+) -> int:
+    """Number the free pixels, alike where strong links join them in a block. Count the nodes."""
+    parents = np.empty(free.size + FIRST_FREE, np.int32)
+    count = FIRST_FREE
+    row_start, row = 0, 0
+    opens_block = np.empty(width, np.bool_)
+    for column in range(width):
+        opens_block[column] = column % block == 0
+    row_opens_block = True
+    for p in free:
+        while p >= row_start + width:
+            row_start += width
+            row += 1
+            row_opens_block = row % block == 0
+        left = above = np.int32(FALSE)
+        if not opens_block[p - row_start] and links[0, p - 1] > strong:
+            left = nodes[p - 1]
+        if not row_opens_block and links[2, p - width] > strong:
+            above = nodes[p - width]
+        if left < FIRST_FREE and above < FIRST_FREE:
+            nodes[p] = parents[count] = count
+            count += 1
+        elif left < FIRST_FREE or above < FIRST_FREE or left == above:
+            nodes[p] = max(left, above)
+        else:
+            nodes[p] = _unite(parents, left, above)
+    count = _number_roots(parents, count)
+    for p in free:
+        nodes[p] = parents[nodes[p]]
+    return count
+
+
+@kernel
+def gather_graph(
+    pull: Floats,
+    links: Floats,
+    width: int,
+    free: Ints,
+    nodes: Ints,
+    pulls: Doubles,
+    ends: Ints,
+    weights: Doubles,
+) -> int:
+    """Sum the pixels' pulls and links into their nodes' pulls and edges. Count the edges."""
+    recent = np.zeros(_RECENT_EDGES, np.int32)
+    steps = (1, width - 1, width, width + 1)
+    edges = 0
+    for p in free:
+        node, net = nodes[p], float(pull[p])
+        for k in range(4):
+            before, after = p - steps[k], p + steps[k]
+            if before >= 0 and nodes[before] < FIRST_FREE:
+                net += links[k, before] * (2 * nodes[before] - 1)
+            if after < nodes.size and nodes[after] != node:
+                other, weight = nodes[after], float(links[k, p])
+                if other < FIRST_FREE:
+                    net += weight * (2 * other - 1)
+                elif weight > 0:
+                    edges = _add_edge(node, other, weight, ends, weights, edges, recent)
+        pulls[node] += net
+    return edges
+
+
+@kernel
+def settle_nodes(pulls: Doubles, ends: Ints, weights: Doubles, successors: Ints) -> int:
+    """Give each node its node in a smaller graph (exact), and count those.
+
+    A node is fixed if its pull outweighs its edges, and follows a neighbour if the edge to it
+    outweighs its pull and its other edges together.
+    """
+    total, heaviest = np.zeros(pulls.size), np.zeros(pulls.size)
+    leaders = np.zeros(pulls.size, np.int32)
+    for edge in range(weights.size):
+        for side in range(2):
+            node = ends[edge, side]
+            total[node] += weights[edge]
+            if weights[edge] > heaviest[node]:
+                heaviest[node], leaders[node] = weights[edge], ends[edge, 1 - side]
+    for node in range(pulls.size):
+        successors[node] = node
+    for node in range(FIRST_FREE, pulls.size):
+        if abs(pulls[node]) >= total[node]:
+            _unite(successors, np.int32(node), np.int32(pulls[node] > 0))
+        elif 2 * heaviest[node] >= total[node] + abs(pulls[node]):
+            _unite(successors, np.int32(node), leaders[node])
+    return _number_roots(successors, pulls.size)
+
+
+@kernel
+def contract_graph(
+    pulls: Doubles, ends: Ints, weights: Doubles, successors: Ints, new_pulls: Doubles
+) -> int:
+    """Move pulls and edges onto the nodes' successors, the edges in place. Count the edges."""
+    for node in range(pulls.size):
+        new_pulls[successors[node]] += pulls[node]
+    recent = np.zeros(_RECENT_EDGES, np.int32)
+    edges = 0
+    for edge in range(weights.size):
+        a, b = successors[ends[edge, 0]], successors[ends[edge, 1]]
+        low, high = min(a, b), max(a, b)
+        if low < FIRST_FREE:
+            new_pulls[high] += weights[edge] * (2 * low - 1)
+        elif low != high:
+            edges = _add_edge(low, high, weights[edge], ends, weights, edges, recent)
+    return edges
+
+
+@kernel
+def _add_edge(
+    a: np.int32, b: np.int32, weight: float, ends: Ints, weights: Doubles, edges: int, recent: Ints
+) -> int:
+    """Add to a recent edge between the same nodes, or append one. A missed twin does no harm."""
+    low, high = min(a, b), max(a, b)
+    slot = (low * 1597 + high) & (_RECENT_EDGES - 1)
+    twin = recent[slot]
+    if twin < edges and ends[twin, 0] == low and ends[twin, 1] == high:
+        weights[twin] += weight
+        return edges
+    ends[edges, 0], ends[edges, 1], weights[edges] = low, high, weight
+    recent[slot] = edges
+    return edges + 1
+
+
+@kernel
+def _unite(parents: Ints, a: np.int32, b: np.int32) -> np.int32:
+    """Join two sets under the lower of their roots, and return it."""
+    while parents[a] != a:
+        parents[a] = parents[parents[a]]
+        a = parents[a]
+    while parents[b] != b:
+        parents[b] = parents[parents[b]]
+        b = parents[b]
+    parents[max(a, b)] = min(a, b)
+    return min(a, b)
+
+
+@kernel
+def _number_roots(parents: Ints, size: int) -> int:
+    """Replace each parent, which precedes its children, by its set's number. Count the sets."""
+    parents[FALSE], parents[TRUE] = FALSE, TRUE
+    count = FIRST_FREE
+    for node in range(FIRST_FREE, size):
+        if parents[node] == node:
+            parents[node] = count
+            count += 1
+        else:
+            parents[node] = parents[parents[node]]
+    return count
