@@ -1,0 +1,1 @@
+"""Labels to Bezier curves, and labels to stencils."""
