@@ -6,14 +6,20 @@ import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError
+from pydantic import ValidationError
 
+from vidbw.commands.stylize import stylize
 from vidbw.errors import UsageError, VidbwError
+from vidbw.settings.base import Settings
 
 app = App(
     name="vidbw",
     help="Bold black-and-white video, contours by analogy, and tracking from one outlined frame.",
     result_action="return_int_as_exit_code_else_zero",
+    suppress_keyboard_interrupt=False,
 )
+app.command(stylize)
+app.register_install_completion_command()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,7 +30,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(app(arguments, exit_on_error=False, print_error=False))
-    except (CycloptsError, UsageError) as error:
+    except CycloptsError as error:
+        cause = error.__cause__
+        log.error(
+            "%s",
+            Settings.explain(cause.errors()[0]) if isinstance(cause, ValidationError) else error,
+        )
+        return 2
+    except UsageError as error:
         log.error("%s", error)
         return 2
     except VidbwError as error:

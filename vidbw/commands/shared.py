@@ -1,0 +1,66 @@
+"""The flags and the run loop that the commands on media share."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+from cyclopts import Parameter
+
+from vidbw.errors import VidbwError
+from vidbw.jobs import Job, Result, run
+from vidbw.jobs.plan import plan_jobs
+from vidbw.settings.media import MediaOptions
+
+Inputs: TypeAlias = Annotated[
+    list[Path],
+    Parameter(name="INPUT", help="Videos, stills or folders of frames.", negative=()),
+]
+Outputs: TypeAlias = Annotated[
+    list[str],
+    Parameter(
+        name=["--output", "-o"],
+        help="A file or folder/; its name says the kind. May be repeated.",
+        negative=(),
+    ),
+]
+Quiet: TypeAlias = Annotated[bool, Parameter(help="Show only warnings and errors.", negative=())]
+FLAGS = Parameter(name="*", negative_iterable=())
+"""Makes a flag of each field of a settings class."""
+
+log = logging.getLogger("vidbw")
+
+
+def run_jobs(
+    sources: Sequence[Path], outputs: Sequence[str], options: MediaOptions, quiet: bool
+) -> int:
+    """Run a job for each source, carrying on past failures, and return the exit code."""
+    if quiet:
+        log.setLevel(logging.WARNING)
+    jobs = plan_jobs(sources, outputs, options)
+    failed = False
+    for job in jobs:
+        try:
+            result = run(job) if quiet else _run_with_bar(job)
+        except VidbwError as error:
+            if len(jobs) == 1:
+                raise
+            log.error("%s", error)
+            failed = True
+        else:
+            if result.summary and not quiet:
+                print(result.summary)
+    return int(failed)
+
+
+def _run_with_bar(job: Job[MediaOptions]) -> Result:
+    from tqdm import tqdm
+
+    # disable=None hides the bar unless stderr is a terminal.
+    with tqdm(desc=job.source.name, unit=" frames", disable=None, leave=False, delay=0.5) as bar:
+
+        def show(done: int, total: int | None) -> None:
+            bar.total = total and max(total, done)
+            bar.update(done - bar.n)
+
+        return run(job, show)

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from vidbw.commands.shared import FLAGS, Inputs, Outputs, Quiet, run_jobs
+from vidbw.settings.stylize import StylizeOptions
+
+
+def stylize(
+    inputs: Inputs,
+    /,
+    *,
+    output: Outputs,
+    options: Annotated[StylizeOptions | None, FLAGS] = None,
+    quiet: Quiet = False,
+) -> int:
+    """Turn video and photographs into bold black-and-white art.
+
+    ```
+    vidbw stylize clip.mov -o clip-bw.mp4
+    vidbw stylize clip.mov -o frames/ --start 10s --end 12s --preset noir
+    vidbw stylize *.jpg -o "cut/{stem}.svg" --preset stencil --width 120mm
+    ```
+    """
+    return run_jobs(inputs, output, options or StylizeOptions(), quiet)

@@ -1,0 +1,32 @@
+"""Turn inputs and output name templates into jobs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from vidbw.errors import UsageError
+from vidbw.jobs.job import Job, Options
+
+
+def plan_jobs(
+    sources: Sequence[Path], outputs: Sequence[str], options: Options
+) -> list[Job[Options]]:
+    """Make a job of each source, with `{stem}` in the outputs replaced by its name."""
+    if len(sources) > 1:
+        for output in outputs:
+            if "{stem}" not in output:
+                raise UsageError(f"{output}: with several inputs, put {{stem}} in the output name")
+    jobs = [Job(s, tuple(fill_stem(output, s) for output in outputs), options) for s in sources]
+    writers: dict[str, Job[Options]] = {}
+    for job in jobs:
+        for output in job.outputs:
+            if (first := writers.setdefault(output, job)) is not job:
+                raise UsageError(
+                    f"{output}: both {first.source} and {job.source} would write it; "
+                    "rename one, or run them apart"
+                )
+    return jobs
+
+
+def fill_stem(template: str, source: Path) -> str:
+    whole = source.absolute()  # "." has no name of its own
+    return template.replace("{stem}", whole.name if whole.is_dir() else whole.stem)
