@@ -1,0 +1,111 @@
+"""One pass of ffmpeg over a video, giving RGB pictures with their timestamps."""
+
+import io
+import re
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+
+from vidbw.errors import VidbwError
+from vidbw.frames import Pixels
+from vidbw.io.ffmpeg import FFmpeg, footage, seek_to
+from vidbw.io.probe import Facts
+from vidbw.io.stills import MAX_PIXELS, on_white
+
+_STAMP = re.compile(r"<stamp (-?\d+)>$")
+_DAMAGE = re.compile(r"\[(?:error|fatal)\] |\[warning\] .*(?:[Cc]orrupt|[Tt]runcat)")
+_WITH_ALPHA = re.compile(r"yuva|gbrap|ya\d|pal8|rgba|bgra|argb|abgr|ayuv|vuya")
+
+
+def decode(
+    path: Path,
+    facts: Facts,
+    *,
+    entry: int | None = None,
+    choose: Sequence[str] = (),
+    limit: int | None = None,
+    stamps_only: bool = False,
+    on_damage: Callable[[], None] = lambda: None,
+) -> Generator[tuple[int, Pixels], None, None]:
+    """Yield up to `limit` frames that pass the filters in `choose`, from timestamp `entry` on."""
+    arguments = ["-max_pixels", str(MAX_PIXELS)]
+    if entry is not None:
+        arguments += seek_to(float(entry * facts.tick) + 1e-6)
+    if facts.has_side_alpha:
+        arguments += ["-c:v", "libvpx-vp9" if facts.codec == "vp9" else "libvpx"]
+    has_alpha = facts.has_side_alpha or bool(_WITH_ALPHA.match(facts.pixel_format))
+    if stamps_only:
+        shape, filters = (1, 1, 3), [*choose, "scale=1:1:flags=neighbor", "format=rgb24"]
+    else:
+        shape = (facts.size[1], facts.size[0], 4 if has_alpha else 3)
+        filters = [*_deinterlacing(facts), *choose, *_conversion(facts, has_alpha)]
+    arguments += [*footage(path), "-map", "0:V:0", "-vf", ",".join(filters)]
+    arguments += ["-filter_threads", "1", "-threads", "1", "-fps_mode", "passthrough"]
+    arguments += ["-enc_time_base", str(facts.tick)]
+    arguments += ["-stats_enc_pre", "pipe:2", "-stats_enc_pre_fmt", "<stamp {pts}>"]
+    if limit is not None:
+        arguments += ["-frames:v", str(limit)]
+    arguments += ["-avioflags", "direct", "-f", "rawvideo", "-"]
+
+    log = _Log()
+    with FFmpeg(arguments, level="warning", listen=log.listen) as ffmpeg:
+        while _fill(pixels := np.empty(shape, np.uint8), ffmpeg.stdout):
+            stamp = log.next_stamp(on_damage)
+            if stamp is None:
+                break
+            yield stamp, on_white(pixels) if shape[2] == 4 else pixels
+        if ffmpeg.was_stopped or (ffmpeg.wait() and not log.damaged_input):
+            raise VidbwError(f"{path}: cannot be read: {ffmpeg.failure()}")
+        log.next_stamp(on_damage)
+
+
+class _Log:
+    """Timestamps and signs of damage, in the order that ffmpeg reports them."""
+
+    def __init__(self) -> None:
+        self._events: SimpleQueue[int | str | None] = SimpleQueue()
+        self._is_reported = False
+        self.damaged_input = False
+
+    def listen(self, line: str | None) -> None:
+        if line is None:
+            self._events.put(None)
+            self._events.put(None)
+        elif stamp := _STAMP.search(line):
+            self._is_reported = False
+            self.damaged_input = True
+            self._events.put(int(stamp[1]))
+        elif _DAMAGE.search(line) and "monotonic" not in line and not self._is_reported:
+            self._is_reported = True
+            self._events.put(line)
+
+    def next_stamp(self, on_damage: Callable[[], None]) -> int | None:
+        while isinstance(event := self._events.get(), str):
+            on_damage()
+        return event
+
+
+def _deinterlacing(facts: Facts) -> list[str]:
+    if not facts.is_interlaced:
+        return []
+    return ["bwdif=mode=send_frame:deint=interlaced", f"settb={facts.tick}"]
+
+
+def _conversion(facts: Facts, has_alpha: bool) -> list[str]:
+    width, height = facts.size
+    scale = f"scale={width}:{height}"
+    if facts.matrix == "unknown" and max(facts.size) >= 1280:
+        scale += ":in_color_matrix=bt709"  # As players assume of untagged high definition.
+    filters = [scale, "format=rgba" if has_alpha else "format=rgb24"]
+    if facts.transfer in ("smpte2084", "arib-std-b67"):
+        filters.insert(0, "zscale=t=bt709:p=bt709:m=bt709:npl=203")
+    return filters
+
+
+def _fill(pixels: Pixels, pipe: io.FileIO) -> bool:
+    rest = pixels.data.cast("B")
+    while rest and (count := pipe.readinto(rest)):
+        rest = rest[count:]
+    return not rest

@@ -1,0 +1,128 @@
+"""A running ffmpeg: its pipes, its log, and its end.
+
+Every ffmpeg reads its work from a pipe of ours or writes to one, so none outlives this process.
+"""
+
+import io
+import re
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Self, cast
+
+from vidbw.errors import VidbwError
+
+# Formats that hold their own pictures. Playlists and scripts would open other files or hosts.
+_CONTAINERS = (
+    "apng,asf,av1,avi,dhav,dirac,dnxhd,dv,flv,gif,gxf,h261,h263,h264,hevc,ifv,ivf,m4v,matroska,"
+    "mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,mxf,nsv,nut,obu,ogg,rm,swf,vc1,vvc,webp_anim,wtv,"
+    "yuv4mpegpipe"
+)
+_COMPLAINT = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
+_PIPE_BYTES = 1 << 20
+
+
+class FFmpeg:
+    """Runs ffmpeg, and stops it when the `with` block ends."""
+
+    def __init__(
+        self,
+        arguments: Iterable[str],
+        *,
+        level: str = "error",
+        listen: Callable[[str | None], None] = lambda line: None,
+    ) -> None:
+        """`listen` is told each line of the log, and None at its end, on another thread."""
+        common = f"-hide_banner -nostdin -nostats -y -loglevel repeat+level+{level}".split()
+        try:
+            self._process = subprocess.Popen(
+                [_program(), *common, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,  # Ctrl-C is ours to handle.
+            )
+        except (OSError, RuntimeError) as error:
+            raise VidbwError(f"cannot run ffmpeg: {error}. Reinstall imageio-ffmpeg.") from error
+        self.stdin = cast(io.FileIO, self._process.stdin)
+        self.stdout = cast(io.FileIO, self._process.stdout)
+        _widen(self.stdin)
+        _widen(self.stdout)
+        self.complaints: deque[str] = deque(maxlen=20)
+        self._log = threading.Thread(target=self._read_log, args=(listen,), daemon=True)
+        self._log.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._process.kill()
+        self.wait()
+        self.stdout.close()
+
+    def wait(self) -> int:
+        """End ffmpeg's input, and return its exit code."""
+        self.stdin.close()
+        code = self._process.wait()
+        self._log.join()
+        return code
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether a signal ended ffmpeg. It exits with 255 after those that it can catch."""
+        return self.wait() < 0 or self.wait() == 255
+
+    def failure(self) -> str:
+        """Say why ffmpeg ended badly."""
+        if self.was_stopped:
+            return "ffmpeg was killed, perhaps for lack of memory. Try again."
+        return self.complaints[0] if self.complaints else f"ffmpeg exited with {self.wait()}"
+
+    def _read_log(self, listen: Callable[[str | None], None]) -> None:
+        try:
+            with io.BufferedReader(cast(io.FileIO, self._process.stderr)) as log:
+                for raw in log:
+                    line = raw.decode(errors="replace").rstrip()
+                    if complaint := _COMPLAINT.search(line):
+                        self.complaints.append(complaint[1])
+                    listen(line)
+        finally:
+            listen(None)
+
+
+def file_url(path: Path) -> str:
+    """Name a file so that it cannot be taken for an option or a protocol."""
+    return f"file:{path.absolute()}"
+
+
+def footage(path: Path) -> list[str]:
+    """Return the arguments that open a user's file, with its own timestamps."""
+    safely = ["-protocol_whitelist", "file", "-format_whitelist", _CONTAINERS]
+    return ["-copyts", *safely, "-i", file_url(path)]
+
+
+def seek_to(seconds: float) -> list[str]:
+    """Return the arguments that open the next file at or before one of its own timestamps."""
+    return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seconds:.6f}"]
+
+
+@cache
+def _program() -> str:
+    import imageio_ffmpeg
+
+    return str(imageio_ffmpeg.get_ffmpeg_exe())
+
+
+def _widen(pipe: io.FileIO) -> None:
+    """Let a frame through in a few steps rather than a hundred, where the system allows."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)

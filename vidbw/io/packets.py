@@ -1,0 +1,93 @@
+"""An index of a video's frames, made from its packets without decoding them."""
+
+import io
+from array import array
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.errors import VidbwError
+from vidbw.io.ffmpeg import FFmpeg, footage
+from vidbw.io.probe import Facts
+
+_NO_STAMP = -(2**63)
+_KEY, _DISCARD = 1, 4
+_MOST_REORDERED = 16
+
+
+@dataclass(frozen=True)
+class Index:
+    stamps: NDArray[np.int64]
+    """Each frame's timestamp, rising."""
+    keys: NDArray[np.int64]
+    """The frames from which on decoding is whole, if it begins at the matching entry."""
+    entries: NDArray[np.int64]
+    """For each key, the timestamp to seek to."""
+
+    def number_at(self, stamp: int) -> int:
+        """Return the frame whose timestamp is nearest."""
+        after = min(int(np.searchsorted(self.stamps, stamp)), len(self.stamps) - 1)
+        return after - (after > 0 and stamp < self.border_before(after))
+
+    def border_before(self, number: int) -> int:
+        return int(self.stamps[number - 1] + self.stamps[number] + 1) // 2
+
+    def key_for(self, number: int) -> int:
+        """Return the place in `keys` of the last one at or before a frame, or -1."""
+        return int(np.searchsorted(self.keys, number, "right")) - 1
+
+
+def read_index(path: Path, facts: Facts, until: int | None = None) -> Index | None:
+    """Index the frames, or the first `until` packets. None if timestamps cannot tell them apart."""
+    decoded, shown, flags = _packets(path, facts, until).T
+    if len(decoded) == 0:
+        return None
+    is_key = flags & _KEY > 0
+    if (shown != _NO_STAMP).all():
+        stamps = np.sort(shown[(flags & _DISCARD == 0) & (shown >= facts.first_stamp)])
+        keys = np.searchsorted(stamps, shown[is_key])
+        # MP4 and Matroska seek by the time of showing, the others by the time of decoding.
+        entries = (shown if facts.container in ("mov", "matroska") else decoded)[is_key]
+    elif (decoded != _NO_STAMP).all() and len(decoded) > 1:
+        # AVI and MPEG program streams: a frame is stamped by the packet that pushes it out of
+        # the decoder, so the stamps run on past the last packet by the decoder's delay.
+        skipped = int(is_key.argmax())
+        step = round(1 / facts.rate / facts.tick)
+        late = decoded[-1] + step * np.arange(1, _MOST_REORDERED + 1)
+        stamps = np.concatenate([decoded, late])
+        stamps = stamps[stamps > facts.first_stamp - step / 2][: len(decoded) - skipped]
+        is_reordered = facts.first_stamp > decoded[skipped]
+        keys = np.flatnonzero(is_key) - skipped + is_reordered * _MOST_REORDERED
+        entries = decoded[is_key]
+    else:
+        return None
+    in_order = (np.diff(decoded[decoded != _NO_STAMP]) > 0).all() and (np.diff(stamps) > 0).all()
+    return Index(stamps, keys, entries) if in_order and len(stamps) else None
+
+
+def _packets(path: Path, facts: Facts, until: int | None) -> NDArray[np.int64]:
+    """Return a row for each packet: when it is decoded, when it is shown, and its flags."""
+    arguments = [*footage(path), *["-map", "0:V:0", "-c", "copy", "-copyinkf"]]
+    if until is not None:
+        arguments += ["-frames:v", str(until)]
+    values = array("q")
+    tick = facts.tick
+    with FFmpeg([*arguments, "-flush_packets", "0", "-f", "framecrc", "-"]) as ffmpeg:
+        for line in io.BufferedReader(ffmpeg.stdout):
+            if line.startswith(b"#tb"):
+                tick = Fraction(line.split()[-1].decode())
+            elif not line.startswith(b"#") and len(fields := line.split(b",")) > 5:
+                flags = fields[6].strip() if len(fields) > 6 else b""
+                flag = int(flags[2:], 16) if flags.startswith(b"F=") else _KEY
+                values.extend((int(fields[1]), int(fields[2]), flag))
+        if ffmpeg.was_stopped:
+            raise VidbwError(f"{path}: {ffmpeg.failure()}")
+    packets = np.array(values, np.int64).reshape(-1, 3)
+    if tick != facts.tick:
+        stamps = packets[:, :2]
+        known = stamps != _NO_STAMP
+        stamps[known] = np.round(stamps[known] * float(tick / facts.tick))
+    return packets

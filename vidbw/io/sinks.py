@@ -1,0 +1,147 @@
+"""Write frames to a video, a still or a sequence of files."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol, Self, TypeAlias
+
+import numpy as np
+
+from vidbw.errors import UsageError, VidbwError
+from vidbw.frames import Frame
+from vidbw.io.encoding import VideoWriter
+from vidbw.io.outputs import FRAME_MARK, Kind, frame_name, kind_of
+from vidbw.io.source import Source
+from vidbw.io.staging import Staging, write_error
+from vidbw.io.stills import write_still
+
+WriteFile: TypeAlias = Callable[[Path, Frame], None]
+
+_WITH_TRANSPARENCY = (".mov", ".webm", ".gif", ".png", ".tif", ".tiff", ".webp")
+_FRAMES_WAITING = 2
+
+
+def open_sink(
+    output: str, source: Source, staging: Staging, *, write_file: WriteFile | None = None
+) -> "Sink":
+    """Claim an output for frames of `source`. Close the sink before the staging ends.
+
+    `write_file` replaces the writer of stills. It is called on another thread, in order.
+    """
+    kind = kind_of(output)
+    if kind.content == "video":
+        return Sink(output, VideoWriter(kind.path, source, staging), source.size)
+    if write_file is None and kind.content != "still":
+        raise UsageError(f"{output}: this command cannot write {kind.suffix} files.")
+    writer = _FileWriter(kind, source, staging, write_file or _write_picture)
+    return Sink(output, writer, None if write_file else source.size)
+
+
+class _Writer(Protocol):
+    def write(self, frame: Frame) -> None: ...
+
+    def finish(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+class Sink:
+    """Takes frames in order, and writes them while the caller works on the next."""
+
+    def __init__(self, output: str, writer: _Writer, size: tuple[int, int] | None) -> None:
+        self._output = output
+        self._writer = writer
+        self._size = size
+        self._shape: tuple[int, ...] | None = None
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Future[None]] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, *error: object) -> None:
+        try:
+            if kind is None:
+                if self._shape is None:
+                    raise VidbwError(f"{self._output}: there are no frames to write.")
+                self._catch_up(0)
+                self._writer.finish()
+        finally:
+            self._thread.shutdown(wait=False, cancel_futures=True)
+            self._writer.stop()  # Frees the thread, if it is stuck on ffmpeg's pipe.
+            self._thread.shutdown()
+            self._writer.stop()  # The thread may have started ffmpeg meanwhile.
+
+    def write(self, frame: Frame) -> None:
+        """Take grey, RGB or RGBA pixels, which the caller must not change afterwards."""
+        if self._size:
+            self._check(frame, *self._size)
+        self._shape = frame.pixels.shape
+        self._waiting.append(self._thread.submit(self._writer.write, frame))
+        self._catch_up(_FRAMES_WAITING)
+
+    def _check(self, frame: Frame, width: int, height: int) -> None:
+        shape = frame.pixels.shape
+        allowed = [(height, width), (height, width, 3), (height, width, 4)]
+        if (
+            frame.pixels.dtype != np.uint8
+            or shape not in allowed
+            or self._shape not in (None, shape)
+        ):
+            raise UsageError(
+                f"{self._output}: frames must be uint8, {width}x{height} and all alike, "
+                f"not {frame.pixels.dtype} of shape {shape}"
+            )
+        suffix = kind_of(self._output).suffix
+        if shape[2:] == (4,) and suffix not in _WITH_TRANSPARENCY:
+            raise UsageError(
+                f"{self._output}: {suffix} has no transparency. "
+                f"Use one of {' '.join(_WITH_TRANSPARENCY)}"
+            )
+
+    def _catch_up(self, leaving: int) -> None:
+        try:
+            while len(self._waiting) > leaving:
+                self._waiting.popleft().result()
+        except OSError as error:
+            raise write_error(self._output, error) from error
+
+
+class _FileWriter:
+    """A file for each frame, or one file for the only frame."""
+
+    def __init__(self, kind: Kind, source: Source, staging: Staging, write: WriteFile) -> None:
+        self._kind = kind
+        self._write = write
+        if kind.pattern:
+            self._place = staging.folder(kind.path, kind.pattern)
+            return
+        start, end = source.range
+        if not source.is_still and end != start + 1 and _has_two_frames(source):
+            sequence = kind.path.with_suffix("") / f"{FRAME_MARK}{kind.suffix}"
+            raise UsageError(
+                f"{kind.path}: it holds one picture, but {source.path} has many frames.\n"
+                f"Pick one with --start {start} --end {start + 1}, or write all with -o {sequence}"
+            )
+        self._place = staging.file(kind.path)
+
+    def write(self, frame: Frame) -> None:
+        pattern = self._kind.pattern
+        path = self._place / frame_name(pattern, frame.number) if pattern else self._place
+        self._write(path, frame)
+
+    def finish(self) -> None:
+        pass
+
+    def stop(self) -> None:
+        pass
+
+
+def _write_picture(path: Path, frame: Frame) -> None:
+    write_still(path, frame.pixels)
+
+
+def _has_two_frames(source: Source) -> bool:
+    start, _ = source.range
+    return sum(1 for _ in source.frames(start, start + 2)) == 2

@@ -1,0 +1,115 @@
+"""What videos, stills and frame folders have in common."""
+
+import logging
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vidbw.errors import UsageError
+from vidbw.frames import Frame
+from vidbw.settings.media import MediaOptions, parse_position
+
+TIME_SLACK = 0.0005
+"""A frame this many seconds before a time counts as at it: containers round to milliseconds."""
+
+
+@dataclass(frozen=True)
+class Sound:
+    codec: str
+    origin: float
+    """The time of frame 0 on the file's own clock."""
+
+
+class Source(ABC):
+    """Frames to read, as often as needed. Nothing stays open between passes."""
+
+    is_still = False
+    sound: Sound | None = None
+
+    def __init__(
+        self, path: Path, size: tuple[int, int], fps: float, options: MediaOptions
+    ) -> None:
+        self.path = path
+        self.size = size
+        """Width and height, upright and in square pixels."""
+        self.fps = fps
+        """The nominal rate. Each frame carries its true time."""
+        self._options = options
+        self._has_warned = False
+
+    def frames(
+        self, start: int | None = None, end: int | None = None
+    ) -> Generator[Frame, None, None]:
+        """Yield the chosen range as RGB or, given either argument, those frames of the source."""
+        if start is None and end is None:
+            start, end = self.range
+        start = max(start or 0, 0)
+        if end is None or start < end:
+            yield from self._read(start, end)
+
+    def sample(self, count: int) -> list[Frame]:
+        """Return up to `count` frames, spread evenly over the chosen range."""
+        start, end = self.range
+        end = self.count() if end is None else min(end, self.count())
+        count = min(count, end - start)
+        return self._sample(start, end, count) if count > 0 else []
+
+    @abstractmethod
+    def count(self) -> int:
+        """Return the number of frames in the whole source."""
+
+    @cached_property
+    def range(self) -> tuple[int, int | None]:
+        """The first chosen frame, and the one after the last (None to read on to the end)."""
+        options = self._options
+        start = 0 if options.start is None else self._number_of(options.start)
+        end = None if options.end is None else self._number_of(options.end)
+        if start > 0 and not self._has_frame(start):
+            raise UsageError(
+                f"{self.path}: --start {options.start} is past its last frame, {self.count() - 1}."
+            )
+        if end is not None and end <= start:
+            raise UsageError(
+                f"{self.path}: no frame lies between --start {options.start or 0} and "
+                f"--end {options.end}. The end is excluded."
+            )
+        return start, end
+
+    @property
+    def expected(self) -> int | None:
+        """About how many frames the chosen range has. A hint, for showing progress."""
+        start, end = self.range
+        ends = [number for number in (end, self._rough_count()) if number is not None]
+        return max(1, min(ends) - start) if ends else None
+
+    @abstractmethod
+    def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]: ...
+
+    def _sample(self, start: int, end: int, count: int) -> list[Frame]:
+        return [frame for n in spread(start, end, count) for frame in self._read(n, n + 1)]
+
+    def _rough_count(self) -> int | None:
+        return self.count()
+
+    def _has_frame(self, number: int) -> bool:
+        return number < self.count()
+
+    def _number_of(self, text: str) -> int:
+        position = parse_position(text)
+        return position if isinstance(position, int) else self._first_from(position - TIME_SLACK)
+
+    def _first_from(self, seconds: float) -> int:
+        return max(0, math.ceil(seconds * self.fps))
+
+    def _warn_once(self, message: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("vidbw").warning("%s: %s", self.path, message)
+
+
+def spread(start: int, end: int, count: int) -> list[int]:
+    """Return the middles of `count` equal parts of a range."""
+    return [start + (2 * part + 1) * (end - start) // (2 * count) for part in range(count)]

@@ -1,0 +1,106 @@
+"""Open a video, a still or a folder of frames."""
+
+import re
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from vidbw.errors import VidbwError
+from vidbw.frames import Frame
+from vidbw.io.source import Source as Source
+from vidbw.io.stills import STILL_SUFFIXES, inspect_still, read_still
+from vidbw.io.video_source import VideoSource
+from vidbw.settings.media import MediaOptions
+
+
+def open_source(path: Path | str, options: MediaOptions | None = None) -> Source:
+    """Look at a source, and refuse it now if it cannot be read or the range is empty."""
+    try:
+        source = _source(Path(path), options or MediaOptions())
+    except FileNotFoundError:
+        raise VidbwError(f"{path}: no such file or folder.") from None
+    except OSError as error:
+        raise VidbwError(f"{path}: cannot be read: {error.strerror}") from error
+    _ = source.range
+    return source
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """Return a folder's pictures in natural order: 2.png comes before 10.png."""
+
+    def order(path: Path) -> tuple[list[int | str], str]:
+        parts = re.split(r"([0-9]+)", path.stem.casefold())
+        return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
+
+    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted((path for path in visible if path.suffix.lower() in STILL_SUFFIXES), key=order)
+
+
+def _source(path: Path, options: MediaOptions) -> Source:
+    if path.is_dir():
+        return FolderSource(path, options)
+    if path.exists() and not path.is_file():
+        raise VidbwError(f"{path}: not an ordinary file. Save the stream to a file first.")
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise VidbwError(f"{path}: the file is empty.")
+    if path.suffix.lower() in STILL_SUFFIXES:
+        size, is_animated = inspect_still(path)
+        return VideoSource(path, options) if is_animated else StillSource(path, size, options)
+    try:
+        return VideoSource(path, options)
+    except VidbwError:
+        with suppress(VidbwError):  # A picture under another name.
+            return StillSource(path, inspect_still(path)[0], options)
+        raise
+
+
+class StillSource(Source):
+    is_still = True
+
+    def __init__(self, path: Path, size: tuple[int, int], options: MediaOptions) -> None:
+        super().__init__(path, size, options.fps, options)
+
+    def count(self) -> int:
+        return 1
+
+    def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
+        if start == 0:
+            yield Frame(read_still(self.path))
+
+
+class FolderSource(Source):
+    def __init__(self, path: Path, options: MediaOptions) -> None:
+        self._files = pictures_in(path)
+        if not self._files:
+            raise VidbwError(f"{path}: the folder holds no pictures. For videos, name the files.")
+        super().__init__(path, inspect_still(self._files[0])[0], options.fps, options)
+
+    def count(self) -> int:
+        return len(self._files)
+
+    def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
+        for number, file in enumerate(self._files[start:end], start):
+            try:
+                pixels = read_still(file)
+            except VidbwError as error:
+                if number == 0:
+                    raise
+                self._warn_once(f"frame {number} is damaged, and is left out. {error}")
+                continue
+            if pixels.shape[1::-1] != self.size:
+                pixels = np.array(Image.fromarray(pixels).resize(self._fitting(file, pixels.shape)))
+            yield Frame(pixels, number, number / self.fps)
+
+    def _fitting(self, file: Path, shape: tuple[int, ...]) -> tuple[int, int]:
+        """Return the first frame's size, if a frame can be scaled to it without distortion."""
+        width, height = self.size
+        if abs(shape[1] * height / (shape[0] * width) - 1) > 0.02:
+            raise VidbwError(
+                f"{file}: it is {shape[1]}x{shape[0]}, but the folder's first frame is "
+                f"{width}x{height}.\nA folder is one clip. For separate pictures, name the files."
+            )
+        return self.size
