@@ -1,6 +1,11 @@
+from .curves import Drawing as Drawing
+from .curves import make_stencil as make_stencil
+from .curves import trace_regions as trace_regions
+from .curves import trace_strokes as trace_strokes
 from .errors import UsageError as UsageError
 from .errors import VidbwError as VidbwError
 from .frames import Frame as Frame
+from .io.vectors import write_curves as write_curves
 from .outlines import Outline as Outline
 from .outlines import Sighting as Sighting
 from .outlines import TrackedFrame as TrackedFrame

@@ -1,0 +1,133 @@
+"""Tie the islands of a stencil's core to its frame with short, straight bridges."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
+
+from vidbw.curves.drawing import Indices, Points
+from vidbw.frames import Mask
+
+# An island up to this many bridge widths across hangs safely on one bridge.
+_OVERHANG = 6
+_MOST_BRIDGES = 6
+
+
+class _Crossings(NamedTuple):
+    """Where bridges could go, shortest first. Each is listed from both of its ends."""
+
+    island: Indices
+    other: Indices
+    start: Points
+    end: Points
+
+
+def join_islands(core: Mask, radius: float) -> Mask:
+    """Return the core with bridges drawn in, less the islands that are not worth a bridge.
+
+    The frame is the piece at the top left. `radius` is half the width that a bridge will have.
+    """
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(core.view(np.uint8))
+    if count <= 2:
+        return core
+    pieces = np.asarray(pieces, np.int32)
+    crossings = _find_crossings(core, pieces)
+    order, parent, holding = _shortest_tree(crossings, count, int(pieces[0, 0]))
+    extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    area = stats[:, cv2.CC_STAT_AREA] + 2 * radius * extent + 2 * radius**2
+
+    # Leaves first: an island stays if it and all that it carries outweigh its bridge.
+    kept, carried = np.zeros(count, np.bool_), np.ones(count, np.int64)
+    gap = np.abs(crossings.end - crossings.start)[holding] - 2 * radius
+    for island in order[:0:-1]:
+        carried[parent[island]] += carried[island]
+        kept[island] = area[island] >= 2 * radius * gap[island]
+        if kept[island]:
+            area[parent[island]] += area[island]
+    kept[order[0]] = True
+    for island in order[1:]:
+        kept[island] &= kept[parent[island]]
+
+    islands = order[1:][kept[order[1:]]]
+    chosen = {int(island): [int(holding[island])] for island in islands}
+    rank = np.zeros(count, np.int64)
+    rank[order] = np.arange(len(order))
+    # What hangs from an island cannot hold it. In depth-first order, that follows the island.
+    later = rank[crossings.other] - rank[crossings.island]
+    holds = np.flatnonzero(
+        kept[crossings.other] & ((later < 0) | (later >= carried[crossings.island]))
+    )
+    holds = holds[np.argsort(crossings.island[holds], kind="stable")]
+    firsts = np.searchsorted(crossings.island[holds], np.arange(count + 1))
+    for island in islands[extent[islands] > _OVERHANG * 2 * radius]:
+        overhang = max(_OVERHANG * 2 * radius, min(0.55 * extent[island], max(core.shape) / 4))
+        offers = holds[firsts[island] : firsts[island + 1]]
+        _brace(crossings, offers, overhang, radius, chosen[int(island)])
+
+    joined = kept[pieces].view(np.uint8)
+    for bridges in chosen.values():
+        for start, end in zip(crossings.start[bridges], crossings.end[bridges], strict=True):
+            cv2.line(joined, (int(start.real), int(start.imag)), (int(end.real), int(end.imag)), 1)
+    return np.asarray(joined.view(np.bool_))
+
+
+def _find_crossings(core: Mask, pieces: NDArray[np.int32]) -> _Crossings:
+    """Wherever two pieces are equally near, the line between their nearest points crosses ink."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~core).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    # Labels count the core's pixels in raster order, from 1.
+    pixels = np.append(0, np.flatnonzero(core))
+    piece_of = pieces.ravel()[pixels]
+    owner = piece_of[nearest]
+    across, down = owner[:, 1:] != owner[:, :-1], owner[1:] != owner[:-1]
+    one = np.append(nearest[:, 1:][across], nearest[1:][down])
+    two = np.append(nearest[:, :-1][across], nearest[:-1][down])
+    one, two = np.append(one, two), np.append(two, one)
+    start, end = (
+        pixels[label] % core.shape[1] + 1j * (pixels[label] // core.shape[1])
+        for label in (one, two)
+    )
+    order = np.argsort(_cost(end - start), kind="stable")
+    island, other = piece_of[one].astype(np.int64), piece_of[two].astype(np.int64)
+    return _Crossings(island[order], other[order], start[order], end[order])
+
+
+def _cost(span: Points) -> NDArray[np.float64]:
+    """Length, and a little more for a slant: level and upright bridges look meant."""
+    return np.asarray(np.abs(span) + 0.2 * np.minimum(np.abs(span.real), np.abs(span.imag)))
+
+
+def _shortest_tree(
+    crossings: _Crossings, count: int, frame: int
+) -> tuple[Indices, Indices, Indices]:
+    """The pieces depth first from the frame, each one's parent, and the crossing that holds it."""
+    pairs, best = np.unique(crossings.island * count + crossings.other, return_index=True)
+    cost = _cost(crossings.end[best] - crossings.start[best])
+    ends = (crossings.island[best].astype(np.int32), crossings.other[best].astype(np.int32))
+    tree = minimum_spanning_tree(coo_array((cost, ends), shape=(count, count)))
+    order, parent = depth_first_order(tree, frame, directed=False)
+    islands = order[1:].astype(np.int64)
+    holding = np.zeros(count, np.int64)
+    holding[islands] = best[np.searchsorted(pairs, islands * count + parent[islands])]
+    return order, parent, holding
+
+
+def _brace(
+    crossings: _Crossings, offers: Indices, overhang: float, radius: float, bridges: list[int]
+) -> None:
+    """Add short bridges, far from the others, until no shore is `overhang` from one."""
+    shore = crossings.start[offers]
+    cost = _cost(crossings.end[offers] - shore) + 2 * radius
+    loose = np.abs(shore - crossings.start[bridges[0]])
+    while len(bridges) < _MOST_BRIDGES:
+        # A bridge longer than the overhang that it ends is a scar, and holds little.
+        useful = np.flatnonzero((loose > overhang) & ((cost < loose) | (len(bridges) == 1)))
+        if not len(useful):
+            return
+        best = useful[np.argmin(cost[useful] / loose[useful])]
+        bridges.append(int(offers[best]))
+        loose = np.minimum(loose, np.abs(shore - shore[best]))

@@ -1,0 +1,217 @@
+"""Find the corners of chains, and the ends of their straight edges.
+
+A chain is simplified to a polygon, and a line is fitted to each side. A bend between two sides is
+a corner if no arc could bend so much and still keep that close to sides of that length.
+"""
+
+import math
+
+import numpy as np
+
+from vidbw.curves.drawing import Chains, Indices, Knots, Points
+from vidbw.frames import Mask
+from vidbw.kernels import kernel
+
+CORNER_REACH = 0.25
+"""How much farther from the samples than a curve a corner may lie: pixels blunt a sharp tip."""
+
+# An arc of length L that turns by A strays L * A / 8 from its chord.
+_CORNER_BEND = 12.0
+_LEAST_TURN = math.radians(15)
+_LEAST_STRAIGHT = 20.0
+_FAIR_SPLITS = 40
+
+
+def find_knots(chains: Chains, tolerance: float) -> Knots:
+    knots = Knots(chains.pinned.copy(), chains.points.copy(), np.zeros_like(chains.points))
+    room = int(np.diff(chains.starts).max(initial=0)) + 3
+    index, run = np.empty(room, np.int64), np.empty(room, np.complex128)
+    polygon, stack = np.empty(room, np.int64), np.empty(room, np.int64)
+    slack = tolerance + CORNER_REACH
+    _mark_all(chains, slack, knots, index, run, polygon, stack)
+    return knots
+
+
+@kernel
+def _mark_all(
+    chains: Chains,
+    slack: float,
+    knots: Knots,
+    index: Indices,
+    run: Points,
+    polygon: Indices,
+    stack: Indices,
+) -> None:
+    """Mark each run from one pinned sample to the next, or once round a loop that has none."""
+    for chain in range(len(chains.closed)):
+        first, end = chains.starts[chain], chains.starts[chain + 1]
+        at = first + _natural_start(chains.points[first:end], chains.pinned[first:end])
+        cyclic = not chains.pinned[at]
+        index[0], run[0], n = at, chains.points[at], 1
+        steps = end - first if chains.closed[chain] else end - first - 1
+        for step in range(steps):
+            at = at + 1 if at + 1 < end else first
+            index[n], run[n] = at, chains.points[at]
+            n += 1
+            if chains.pinned[at] or step == steps - 1:
+                if n > 12:
+                    sides = _simplify(run[:n], slack, polygon, stack)
+                    _mark_corners(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
+                    _mark_straights(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
+                index[0], run[0], n = at, chains.points[at], 1
+
+
+@kernel
+def _natural_start(points: Points, pinned: Mask) -> int:
+    """The first pinned sample, or else an extreme one, which never lies inside a straight edge."""
+    best = 0
+    for i in range(len(points)):
+        if pinned[i]:
+            return i
+        if (points[i] * (1 + 0.7j)).real > (points[best] * (1 + 0.7j)).real:
+            best = i
+    return best
+
+
+@kernel
+def _simplify(run: Points, slack: float, polygon: Indices, stack: Indices) -> int:
+    """Douglas and Peucker's polygon, less the vertices it did not need. Returns its sides."""
+    polygon[0], stack[0] = 0, len(run) - 1
+    sides, depth, lopsided = 0, 1, 0
+    while depth:
+        a, b = polygon[sides], stack[depth - 1]
+        split, distance = _farthest(run, a, b)
+        if distance > slack:
+            # Combs and spirals would peel off one tooth at a time, in quadratic time.
+            if b - a > 1024 and min(split - a, b - split) < (b - a) // 16:
+                lopsided += 1
+                if lopsided > _FAIR_SPLITS:
+                    split = (a + b) // 2
+            stack[depth] = split
+            depth += 1
+            continue
+        depth -= 1
+        if not sides or _farthest(run, polygon[sides - 1], b)[1] > slack:
+            sides += 1
+        polygon[sides] = b
+
+    # A blunted tip is one vertex.
+    kept, side = 1, 1
+    while side <= sides:
+        vertex = polygon[side]
+        if side + 2 <= sides:
+            blunt = polygon[side + 1] - vertex
+            arms = min(vertex - polygon[kept - 1], polygon[side + 2] - polygon[side + 1])
+            if blunt <= 4 * slack and arms >= 3 * blunt:
+                vertex += blunt // 2
+                side += 1
+        polygon[kept] = vertex
+        kept, side = kept + 1, side + 1
+    return kept - 1
+
+
+@kernel
+def _farthest(run: Points, a: int, b: int) -> tuple[int, float]:
+    length = abs(run[b] - run[a])
+    unturn = (run[b] - run[a]).conjugate() / length if length else 1 + 0j
+    farthest, most = a, 0.0
+    for i in range(a + 1, b):
+        local = (run[i] - run[a]) * unturn
+        squared = local.imag**2 + max(0.0, -local.real, local.real - length) ** 2
+        if squared > most:
+            farthest, most = i, squared
+    return farthest, math.sqrt(most)
+
+
+@kernel
+def _line(run: Points, a: int, b: int) -> tuple[complex, complex]:
+    """The centre and heading of the least-squares line through samples a to b."""
+    centre, spread = 0j, 0j
+    for i in range(a, b + 1):
+        centre += run[i]
+    centre *= 1 / (b - a + 1)
+    for i in range(a, b + 1):
+        spread += (run[i] - centre) * (run[i] - centre)
+    angle = math.atan2(spread.imag, spread.real) / 2
+    heading = complex(math.cos(angle), math.sin(angle))
+    forward = ((run[b] - run[a]) * heading.conjugate()).real >= 0
+    return centre, heading if forward else -heading
+
+
+@kernel
+def _mark_corners(
+    run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
+) -> None:
+    sides = len(polygon) - 1
+    for side in range(0 if cyclic else 1, sides):
+        previous = (side - 1) % sides
+        a, b, c, d = polygon[previous], polygon[previous + 1], polygon[side], polygon[side + 1]
+        if min(b - a, d - c) < 6:
+            continue
+        centre, arriving = _line(run, a + 2, b - 2)
+        onward, leaving = _line(run, c + 2, d - 2)
+        bend = leaving * arriving.conjugate()
+        turn = abs(math.atan2(bend.imag, bend.real))
+        arm = min(abs(run[b] - run[a]), abs(run[d] - run[c]))
+        if turn < _LEAST_TURN or arm * turn < _CORNER_BEND * slack or abs(bend.imag) < 0.1:
+            continue
+        tip = centre - arriving * (((onward - centre) * leaving.conjugate()).imag / bend.imag)
+        nearest = c
+        for offset in range(-min(b - a, d - c) // 3 + 1, min(b - a, d - c) // 3):
+            i = c + offset if offset >= 0 else b + offset
+            if abs(run[i] - tip) < abs(run[nearest] - tip):
+                nearest = i
+        gap = abs(tip - run[nearest])
+        # The sharper the tip, the more of it falls between the pixels. Any more is a fillet.
+        if gap <= slack * max(1.0, 0.8 / math.cos(turn / 2)) and gap <= 3 * slack:
+            knots.fixed[index[nearest]] = True
+            knots.places[index[nearest]] += (tip - run[nearest]) * (slack / max(gap, slack))
+
+
+@kernel
+def _mark_straights(
+    run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
+) -> None:
+    """Fix the ends of sides that are straight and far longer than the sides of the bends beside."""
+    sides = len(polygon) - 1
+    for side in range(sides):
+        a, b = polygon[side], polygon[side + 1]
+        length = abs(run[b] - run[a])
+        if length < _LEAST_STRAIGHT * slack:
+            continue
+        low, high = a + (b - a) // 6, b - (b - a) // 6
+        centre, heading = _line(run, low, high)
+        unturn, band = heading.conjugate(), 0.0
+        for i in range(low, high + 1):
+            band = max(band, abs(((run[i] - centre) * unturn).imag))
+        if band > slack - 0.45:
+            continue
+        while low > a and abs(((run[low - 1] - centre) * unturn).imag) <= band + 0.05:
+            low -= 1
+        while high < b and abs(((run[high + 1] - centre) * unturn).imag) <= band + 0.05:
+            high += 1
+
+        cornered_start = _has_corner(a, len(run), cyclic, index, knots)
+        cornered_end = _has_corner(b, len(run), cyclic, index, knots)
+        before, after = (side - 1) % sides, (side + 1) % sides
+        beside = max(
+            0.0 if cornered_start else abs(run[polygon[before + 1]] - run[polygon[before]]),
+            0.0 if cornered_end else abs(run[polygon[after + 1]] - run[polygon[after]]),
+        )
+        if length < 3 * beside:
+            continue
+        # A bend starts a little before the pixels show it.
+        for cornered, i in ((cornered_start, low + 2), (cornered_end, high - 2)):
+            if not cornered and not knots.fixed[index[i]]:
+                knots.fixed[index[i]] = True
+                knots.places[index[i]] = centre + heading * ((run[i] - centre) * unturn).real
+                knots.headings[index[i]] = heading
+
+
+@kernel
+def _has_corner(vertex: int, n: int, cyclic: bool, index: Indices, knots: Knots) -> bool:
+    for near in range(vertex - 4, vertex + 5):
+        sample = index[near % (n - 1) if cyclic else min(max(near, 0), n - 1)]
+        if knots.fixed[sample] and knots.headings[sample] == 0:
+            return True
+    return False

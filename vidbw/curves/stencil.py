@@ -1,0 +1,82 @@
+"""Make ink that can be cut out of a sheet.
+
+The paper is rebuilt as the trail of a disc as wide as the thinnest feature allowed. The places
+where that disc's centre may stand are the core. Paper made so is nowhere thinner than the disc,
+and if the core is in one piece, no neck of the sheet is thinner either.
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from vidbw.curves.bridges import join_islands
+from vidbw.curves.centrelines import thin
+from vidbw.curves.tracing import checked_mask, drift
+from vidbw.errors import UsageError
+from vidbw.frames import Floats, Mask
+
+# Of the picture's longer side: 1.2 mm on a stencil 200 mm long.
+_DEFAULT_FEATURE = 0.006
+# Paper of at least this share of the minimum is widened. Thinner paper is cut away.
+_WORTH_WIDENING = 0.35
+
+
+def make_stencil(
+    ink: Mask, min_feature: float | None = None, *, bridges: bool = True, smoothing: float = 1.0
+) -> Mask:
+    """Change the ink (True, cut away) so that no paper is thinner than `min_feature` pixels.
+
+    The paper gains a frame. With `bridges` it is also one connected piece. Both still hold for
+    the curves that `trace_regions` makes of the result, up to the given `smoothing`.
+    """
+    ink = checked_mask(ink)
+    if min_feature is None:
+        min_feature = max(1.0, _DEFAULT_FEATURE * max(ink.shape))
+    if not 0 < min_feature <= min(ink.shape):
+        raise UsageError(
+            f"min_feature is {min_feature:g} pixels, but must be above 0 and fit in the picture "
+            f"({ink.shape[1]}x{ink.shape[0]})"
+        )
+    # The odd hundredth keeps the radius off the distances that pixels can have.
+    radius = min_feature / 2 + drift(smoothing) + 0.01
+    frame = math.ceil(2 * radius)
+    paper = np.ones_like(ink)
+    paper[frame:-frame, frame:-frame] = ~ink[frame:-frame, frame:-frame]
+
+    core = _widened_core(paper, radius, _WORTH_WIDENING * min_feature / 2)
+    if bridges:
+        core = join_islands(core, radius)
+    # Bridges and widening leave crumbs of ink, too small to cut.
+    paper = ~_without_crumbs(~_near(core, radius), radius**2)
+    core = ~_near(~paper, radius)
+    if bridges:
+        pieces = cv2.connectedComponents(core.view(np.uint8))[1]
+        core = pieces == pieces[0, 0]
+    return ~_near(core, radius)
+
+
+def _widened_core(paper: Mask, radius: float, least_radius: float) -> Mask:
+    """The core, and the middles of the lines of paper that are too thin for it but worth saving."""
+    depth = _distance_to(~paper)
+    core = depth >= radius
+    middles = thin(paper) & (depth >= least_radius + 0.5)
+    # The middle of a mere corner ends soon after it leaves the disc's trail.
+    outside = middles & ~_near(core, 2 * radius)
+    count, lines = cv2.connectedComponents((middles & ~core).view(np.uint8))
+    saved = np.bincount(lines[outside], minlength=count) >= radius
+    return np.asarray(core | saved[np.asarray(lines, np.int32)])
+
+
+def _without_crumbs(ink: Mask, least_area: float) -> Mask:
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    return np.asarray(ink & (stats[:, cv2.CC_STAT_AREA] >= least_area)[np.asarray(pieces, np.int32)])
+
+
+def _near(mask: Mask, radius: float) -> Mask:
+    return _distance_to(mask) < radius
+
+
+def _distance_to(mask: Mask) -> Floats:
+    distance = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return np.asarray(distance, np.float32)

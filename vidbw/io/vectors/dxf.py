@@ -1,0 +1,52 @@
+"""DXF with one entity for each path, so that a cutter never has to join pieces."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from ezdxf import units, zoom
+from ezdxf.filemanagement import new
+from ezdxf.layouts.layout import Modelspace
+
+from vidbw.curves.drawing import Drawing
+from vidbw.io.vectors.page import Layer, Page
+
+# Cutters tell layers apart by AutoCAD's colour numbers: black or white, red, blue.
+_LAYER_COLOURS = {"ink": 7, "accent": 1, "paper": 5}
+
+
+def encode(page: Page, layers: Sequence[Layer]) -> bytes:
+    document = new("R2000", units=units.IN if page.unit == "in" else units.MM)
+    space = document.modelspace()
+    for name, drawing, _ in layers:
+        document.layers.add(name, color=_LAYER_COLOURS[name])
+        _add_paths(space, drawing, page.pixel, name)
+    width, height = page.columns * page.pixel, page.rows * page.pixel
+    if page.paper is not None:
+        document.layers.add("paper", color=_LAYER_COLOURS["paper"])
+        corners = [(0, 0), (width, 0), (width, height), (0, height)]
+        space.add_lwpolyline(corners, close=True, dxfattribs={"layer": "paper"})
+    space.reset_extents((0, 0, 0), (width, height, 0))
+    zoom.window(space, (0, 0), (width, height))
+    text = io.StringIO()
+    document.write(text)
+    return document.encode(text.getvalue())
+
+
+def _add_paths(space: Modelspace, drawing: Drawing, scale: float, layer: str) -> None:
+    upright = np.round((drawing.segments * (1, -1) + (0, drawing.height)) * scale, 6)
+    # Backwards, so that whatever lies inside a piece is cut before the piece falls out.
+    for path in reversed(range(len(drawing.closed))):
+        part = slice(drawing.path_starts[path], drawing.path_starts[path + 1])
+        segments, closed = upright[part], bool(drawing.closed[path])
+        end = segments[-1:, 3]
+        if drawing.straight[part].all():
+            corners = segments[:, 0] if closed else np.vstack([segments[:, 0], end])
+            space.add_lwpolyline(corners.tolist(), close=closed, dxfattribs={"layer": layer})
+        else:
+            # A B-spline whose inner knots are threefold is exactly a chain of cubic Beziers.
+            count = len(segments)
+            knots = [0, *np.repeat(np.arange(count + 1), 3).tolist(), count]
+            controls = np.vstack([segments[:, :3].reshape(-1, 2), end])
+            spline = space.add_open_spline(controls.tolist(), 3, knots, {"layer": layer})
+            spline.closed = closed
