@@ -1,0 +1,1 @@
+"""Outline and follow everyone who moves in front of a fixed camera."""

@@ -1,0 +1,182 @@
+"""Where the camera points: undo its shake, and notice a pan, a zoom or a cut."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.errors import VidbwError
+from vidbw.frames import Floats, Mask, Pixels
+from vidbw.tracking.segmentation.imaging import blurred, grown, resized, resized_mask
+from vidbw.tracking.segmentation.sizing import fitted
+
+Motion: TypeAlias = NDArray[np.float64]
+"""A 2x3 affine map from the scene's coordinates to a frame's."""
+
+_AREA = 80_000
+_GRID = 8
+_RADIUS = 7
+_LEAST_LANDMARKS = 4
+_STILL = 0.25  # pixels
+_DRIFT = 0.025  # of the diagonal, lasting
+_JOLT = 0.06  # of the diagonal, in any one frame
+_DRIFT_FRAMES = 10
+_PATIENCE = 50  # frames for which something may block the whole view
+
+
+class ViewChanged(VidbwError):
+    """The camera panned or zoomed, or the footage cut to another scene."""
+
+    def __init__(self, frame: int, what: str = "the view changes") -> None:
+        super().__init__(frame, what)
+        self.frame, self.what = frame, what
+
+    def __str__(self) -> str:
+        return (
+            f"{self.what} at frame {self.frame}, and tracking needs one fixed view; "
+            "track each view apart, with --start, --end and an outlined frame of its own"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Bearing:
+    """How a frame lies against the scene."""
+
+    motion: Motion | None
+    """None if it has not moved, or is not recognised."""
+    found: float
+    """The share of the landmarks that were found."""
+    blank: bool = False
+    """It has too little detail to tell: the lights are out, or the lens is covered."""
+
+
+class Landmarks:
+    """Corners of the scene, spread over the picture, to be found again in any light."""
+
+    def __init__(self, scene: Pixels, avoid: Mask) -> None:
+        self._size = fitted(scene.shape, _AREA)
+        self._scale = scene.shape[1] / self._size[1]
+        self._reference, self._detail = self._contrast(scene)
+        strength = cv2.cornerMinEigenVal(self._reference, 7)
+        strength[grown(resized_mask(avoid, self._size), _RADIUS)] = 0
+        inner = strength[_RADIUS:-_RADIUS, _RADIUS:-_RADIUS]
+        rows, columns = (np.linspace(0, side, _GRID + 1).astype(int) for side in inner.shape)
+        points = []
+        for top, bottom in pairwise(rows):
+            for left, right in pairwise(columns):
+                cell = inner[top:bottom, left:right]
+                if cell.size and cell.max() > 2e-4:
+                    y, x = np.unravel_index(cell.argmax(), cell.shape)
+                    points.append((left + x + _RADIUS, top + y + _RADIUS))
+        self._points = np.array(points, np.float32).reshape(-1, 2)
+        self._patches = _patches(self._reference, self._points)
+
+    def locate(self, pixels: Pixels) -> Bearing:
+        if len(self._points) < 3 * _LEAST_LANDMARKS:
+            return Bearing(None, 1.0)
+        picture, detail = self._contrast(pixels)
+        window = (2 * _RADIUS + 1,) * 2
+        stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+        moved = cv2.calcOpticalFlowPyrLK(
+            self._reference, picture, self._points, self._points.copy(),
+            winSize=window, maxLevel=3, criteria=stop,
+        )[0].astype(np.float32)  # fmt: skip
+        alike = (self._patches * _patches(picture, moved)).sum(axis=1)
+        unmoved = (self._patches * _patches(picture, self._points)).sum(axis=1)
+        # Flow is led astray by whatever passes near a landmark that is still in its place.
+        astray = unmoved > alike + 0.02
+        moved[astray] = self._points[astray]
+        found = np.maximum(alike, unmoved) > 0.7
+        before, after = self._points[found], moved[found]
+        still = int((np.hypot(*(after - before).T) < _STILL).sum())
+        motion, agreeing = None, still
+        if len(before) >= _LEAST_LANDMARKS and still < 0.5 * len(before):
+            fit, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.0)
+            if fit is not None and inliers.sum() >= max(_LEAST_LANDMARKS, 2 * still):
+                motion, agreeing = fit.astype(np.float64), int(inliers.sum())
+                motion[:, 2] *= self._scale
+        if agreeing < _LEAST_LANDMARKS:
+            return Bearing(None, 0.0, blank=detail < 0.15 * self._detail)
+        return Bearing(motion, agreeing / len(self._points))
+
+    def _contrast(self, pixels: Pixels) -> tuple[Pixels, float]:
+        """Brightness relative to its surroundings, and how much it varies."""
+        grey = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), self._size).astype(np.float32)
+        grey -= blurred(grey, 31)
+        spread = blurred(np.abs(grey), 31)
+        detail = float(spread.mean())
+        relative = cv2.divide(grey, spread + (0.5 * detail + 0.5), scale=50)
+        return cast("Pixels", cv2.add(relative, np.float64(128), dtype=cv2.CV_8U)), detail
+
+
+class ViewWatch:
+    """Tell shake, which comes back, from a move, which adds up."""
+
+    def __init__(self, size: tuple[int, ...]) -> None:
+        self._size = size
+        self._lasting = np.eye(2, 3)
+        self._found = 1.0
+        self._lost_for = 0
+
+    def check(self, bearing: Bearing, frame: int) -> None:
+        if bearing.blank:
+            return
+        if not bearing.found:
+            # What blocks the view covers the landmarks bit by bit; a cut takes them all at once.
+            self._lost_for += 1
+            if self._found > 0.3 or self._lost_for > _PATIENCE:
+                raise ViewChanged(
+                    frame, "the footage cuts to another scene or the camera turns away"
+                )
+            return
+        self._found, self._lost_for = bearing.found, 0
+        motion = np.eye(2, 3) if bearing.motion is None else bearing.motion
+        self._lasting += (motion - self._lasting) / _DRIFT_FRAMES
+        if _reach(self._lasting, self._size) > _DRIFT or not is_shake(motion, self._size):
+            zoom = abs(np.hypot(*motion[0, :2]) - 1) / 2
+            what = "zooms" if zoom > _reach(motion, self._size) / 3 else "pans"
+            raise ViewChanged(frame, f"the camera {what}")
+
+
+def is_shake(motion: Motion | None, size: tuple[int, ...]) -> bool:
+    return motion is None or _reach(motion, size) <= _JOLT
+
+
+def steadied(pixels: Pixels, motion: Motion | None, behind: Pixels) -> Pixels:
+    """Move a frame onto the scene; `behind` shows where the frame does not reach."""
+    if motion is None:
+        return pixels
+    result = behind.copy()
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cv2.warpAffine(pixels, motion, pixels.shape[1::-1], result, flags, cv2.BORDER_TRANSPARENT)
+    return result
+
+
+def shaken(picture: Pixels, motion: Motion | None) -> Pixels:
+    """Move a picture of the scene back onto the frame."""
+    if motion is None:
+        return picture
+    size = picture.shape[1::-1]
+    return cast("Pixels", cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _reach(motion: Motion, size: tuple[int, ...]) -> float:
+    """How far the picture's corners move at most, as a share of its diagonal."""
+    height, width = size[:2]
+    corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+    return float(np.hypot(*(motion @ corners - corners[:2])).max() / np.hypot(height, width))
+
+
+def _patches(picture: Pixels, points: Floats) -> Floats:
+    """The surroundings of each point as a unit vector, so that products are correlations."""
+    side = 2 * _RADIUS + 1
+    if not len(points):
+        return np.empty((0, side * side), np.float32)
+    steps = (np.indices((side, side), np.float32) - _RADIUS).reshape(2, 1, -1)
+    xs, ys = points.T[..., None] + steps
+    patches = cv2.remap(picture, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    centred = patches - patches.mean(axis=1, keepdims=True, dtype=np.float32)
+    return cast("Floats", centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1))
