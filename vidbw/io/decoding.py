@@ -10,13 +10,13 @@ import numpy as np
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
+from vidbw.io.colour import has_alpha, to_rgb
 from vidbw.io.ffmpeg import FFmpeg, footage, seek_to
 from vidbw.io.probe import Facts
 from vidbw.io.stills import MAX_PIXELS, on_white
 
 _STAMP = re.compile(r"<stamp (-?\d+)>$")
 _DAMAGE = re.compile(r"\[(?:error|fatal)\] |\[warning\] .*(?:[Cc]orrupt|[Tt]runcat)")
-_WITH_ALPHA = re.compile(r"yuva|gbrap|ya\d|pal8|rgba|bgra|argb|abgr|ayuv|vuya")
 
 
 def decode(
@@ -30,17 +30,16 @@ def decode(
     on_damage: Callable[[], None] = lambda: None,
 ) -> Generator[tuple[int, Pixels], None, None]:
     """Yield up to `limit` frames that pass the filters in `choose`, from timestamp `entry` on."""
-    arguments = ["-max_pixels", str(MAX_PIXELS)]
+    arguments = ["-max_error_rate", "1", "-max_pixels", str(MAX_PIXELS)]
     if entry is not None:
         arguments += seek_to(float(entry * facts.tick) + 1e-6)
     if facts.has_side_alpha:
         arguments += ["-c:v", "libvpx-vp9" if facts.codec == "vp9" else "libvpx"]
-    has_alpha = facts.has_side_alpha or bool(_WITH_ALPHA.match(facts.pixel_format))
     if stamps_only:
         shape, filters = (1, 1, 3), [*choose, "scale=1:1:flags=neighbor", "format=rgb24"]
     else:
-        shape = (facts.size[1], facts.size[0], 4 if has_alpha else 3)
-        filters = [*_deinterlacing(facts), *choose, *_conversion(facts, has_alpha)]
+        shape = (facts.size[1], facts.size[0], 4 if has_alpha(facts) else 3)
+        filters = [*_deinterlacing(facts), *choose, *to_rgb(facts)]
     arguments += [*footage(path), "-map", "0:V:0", "-vf", ",".join(filters)]
     arguments += ["-filter_threads", "1", "-threads", "1", "-fps_mode", "passthrough"]
     arguments += ["-enc_time_base", str(facts.tick)]
@@ -56,7 +55,7 @@ def decode(
             if stamp is None:
                 break
             yield stamp, on_white(pixels) if shape[2] == 4 else pixels
-        if ffmpeg.was_stopped or (ffmpeg.wait() and not log.damaged_input):
+        if ffmpeg.wait():
             raise VidbwError(f"{path}: cannot be read: {ffmpeg.failure()}")
         log.next_stamp(on_damage)
 
@@ -66,16 +65,13 @@ class _Log:
 
     def __init__(self) -> None:
         self._events: SimpleQueue[int | str | None] = SimpleQueue()
-        self._is_reported = False
-        self.damaged_input = False
+        self._is_reported = False  # Once between two frames is enough.
 
     def listen(self, line: str | None) -> None:
         if line is None:
             self._events.put(None)
-            self._events.put(None)
         elif stamp := _STAMP.search(line):
             self._is_reported = False
-            self.damaged_input = True
             self._events.put(int(stamp[1]))
         elif _DAMAGE.search(line) and "monotonic" not in line and not self._is_reported:
             self._is_reported = True
@@ -84,6 +80,8 @@ class _Log:
     def next_stamp(self, on_damage: Callable[[], None]) -> int | None:
         while isinstance(event := self._events.get(), str):
             on_damage()
+        if event is None:
+            self._events.put(None)  # The end stays the end.
         return event
 
 
@@ -91,17 +89,6 @@ def _deinterlacing(facts: Facts) -> list[str]:
     if not facts.is_interlaced:
         return []
     return ["bwdif=mode=send_frame:deint=interlaced", f"settb={facts.tick}"]
-
-
-def _conversion(facts: Facts, has_alpha: bool) -> list[str]:
-    width, height = facts.size
-    scale = f"scale={width}:{height}"
-    if facts.matrix == "unknown" and max(facts.size) >= 1280:
-        scale += ":in_color_matrix=bt709"  # As players assume of untagged high definition.
-    filters = [scale, "format=rgba" if has_alpha else "format=rgb24"]
-    if facts.transfer in ("smpte2084", "arib-std-b67"):
-        filters.insert(0, "zscale=t=bt709:p=bt709:m=bt709:npl=203")
-    return filters
 
 
 def _fill(pixels: Pixels, pipe: io.FileIO) -> bool:

@@ -1,8 +1,8 @@
 """Write a video: the pictures as they come, then the sound of the stretch that they cover."""
 
 import errno
+import logging
 import math
-import os
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -68,25 +68,35 @@ class VideoWriter:
         self._check(self._ffmpeg)
         if self._pictures == self._target:
             return
-        arguments = ["-i", file_url(self._pictures)]
         if self._palette:
-            arguments += ["-f", "nut", "-i", file_url(self._palette)]
-            arguments += ["-lavfi", "paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"]
-            arguments += ["-fps_mode", "passthrough"]
+            dither = "[0:v][1:v]paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
+            second = ["-i", file_url(self._palette), "-lavfi", dither, "-fps_mode", "passthrough"]
+            self._check(self._second_pass(second))
         elif self._source.sound:
-            arguments += self._sound_arguments(self._source.sound)
-        arguments += ["-map_metadata", "-1", "-map_chapters", "-1"]
+            ffmpeg = self._second_pass(self._sound_arguments(self._source.sound))
+            if ffmpeg.wait() and not ffmpeg.was_stopped:
+                # Hours of pictures are not thrown away for sound that cannot be decoded.
+                self._check(self._second_pass(["-c", "copy"]))
+                message = "%s: its sound cannot be read, so %s is silent (%s)"
+                logging.getLogger("vidbw").warning(
+                    message, self._source.path, self._name, ffmpeg.failure()
+                )
+            else:
+                self._check(ffmpeg)
+        self._pictures.unlink()
+
+    def stop(self) -> None:
+        self._running.close()
+
+    def _second_pass(self, middle: list[str]) -> FFmpeg:
+        arguments = ["-i", file_url(self._pictures), *middle, "-map_chapters", "-1"]
         arguments += [*_MUXERS[self._suffix].split(), file_url(self._target)]
         # A list of packets that only we read: without us, ffmpeg meets a broken pipe and stops.
         arguments += ["-map", "0:v", "-c", "copy", "-f", "framecrc", "-"]
         ffmpeg = self._running.enter_context(FFmpeg(arguments))
         while ffmpeg.stdout.read(1 << 16):
             pass
-        self._check(ffmpeg)
-        self._pictures.unlink()
-
-    def stop(self) -> None:
-        self._running.close()
+        return ffmpeg
 
     def _start(self, pixels: Pixels) -> FFmpeg:
         channels = pixels.shape[2] if pixels.ndim == 3 else 1
@@ -138,16 +148,18 @@ class VideoWriter:
         begin = sound.origin + self._first
         length = self._last - self._first + 1 / self._source.fps
         # Seeking early lets the sound's decoder settle before the part that is kept.
-        arguments = seek_to(begin - 2) if self._first > 2 else []
+        arguments = seek_to(begin - 2) if self._first > 2 and sound.has_steady_clock else []
         arguments += ["-itsoffset", f"{-begin:.6f}", *footage(self._source.path)]
         arguments += ["-map", "0:v", "-map", "1:a:0", "-c:v", "copy"]
-        if self._suffix != ".webm" and sound.codec in ("aac", "mp3"):
+        if self._suffix != ".webm" and sound.codec in ("aac", "mp3") and sound.has_steady_clock:
             # Whole packets are kept, from one before the first frame to the end of the last.
             keep = f"noise=drop='lt((pts+2*duration)*tb,0)+gte(pts*tb,{length:.6f})'"
             arguments += ["-c:a", "copy", "-bsf:a", keep, "-avoid_negative_ts", "disabled"]
         else:
             layouts = "aformat=channel_layouts=mono|stereo|5.1|7.1"
             cut = f"atrim=start=0:end={length:.6f},aresample=48000:async=1:first_pts=0,{layouts}"
+            if not sound.has_steady_clock:
+                cut = f"asetpts=STARTPTS+N/SR/TB,{cut}"
             arguments += ["-af", cut, "-c:a", "libopus" if self._suffix == ".webm" else "aac"]
         return arguments
 
@@ -169,11 +181,15 @@ class VideoWriter:
             raise self._failure(ffmpeg) from None
 
     def _check(self, ffmpeg: FFmpeg) -> None:
-        if ffmpeg.wait():
+        if ffmpeg.wait() or _is_disk_full(ffmpeg):
             raise self._failure(ffmpeg)
 
     def _failure(self, ffmpeg: FFmpeg) -> VidbwError:
         reason = ffmpeg.failure()
-        if any("No space left" in complaint for complaint in ffmpeg.complaints):
-            return write_error(self._name, OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
-        return write_error(self._name, OSError(reason))
+        return write_error(
+            self._name, OSError(errno.ENOSPC if _is_disk_full(ffmpeg) else 0, reason)
+        )
+
+
+def _is_disk_full(ffmpeg: FFmpeg) -> bool:
+    return any("No space left on device" in complaint for complaint in ffmpeg.complaints)

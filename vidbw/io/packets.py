@@ -26,6 +26,11 @@ class Index:
     """The frames from which on decoding is whole, if it begins at the matching entry."""
     entries: NDArray[np.int64]
     """For each key, the timestamp to seek to."""
+    is_whole: bool
+    """Whether the video ends where the index does."""
+
+    def reaches(self, number: int | None) -> bool:
+        return self.is_whole or (number is not None and number < len(self.stamps))
 
     def number_at(self, stamp: int) -> int:
         """Return the frame whose timestamp is nearest."""
@@ -52,20 +57,32 @@ def read_index(path: Path, facts: Facts, until: int | None = None) -> Index | No
         # MP4 and Matroska seek by the time of showing, the others by the time of decoding.
         entries = (shown if facts.container in ("mov", "matroska") else decoded)[is_key]
     elif (decoded != _NO_STAMP).all() and len(decoded) > 1:
-        # AVI and MPEG program streams: a frame is stamped by the packet that pushes it out of
-        # the decoder, so the stamps run on past the last packet by the decoder's delay.
-        skipped = int(is_key.argmax())
-        step = round(1 / facts.rate / facts.tick)
-        late = decoded[-1] + step * np.arange(1, _MOST_REORDERED + 1)
-        stamps = np.concatenate([decoded, late])
-        stamps = stamps[stamps > facts.first_stamp - step / 2][: len(decoded) - skipped]
-        is_reordered = facts.first_stamp > decoded[skipped]
-        keys = np.flatnonzero(is_key) - skipped + is_reordered * _MOST_REORDERED
+        stamps, keys = _by_decoding_time(decoded, is_key, facts)
         entries = decoded[is_key]
     else:
         return None
     in_order = (np.diff(decoded[decoded != _NO_STAMP]) > 0).all() and (np.diff(stamps) > 0).all()
-    return Index(stamps, keys, entries) if in_order and len(stamps) else None
+    is_whole = until is None or len(decoded) < until
+    if not is_whole:  # Packets not yet read may hold frames that are shown before the last few.
+        stamps = stamps[: -2 * _MOST_REORDERED]
+    return Index(stamps, keys, entries, is_whole) if in_order and len(stamps) else None
+
+
+def _by_decoding_time(
+    decoded: NDArray[np.int64], is_key: NDArray[np.bool_], facts: Facts
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Return stamps and keys where packets lack times of showing, as in AVI and MPEG-PS.
+
+    There a frame is stamped by the packet that pushes it out of the decoder, so the stamps run
+    on past the last packet by the decoder's delay.
+    """
+    step = max(1, round(1 / facts.rate / facts.tick))
+    first = int(np.searchsorted(decoded, facts.first_stamp - step // 2))
+    delay = max(0, first - int(is_key.argmax()))
+    if facts.codec not in ("h264", "hevc"):
+        delay = min(delay, 1)  # Any more are B-frames whose reference was never recorded.
+    stamps = np.concatenate([decoded[first:], decoded[-1] + step * np.arange(1, delay + 1)])
+    return stamps, np.flatnonzero(is_key) - first + (delay > 0) * _MOST_REORDERED
 
 
 def _packets(path: Path, facts: Facts, until: int | None) -> NDArray[np.int64]:

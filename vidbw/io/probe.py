@@ -24,6 +24,7 @@ class Facts:
     """The seconds in one unit of a timestamp."""
     first_stamp: int
     pixel_format: str
+    levels: str
     matrix: str
     primaries: str
     transfer: str
@@ -43,19 +44,22 @@ def probe(path: Path) -> Facts:
     frame = re.search(
         r"\] n: *0 pts: *(-?\d+) .* fmt:(\w+) .*sar:(\d+)/(\d+) s:(\d+)x(\d+) i:(\w)", log
     )
-    colour = re.search(r"color_space:(\S+) color_primaries:(\S+) color_trc:(\S+)", log)
+    colour = re.search(r"_range:(\S+) color_space:(\S+) color_primaries:(\S+) color_trc:(\S+)", log)
     if not (videos and clock and frame):
         raise _refusal(path, log, has_streams=bool(streams), has_video=bool(videos))
 
     width, height = int(frame[5]), int(frame[6])
-    if int(frame[3]) and int(frame[4]):
-        width = max(1, round(width * int(frame[3]) / int(frame[4])))
+    aspect = Fraction(int(frame[3]), int(frame[4]) or 1) or 1
+    if re.search(r"Display Matrix: rotation of -?90", header):  # The stored width is stretched.
+        height = max(1, round(height / aspect))
+    else:
+        width = max(1, round(width * aspect))
     if width * height > MAX_PIXELS:
         raise too_large(path)
     _, codec, details = videos[0]
     container = re.search(r"^\[info\] Input #0, (\w+)", header, re.M)
     length = re.search(r"^\[info\]   Duration: (\d+):(\d+):([\d.]+)", header, re.M)
-    matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 3
+    levels, matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 4
     return Facts(
         container=container[1] if container else "",
         codec=codec,
@@ -65,6 +69,7 @@ def probe(path: Path) -> Facts:
         tick=Fraction(clock[1]),
         first_stamp=int(frame[1]),
         pixel_format=frame[2],
+        levels=levels,
         matrix=matrix,
         primaries=primaries,
         transfer=transfer,

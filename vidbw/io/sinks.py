@@ -19,6 +19,7 @@ from vidbw.io.stills import write_still
 WriteFile: TypeAlias = Callable[[Path, Frame], None]
 
 _WITH_TRANSPARENCY = (".mov", ".webm", ".gif", ".png", ".tif", ".tiff", ".webp")
+_LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
 _FRAMES_WAITING = 2
 
 
@@ -34,6 +35,11 @@ def open_sink(
         return Sink(output, VideoWriter(kind.path, source, staging), source.size)
     if write_file is None and kind.content != "still":
         raise UsageError(f"{output}: this command cannot write {kind.suffix} files.")
+    if max(source.size) > _LONGEST_SIDE.get(kind.suffix, max(source.size)):
+        raise UsageError(
+            f"{output}: {kind.suffix} holds at most {_LONGEST_SIDE[kind.suffix]} pixels a side. "
+            "Use .png or .tif."
+        )
     writer = _FileWriter(kind, source, staging, write_file or _write_picture)
     return Sink(output, writer, None if write_file else source.size)
 

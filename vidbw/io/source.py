@@ -21,6 +21,7 @@ class Sound:
     codec: str
     origin: float
     """The time of frame 0 on the file's own clock."""
+    has_steady_clock: bool = True
 
 
 class Source(ABC):
@@ -53,7 +54,8 @@ class Source(ABC):
     def sample(self, count: int) -> list[Frame]:
         """Return up to `count` frames, spread evenly over the chosen range."""
         start, end = self.range
-        end = self.count() if end is None else min(end, self.count())
+        if end is None or not self._has_frame(end - 1):
+            end = self.count()
         count = min(count, end - start)
         return self._sample(start, end, count) if count > 0 else []
 

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Pixels
 from vidbw.io.source import Source as Source
-from vidbw.io.stills import STILL_SUFFIXES, inspect_still, read_still
+from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still
 from vidbw.io.video_source import VideoSource
+from vidbw.pipeline import map_ahead
 from vidbw.settings.media import MediaOptions
 
 
@@ -48,28 +49,28 @@ def _source(path: Path, options: MediaOptions) -> Source:
         if not file.read(1):
             raise VidbwError(f"{path}: the file is empty.")
     if path.suffix.lower() in STILL_SUFFIXES:
-        size, is_animated = inspect_still(path)
-        return VideoSource(path, options) if is_animated else StillSource(path, size, options)
+        return VideoSource(path, options) if is_animation(path) else StillSource(path, options)
     try:
         return VideoSource(path, options)
     except VidbwError:
         with suppress(VidbwError):  # A picture under another name.
-            return StillSource(path, inspect_still(path)[0], options)
+            return StillSource(path, options)
         raise
 
 
 class StillSource(Source):
     is_still = True
 
-    def __init__(self, path: Path, size: tuple[int, int], options: MediaOptions) -> None:
-        super().__init__(path, size, options.fps, options)
+    def __init__(self, path: Path, options: MediaOptions) -> None:
+        self._unread = [read_still(path)]
+        super().__init__(path, _size_of(self._unread[0]), options.fps, options)
 
     def count(self) -> int:
         return 1
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         if start == 0:
-            yield Frame(read_still(self.path))
+            yield Frame(self._unread.pop() if self._unread else read_still(self.path))
 
 
 class FolderSource(Source):
@@ -77,30 +78,34 @@ class FolderSource(Source):
         self._files = pictures_in(path)
         if not self._files:
             raise VidbwError(f"{path}: the folder holds no pictures. For videos, name the files.")
-        super().__init__(path, inspect_still(self._files[0])[0], options.fps, options)
+        super().__init__(path, _size_of(read_still(self._files[0])), options.fps, options)
 
     def count(self) -> int:
         return len(self._files)
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
-        for number, file in enumerate(self._files[start:end], start):
-            try:
-                pixels = read_still(file)
-            except VidbwError as error:
-                if number == 0:
-                    raise
-                self._warn_once(f"frame {number} is damaged, and is left out. {error}")
-                continue
-            if pixels.shape[1::-1] != self.size:
-                pixels = np.array(Image.fromarray(pixels).resize(self._fitting(file, pixels.shape)))
-            yield Frame(pixels, number, number / self.fps)
+        numbers = range(len(self._files))[start:end]
+        with closing(map_ahead(self._frame, numbers)) as frames:
+            yield from filter(None, frames)
 
-    def _fitting(self, file: Path, shape: tuple[int, ...]) -> tuple[int, int]:
-        """Return the first frame's size, if a frame can be scaled to it without distortion."""
-        width, height = self.size
-        if abs(shape[1] * height / (shape[0] * width) - 1) > 0.02:
-            raise VidbwError(
-                f"{file}: it is {shape[1]}x{shape[0]}, but the folder's first frame is "
-                f"{width}x{height}.\nA folder is one clip. For separate pictures, name the files."
-            )
-        return self.size
+    def _frame(self, number: int) -> Frame | None:
+        file = self._files[number]
+        try:
+            pixels = read_still(file)
+        except VidbwError as error:
+            self._warn_once(f"frame {number} is damaged, and is left out. {error}")
+            return None
+        if _size_of(pixels) != self.size:
+            (width, height), (wanted_width, wanted_height) = _size_of(pixels), self.size
+            if abs(width * wanted_height / (height * wanted_width) - 1) > 0.02:
+                raise VidbwError(
+                    f"{file}: it is {width}x{height}, but the folder's first frame is "
+                    f"{wanted_width}x{wanted_height}.\n"
+                    "A folder is one clip. For separate pictures, name the files."
+                )
+            pixels = np.array(Image.fromarray(pixels).resize(self.size))
+        return Frame(pixels, number, number / self.fps)
+
+
+def _size_of(pixels: Pixels) -> tuple[int, int]:
+    return pixels.shape[1], pixels.shape[0]

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
@@ -22,17 +22,21 @@ STILL_SUFFIXES = (
 # Named one by one, because Pillow would also hand PostScript to Ghostscript.
 _COMMON_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM")
 _RARE_FORMATS = ("TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000", "PSD", "TGA")
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_TIFF = {"format": "TIFF", "compression": "tiff_lzw"}
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    ".jpg": {"quality": 95, "subsampling": 0},
-    ".jpeg": {"quality": 95, "subsampling": 0},
-    ".tif": {"compression": "tiff_lzw"},
-    ".tiff": {"compression": "tiff_lzw"},
-    ".webp": {"lossless": True, "method": 1, "quality": 25},
+    ".jpg": _JPEG,
+    ".jpeg": _JPEG,
+    ".tif": _TIFF,
+    ".tiff": _TIFF,
+    ".webp": {"format": "WEBP", "lossless": True, "method": 1, "quality": 25},
 }
 
 # Pillow's own limit is process-wide, and below what phones take.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # About cameras' faulty EXIF data.
 
 
 def read_still(path: Path) -> Pixels:
@@ -62,25 +66,20 @@ def read_labels(path: Path) -> NDArray[Any]:
         return np.array(image.convert(plain) if plain else image)
 
 
-def inspect_still(path: Path) -> tuple[tuple[int, int], bool]:
-    """Return a picture's upright size, and whether it is an animation."""
+def is_animation(path: Path) -> bool:
     with _opened(path) as image:
-        width, height = image.size
-        # Pillow decodes a whole PNG to look for EXIF data, and turns a TIFF's size by itself.
-        turned = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        if turned and image.format != "TIFF":
-            width, height = height, width
-        moves = image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
-        return (width, height), moves
+        return image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
 
 
 def write_still(path: Path, pixels: Pixels) -> None:
     """Write grey, RGB or RGBA pixels in the format that the suffix names."""
-    suffix = path.suffix.lower()
-    if suffix == ".png":
+    if path.suffix.lower() == ".png":
         path.write_bytes(_png(pixels))
-    else:
-        Image.fromarray(pixels).save(path, **_SAVE_OPTIONS[suffix])
+        return
+    # Encoded in memory, because the C libraries print their own complaints about a full disk.
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, **_SAVE_OPTIONS[path.suffix.lower()])
+    path.write_bytes(encoded.getbuffer())
 
 
 def on_white(rgba: Pixels) -> Pixels:
@@ -114,14 +113,13 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _identified(path: Path) -> Image.Image:
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return Image.open(path, formats=_COMMON_FORMATS)
-        except UnidentifiedImageError:
-            import pillow_heif
+    try:
+        return Image.open(path, formats=_COMMON_FORMATS)
+    except UnidentifiedImageError:
+        import pillow_heif
 
-            pillow_heif.register_heif_opener()
-            return Image.open(path, formats=_RARE_FORMATS)
+        pillow_heif.register_heif_opener()
+        return Image.open(path, formats=_RARE_FORMATS)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +18,8 @@ from vidbw.io.source import Sound, Source, spread
 from vidbw.settings.media import MediaOptions
 
 _CHECKED_FRAMES = 8
+_FIRST_INDEXED = 4096
+_MOST_FRAMES = 2**40
 _LAUNCH_PIXELS = 20_000_000
 """Starting ffmpeg costs about as much as decoding this many pixels."""
 
@@ -27,21 +30,37 @@ class VideoSource(Source):
         super().__init__(path, facts.size, float(facts.rate), options)
         if facts.sound_codec:
             self.sound = Sound(facts.sound_codec, float(facts.first_stamp * facts.tick))
+        self._known: Index | None = None
+        self._is_seekable = True
 
     def count(self) -> int:
-        return len(self._times)
+        index = self._index(None)
+        return len(index.stamps if index else self._decoded_times)
 
     def _rough_count(self) -> int | None:
-        if "_times" in vars(self):
+        if self._known and self._known.is_whole:
             return self.count()
         return round(self._facts.duration * self.fps) if self._facts.duration else None
 
+    def _has_frame(self, number: int) -> bool:
+        index = self._index(number)
+        return number < len(index.stamps if index else self._decoded_times)
+
     def _first_from(self, seconds: float) -> int:
-        return int(np.searchsorted(self._times, seconds)) if seconds > 0 else 0
+        if seconds <= 0:
+            return 0
+        stamp = self._facts.first_stamp + seconds / self._facts.tick
+        number = int(min(seconds * self.fps, _MOST_FRAMES))
+        while index := self._index(number):
+            number = int(np.searchsorted(index.stamps, stamp))
+            if number < len(index.stamps) or index.is_whole:
+                return number
+        return int(np.searchsorted(self._decoded_times, seconds))
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
-        if start > 0 and self._index:
-            return self._seek(self._index, start, end)
+        end = end and min(end, _MOST_FRAMES)
+        if start > 0 and (index := self._index(start)):
+            return self._seek(index, start, end)
         return self._from_beginning(start, end)
 
     def _from_beginning(
@@ -60,6 +79,7 @@ class VideoSource(Source):
                 # A recorder's clock may be set back; time goes on from where it was.
                 if number and self._time_of(stamp) + shift <= time:
                     shift = time + 1 / self.fps - self._time_of(stamp)
+                    self.sound = self.sound and replace(self.sound, has_steady_clock=False)
                 time = self._time_of(stamp) + shift
                 if number >= start:
                     yield Frame(pixels, number, time)
@@ -72,11 +92,11 @@ class VideoSource(Source):
         if start >= len(index.stamps):
             return
         filters = [f"trim=start_pts={index.border_before(start)}"] if start else []
-        number, is_under_way = start, False
+        number, time, is_under_way = start, 0.0, False
 
         def on_damage() -> None:
             if is_under_way:  # Decoders also complain of what they missed before the key frame.
-                self._damaged(number, float(self._times[min(number, self.count() - 1)]))
+                self._damaged(number, time)
 
         key = index.key_for(start - self._facts.is_interlaced)
         for entry in [*(int(index.entries[k]) for k in (key, key - 2) if k > 0), None]:
@@ -96,13 +116,14 @@ class VideoSource(Source):
                 for stamp, pixels in chain(first, stamped):
                     first.clear()
                     number = index.number_at(stamp) if choose else number
-                    yield Frame(pixels, number, self._time_of(stamp))
+                    time = self._time_of(stamp)
+                    yield Frame(pixels, number, time)
                     number += 1
                 return
 
     def _sample(self, start: int, end: int, count: int) -> list[Frame]:
         numbers = spread(start, end, count)
-        index = self._index
+        index = self._index(end - 1)
         if index is None:
             wanted = set(numbers)
             return [frame for frame in self._read(start, end) if frame.number in wanted]
@@ -116,20 +137,27 @@ class VideoSource(Source):
         frames = self._seek(index, first, first + count, [evenly])
         return [frame for frame in frames if frame.number < end]
 
-    @cached_property
-    def _index(self) -> Index | None:
-        """The index, if it foretells the first frames: a packet is not always one frame."""
-        index = read_index(self.path, self._facts)
-        if index is None:
-            return None
+    def _index(self, through: int | None) -> Index | None:
+        """Return an index that reaches a frame or the end, or None if none can be trusted."""
+        index = self._known
+        if self._is_seekable and not (index and index.reaches(through)):
+            # Twice as far as asked, so that reading on costs no more than one whole index.
+            until = None if through is None else min(2 * through + _FIRST_INDEXED, _MOST_FRAMES)
+            index = read_index(self.path, self._facts, until)
+            if index and not index.reaches(through):
+                index = read_index(self.path, self._facts)
+            self._is_seekable = bool(index and (self._known or self._foretells(index)))
+            self._known = index if self._is_seekable else None
+        return index if self._is_seekable else None
+
+    def _foretells(self, index: Index) -> bool:
+        """Check the first frames, as a packet is not always one frame: it may be one field."""
         first = decode(self.path, self._facts, limit=_CHECKED_FRAMES, stamps_only=True)
         numbers = [index.number_at(stamp) for stamp, _ in first]
-        return index if numbers == list(range(min(_CHECKED_FRAMES, len(index.stamps)))) else None
+        return numbers == list(range(min(_CHECKED_FRAMES, len(index.stamps))))
 
     @cached_property
-    def _times(self) -> NDArray[np.floating]:
-        if self._index:
-            return (self._index.stamps - self._facts.first_stamp) * float(self._facts.tick)
+    def _decoded_times(self) -> NDArray[np.float64]:
         frames = self._from_beginning(0, None, stamps_only=True)
         return np.fromiter((frame.time for frame in frames), np.float64)
 
