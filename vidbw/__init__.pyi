@@ -9,3 +9,8 @@ from .io.vectors import write_curves as write_curves
 from .outlines import Outline as Outline
 from .outlines import Sighting as Sighting
 from .outlines import TrackedFrame as TrackedFrame
+from .tracking.segmentation import ViewChanged as ViewChanged
+from .tracking.streams import track as track
+from .tracking.tracker import Tracker as Tracker
+from .tracking.tracker import TrackModel as TrackModel
+from .tracking.tracker import learn_tracker as learn_tracker

@@ -1,0 +1,71 @@
+"""Measure the objects in outlines and the connected pieces of masks."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Mask
+from vidbw.outlines import Outline
+from vidbw.tracking.identities.shapes import UNLABELLED, Box
+
+_MOST_PIECES = 64
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Blob:
+    """Some pixels, cropped to their box."""
+
+    pixels: Mask
+    box: Box
+    area: int
+    cut_sides: int
+    """How many of the picture's left and right edges it touches."""
+    cut_ends: int
+    """The same for top and bottom."""
+    label: str = UNLABELLED
+
+    @property
+    def whole(self) -> bool:
+        return not (self.cut_sides or self.cut_ends)
+
+
+def outlined_blobs(outline: Outline) -> dict[int, Blob]:
+    """The objects of an outline that names them, by id."""
+    rows, columns = np.nonzero(outline.ids)
+    ids = outline.ids[rows, columns]
+    blobs = {}
+    for name in np.unique(ids).tolist():
+        ys, xs = rows[ids == name], columns[ids == name]
+        top, left = int(ys.min()), int(xs.min())
+        pixels = outline.ids[top : ys.max() + 1, left : xs.max() + 1] == name
+        label = outline.labels.get(name, UNLABELLED)
+        blobs[name] = _blob(pixels, left, top, outline.ids.shape, label)
+    return blobs
+
+
+def connected_blobs(mask: Mask, label: str = UNLABELLED) -> list[Blob]:
+    """The largest connected pieces of a mask, without its specks."""
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    blobs = []
+    for index in np.argsort(-areas, kind="stable")[:_MOST_PIECES] + 1:
+        left, top, width, height, area = stats[index].tolist()
+        if area >= areas.max() / 50:
+            pixels = pieces[top : top + height, left : left + width] == index
+            blobs.append(_blob(pixels, left, top, mask.shape, label))
+    return blobs
+
+
+def _blob(pixels: Mask, left: int, top: int, picture: tuple[int, ...], label: str) -> Blob:
+    height, width = pixels.shape
+    # Outlines and masks often stop a few pixels short of the edge that cuts them.
+    slack = max(2, min(picture) / 30)
+    return Blob(
+        pixels,
+        Box.at(left, top, width, height),
+        int(np.count_nonzero(pixels)),
+        cut_sides=(left <= slack) + (left + width >= picture[1] - slack),
+        cut_ends=(top <= slack) + (top + height >= picture[0] - slack),
+        label=label,
+    )

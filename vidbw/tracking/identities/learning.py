@@ -1,0 +1,190 @@
+"""Learn sizes and shapes from the user's outlines and from the footage's own masks."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.errors import UsageError
+from vidbw.frames import Floats, Mask
+from vidbw.outlines import Outline
+from vidbw.tracking.identities.blobs import Blob, connected_blobs, outlined_blobs
+from vidbw.tracking.identities.shapes import (
+    BOX_COLUMNS,
+    BOX_ROWS,
+    COLUMNS,
+    ROWS,
+    UNLABELLED,
+    Box,
+    Kind,
+    Shapes,
+)
+
+_HEIGHT_SPREAD = 0.12
+"""How much objects of one kind differ in log height at one place."""
+_ASPECT_SPREAD = 0.45
+_MOST_KINDS = 4
+
+Numbers = NDArray[np.float64]
+
+
+def learn_shapes(outlines: Sequence[Outline], masks: Iterable[Mask]) -> Shapes:
+    """The outlines say what one object is; the masks show how its size changes with its place."""
+    drawn = [blob for outline in outlines for blob in _drawn_blobs(outline)]
+    if not drawn:
+        raise UsageError("nothing is outlined; outline at least one object")
+    found = _distinct(blob for mask in masks for blob in connected_blobs(mask))
+    drawn, found = _least_cut(drawn, found)
+    groups = _groups(drawn)
+    perspective = _perspective(groups[0], found)
+    return Shapes(
+        perspective.plane,
+        perspective.limits,
+        tuple(_kind(group, found, perspective, group is groups[0]) for group in groups),
+    )
+
+
+def _drawn_blobs(outline: Outline) -> list[Blob]:
+    if outline.binary:
+        return connected_blobs(outline.ids > 0, outline.labels.get(1, UNLABELLED))
+    return list(outlined_blobs(outline).values())
+
+
+def _distinct(blobs: Iterable[Blob]) -> list[Blob]:
+    """Something that stays put counts once, however many frames show it."""
+    places = {}
+    for blob in blobs:
+        grain = 2.0 ** round(np.log2(blob.box.size / 4))
+        places[(grain, *(round(value / grain) for value in blob.box))] = blob
+    return list(places.values())
+
+
+def _least_cut(drawn: list[Blob], found: list[Blob]) -> tuple[list[Blob], list[Blob]]:
+    """Keep whole objects. Only in a close-up, where nobody is ever whole, do cut ones count."""
+    usual_area = float(np.median([blob.area for blob in drawn]))
+    for sides, ends in ((0, 0), (0, 1), (0, 2), (2, 2)):
+        kept_drawn, kept_found = (
+            [blob for blob in blobs if blob.cut_sides <= sides and blob.cut_ends <= ends]
+            for blobs in (drawn, found)
+        )
+        kept_drawn = [blob for blob in kept_drawn if blob.area >= usual_area / 10]
+        if kept_drawn:
+            return kept_drawn, kept_found
+        stand_ins = [blob for blob in kept_found if blob.area >= usual_area / 3]
+        large = sum(blob.area >= usual_area / 3 for blob in found)
+        if len(stand_ins) >= max(3, large / 5):
+            label = _common_label(drawn)
+            stand_ins.sort(key=lambda blob: blob.box.width / blob.box.height)
+            # Groups are wider than individuals, so the narrower blobs are the safer examples.
+            chosen = stand_ins[len(stand_ins) // 5 : len(stand_ins) // 2 + 1]
+            return [Blob(b.pixels, b.box, b.area, 0, 0, label) for b in chosen], kept_found
+    return drawn, found
+
+
+def _groups(drawn: list[Blob]) -> list[list[Blob]]:
+    """Split by label, most common first. Labels with one shape, such as names, stay together."""
+    groups: list[list[Blob]] = []
+    for label, _ in Counter(blob.label for blob in drawn).most_common():
+        blobs = [blob for blob in drawn if blob.label == label]
+        for group in groups:
+            if abs(_log_aspect(group) - _log_aspect(blobs)) < _ASPECT_SPREAD:
+                group.extend(blobs)
+                break
+        else:
+            groups.append(blobs)
+    return groups[:_MOST_KINDS]
+
+
+def _log_aspect(blobs: Sequence[Blob]) -> float:
+    """By area and not by width, which doubles with every stride."""
+    return float(np.median([np.log(blob.area / blob.box.height**2) for blob in blobs]))
+
+
+def _likeness(found: Sequence[Blob], drawn: Sequence[Blob]) -> Numbers:
+    aspects = np.log([blob.area / blob.box.height**2 for blob in found])
+    return _bell((aspects - _log_aspect(drawn)) / _ASPECT_SPREAD)
+
+
+def _bell(deviations: Numbers) -> Numbers:
+    return np.asarray(np.exp(-0.5 * deviations**2))
+
+
+def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
+    """Fit height to position: the line that most blobs agree with, then a plane near that line."""
+    blobs = drawn + found
+    x, y, _, height = np.array([blob.box for blob in blobs]).T
+    weight = _likeness(blobs, drawn) * np.minimum(1, height / np.median(height[: len(drawn)]))
+    weight[: len(drawn)] = max(2, weight.sum() / 5) / len(drawn)
+
+    def agreement(expected: Numbers) -> Numbers:
+        return np.asarray(weight * _bell(np.log(height / np.maximum(expected, 1)) / _HEIGHT_SPREAD))
+
+    anchors = np.argsort(-weight, kind="stable")[:40]
+    slopes = np.linspace(0, 1.4, 36)
+    lines = (height[anchors, None] + slopes[:, None, None] * (y - y[anchors, None])).reshape(
+        -1, len(blobs)
+    )
+    expected = lines[np.argmax(agreement(lines).sum(axis=1))]
+    centre = np.average([x, y, height], axis=1, weights=agreement(expected))
+    places = np.column_stack([np.ones_like(x), x - centre[0], y - centre[1]])
+    # Cameras are level more often than not, so a slope across the picture needs more evidence.
+    ridge = np.diag([0, 30.0, 0.05])
+    for _ in range(6):
+        weighted = places.T * agreement(expected) / np.maximum(expected, 1) ** 2
+        level, per_column, per_row = fit = np.linalg.solve(
+            weighted @ places + ridge, weighted @ height
+        )
+        expected = places @ fit
+    agreed = height[agreement(expected) >= 0.3 * agreement(expected).max() * weight / weight.max()]
+    corner = level - per_column * centre[0] - per_row * centre[1]
+    limits = max(4.0, float(agreed.min()) / 2), max(4.0, float(agreed.max()) * 3)
+    return Shapes((float(corner), float(per_column), float(per_row)), limits, ())
+
+
+def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> Kind:
+    """Average the outlines and the blobs that resemble them."""
+    blobs = drawn + found
+    scales = np.array([perspective.scale_at(blob.box.x, blob.box.y) for blob in blobs])
+    heights = np.array([blob.box.height for blob in blobs]) / scales
+    height = 1.0 if main else float(np.median(heights[: len(drawn)]))
+    weight = _likeness(blobs, drawn) ** 2 * _bell(np.log(heights / height) / _HEIGHT_SPREAD)
+    weight[: len(drawn)] = np.maximum(2 * weight[: len(drawn)], 0.5)
+    aspects = [blob.box.width / blob.box.height for blob in blobs]
+    aspect = float(np.quantile(aspects, 0.5, weights=weight, method="inverted_cdf"))
+    best = np.argsort(-weight, kind="stable")[:100]
+    mean = np.average([silhouette(blobs[i], aspect) for i in best], axis=0, weights=weight[best])
+    template = cv2.GaussianBlur((mean + mean[:, ::-1]) / 2, (0, 0), 0.6)
+    template = template * (0.97 / max(template.max(), 1e-6))
+    return Kind(_common_label(drawn), template.astype(np.float32), aspect * height, height)
+
+
+def silhouette(blob: Blob, aspect: float) -> Floats:
+    """A blob on a template's cells, centred across on its mass."""
+    box = Box(
+        float(np.nonzero(blob.pixels)[1].mean()),
+        (blob.box.height - 1) / 2,
+        aspect * blob.box.height,
+        blob.box.height,
+    )
+    fine = 4
+    across, down = box.width / BOX_COLUMNS / fine, box.height / BOX_ROWS / fine
+    to_blob = np.array(
+        [
+            [across, 0, box.x - across * (COLUMNS * fine - 1) / 2],
+            [0, down, box.y - down * (ROWS * fine - 1) / 2],
+        ]
+    )
+    cells = cv2.warpAffine(
+        blob.pixels.astype(np.float32),
+        to_blob,
+        (COLUMNS * fine, ROWS * fine),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+    )
+    return np.asarray(cv2.resize(cells, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _common_label(blobs: Sequence[Blob]) -> str:
+    label, count = Counter(blob.label for blob in blobs).most_common(1)[0]
+    return label if count > len(blobs) / 2 else UNLABELLED

@@ -1,0 +1,72 @@
+"""Where an object is expected next, and how large."""
+
+import math
+
+from vidbw.tracking.identities.shapes import Box, Shapes
+
+# Distances are in units of the object's size, and times in seconds.
+_FIRST_SPEED = 2.0
+_AGILITY = 1.2
+"""Velocity wanders by this much in a second."""
+_JITTER = 0.05
+"""The error of a position that is fitted in plain view."""
+_SIZE_MEMORY = 1.5
+
+
+class Motion:
+    """A constant-velocity Kalman filter, and a slowly changing size that follows perspective."""
+
+    def __init__(self, box: Box, time: float, shapes: Shapes) -> None:
+        self.box = box
+        self._time, self._shapes = time, shapes
+        self._velocity = (0.0, 0.0)
+        # Both axes share one covariance: position, cross term, velocity.
+        self._covariance = (4 * _JITTER**2, 0.0, _FIRST_SPEED**2)
+        self._elapsed = 0.0
+        self._measured = 0.0
+
+    def predict(self, time: float) -> None:
+        elapsed = self._elapsed = time - self._time
+        self._time = time
+        position, cross, velocity = self._covariance
+        noise = _AGILITY**2 * elapsed
+        self._covariance = (
+            position + elapsed * (2 * cross + elapsed * (velocity + noise / 3)),
+            cross + elapsed * (velocity + noise / 2),
+            velocity + noise,
+        )
+        self._move(self._velocity[0] * elapsed, self._velocity[1] * elapsed)
+
+    @property
+    def spread(self) -> Box:
+        """How far each number of `box` may be off."""
+        away = min(math.sqrt(self._covariance[0] + _JITTER**2), 0.6) * self.box.size
+        loose = 1 + 1 / (1 + 4 * self._measured)
+        return Box(away, 0.7 * away, 0.08 * loose * self.box.width, 0.04 * loose * self.box.height)
+
+    def correct(self, fitted: Box, clarity: float) -> None:
+        """Take in a fitted box. `clarity` runs from 0 for a hidden object to 1 in plain view."""
+        position, cross, velocity = self._covariance
+        total = position + (_JITTER / max(clarity, 0.15)) ** 2
+        off_x, off_y = fitted.x - self.box.x, fitted.y - self.box.y
+        self._velocity = (
+            self._velocity[0] + off_x * cross / total,
+            self._velocity[1] + off_y * cross / total,
+        )
+        self._move(off_x * position / total, off_y * position / total)
+        kept = 1 - position / total
+        self._covariance = (position * kept, cross * kept, velocity - cross * cross / total)
+
+        weight = self._elapsed * clarity**2
+        self._measured = min(self._measured + weight, _SIZE_MEMORY)
+        rate = min(0.5, 2 * weight / (self._measured + 0.2))
+        x, y, width, height = self.box
+        self.box = Box(
+            x, y, width + rate * (fitted.width - width), height + rate * (fitted.height - height)
+        )
+
+    def _move(self, across: float, down: float) -> None:
+        x, y, width, height = self.box
+        growth = self._shapes.scale_at(x + across, y + down) / self._shapes.scale_at(x, y)
+        self.box = Box(x + across, y + down, width * growth, height * growth)
+        self._velocity = (self._velocity[0] * growth, self._velocity[1] * growth)

@@ -1,0 +1,125 @@
+"""How large an object is at each place in the picture, and what shape it has."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.errors import VidbwError
+from vidbw.frames import Floats
+
+BOX_ROWS, BOX_COLUMNS = 24, 10
+"""The cells of a template that lie inside the object's box."""
+ROWS, COLUMNS = 28, 16
+"""All its cells: the margin holds arms, strides and bags."""
+UNLABELLED = "object"
+
+
+class Box(NamedTuple):
+    """Centre and size."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @classmethod
+    def at(cls, left: float, top: float, width: float, height: float) -> "Box":
+        return cls(left + width / 2, top + height / 2, width, height)
+
+    @property
+    def size(self) -> float:
+        """The unit of distance, so that near and far, tall and wide objects follow one rule."""
+        return float((self.width * self.height) ** 0.5)
+
+    def scaled(self, factor: float) -> "Box":
+        return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+
+    def shared_area(self, other: "Box") -> float:
+        across = (self.width + other.width) / 2 - abs(self.x - other.x)
+        down = (self.height + other.height) / 2 - abs(self.y - other.y)
+        if across <= 0 or down <= 0:
+            return 0.0
+        return min(across, self.width, other.width) * min(down, self.height, other.height)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.shared_area(other)
+        return shared / (self.width * self.height + other.width * other.height - shared)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Kind:
+    """One sort of object, such as people or cars."""
+
+    label: str
+    template: Floats
+    """The chance that each cell is covered."""
+    width: float
+    height: float
+    """Both in units of `Shapes.scale_at`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shapes:
+    """The kinds of object in a scene, and the perspective that they share."""
+
+    plane: tuple[float, float, float]
+    """Scale in pixels at the top left corner, and its growth per column and per row."""
+    limits: tuple[float, float]
+    """The least and the greatest scale."""
+    kinds: tuple[Kind, ...]
+
+    def scale_at(self, x: float, y: float) -> float:
+        """The height of a usual object whose centre is there."""
+        corner, per_column, per_row = self.plane
+        return min(max(corner + per_column * x + per_row * y, self.limits[0]), self.limits[1])
+
+    def usual_box(self, kind: Kind, x: float, y: float) -> Box:
+        scale = self.scale_at(x, y)
+        return Box(x, y, kind.width * scale, kind.height * scale)
+
+    def shrunk(self, step: int) -> "Shapes":
+        """The same shapes for a picture `step` times smaller."""
+        (corner, per_column, per_row), (least, greatest) = self.plane, self.limits
+        return Shapes(
+            (corner / step, per_column, per_row), (least / step, greatest / step), self.kinds
+        )
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {
+            "plane": np.array(self.plane),
+            "limits": np.array(self.limits),
+            "labels": np.array([kind.label for kind in self.kinds]),
+            "templates": np.array([kind.template for kind in self.kinds]),
+            "sizes": np.array([(kind.width, kind.height) for kind in self.kinds]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Shapes":
+        damaged = VidbwError("the model's shapes are damaged; learn it again from outlines")
+        try:
+            labels = [str(label) for label in arrays["labels"]]
+            plane = arrays["plane"].astype(float).reshape(3)
+            limits = arrays["limits"].astype(float).reshape(2)
+            sizes = arrays["sizes"].astype(float).reshape(len(labels), 2)
+            templates = arrays["templates"].astype(np.float32).reshape(len(labels), ROWS, COLUMNS)
+        except (KeyError, TypeError, ValueError) as error:
+            raise damaged from error
+        if not (
+            labels
+            and (np.abs(plane) < 1e6).all()
+            and 1 <= limits[0] <= limits[1] < 1e6
+            and ((sizes > 1e-4) & (sizes < 1e4)).all()
+            and ((templates >= 0) & (templates < 1)).all()
+            and templates.any(axis=(1, 2)).all()
+        ):
+            raise damaged
+        kinds = zip(labels, templates, sizes.tolist(), strict=True)
+        return cls(
+            tuple(plane.tolist()),
+            tuple(limits.tolist()),
+            tuple(Kind(label, template, *size) for label, template, size in kinds),
+        )
