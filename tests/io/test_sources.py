@@ -28,6 +28,8 @@ SEEKABLE = {
     "h264.avi": f"{H264} -g 12",
     "dropped.avi": f"-c:v mjpeg {UNEVEN}",
     "vp9.webm": "-c:v libvpx-vp9 -deadline realtime -g 12",
+    "bare.h264": OPEN_GOP,
+    "bare.m2v": "-g 12 -bf 2",
     "windows.wmv": "-g 12",
 }
 
@@ -78,15 +80,27 @@ def test_frames_hidden_by_an_edit_list_do_not_count(tmp_path):
     assert open_source(trimmed).count() == 92
 
 
-@pytest.mark.parametrize("name", ["open.ts", "mpeg2.vob"])
+@pytest.mark.parametrize("name", ["open.ts", "mpeg2.vob", "bare.h264"])
 def test_a_recording_may_begin_between_key_frames(tmp_path, name):
     path = clip(tmp_path / name, SEEKABLE[name])
     path.write_bytes(path.read_bytes()[188 * 64 :])
     assert_seeks_exactly(path)
 
 
-def test_a_stream_without_timestamps_is_read_from_its_beginning(tmp_path):
-    assert_seeks_exactly(clip(tmp_path / "raw.h264"))
+def test_a_bare_stream_is_counted_and_may_have_its_headers_only_once(tmp_path, entries):
+    path = clip(tmp_path / "a.m1v", "-g 12 -bf 2")
+    data = path.read_bytes()
+    header = data[:12]
+    path.write_bytes(header + data.replace(header, b""))
+    assert open_source(path).expected == 100
+    assert_seeks_exactly(path)
+    assert len(list(open_source(path).frames(70, 71))) == 1
+    assert entries[-1] is not None
+
+
+@pytest.mark.parametrize("format_name", ["mjpeg", "mpjpeg"])
+def test_a_webcam_stream_is_a_video(tmp_path, format_name):
+    assert_seeks_exactly(clip(tmp_path / "a.mjpeg", f"-f {format_name}"))
 
 
 def test_time_goes_on_when_the_clock_is_set_back(tmp_path):

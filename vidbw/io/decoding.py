@@ -1,6 +1,7 @@
 """One pass of ffmpeg over a video, giving RGB pictures with their timestamps."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
 from vidbw.io.colour import has_alpha, to_rgb
-from vidbw.io.ffmpeg import FFmpeg, footage, seek_to
+from vidbw.io.ffmpeg import FFmpeg, excerpt, footage, seek_to
 from vidbw.io.probe import Facts
 from vidbw.io.stills import MAX_PIXELS, on_white
 
@@ -24,15 +25,19 @@ def decode(
     facts: Facts,
     *,
     entry: int | None = None,
+    stop: int | None = None,
     choose: Sequence[str] = (),
     limit: int | None = None,
     stamps_only: bool = False,
     on_damage: Callable[[], None] = lambda: None,
 ) -> Generator[tuple[int, Pixels], None, None]:
-    """Yield up to `limit` frames that pass the filters in `choose`, from timestamp `entry` on."""
-    arguments = ["-max_error_rate", "1", "-max_pixels", str(MAX_PIXELS)]
-    if entry is not None:
-        arguments += seek_to(float(entry * facts.tick) + 1e-6)
+    """Yield up to `limit` frames that pass the filters in `choose`, from `entry` on.
+
+    The entry is a timestamp or, in a bare stream, a byte. There `stop` is the byte to stop at.
+    """
+    # Half the cores are enough to keep ahead of the caller, and threads have their price.
+    threads = min(max(1, (os.cpu_count() or 1) // 2), 8)
+    arguments = ["-threads", str(threads), "-max_error_rate", "1", "-max_pixels", str(MAX_PIXELS)]
     if facts.has_side_alpha:
         arguments += ["-c:v", "libvpx-vp9" if facts.codec == "vp9" else "libvpx"]
     if stamps_only:
@@ -40,7 +45,13 @@ def decode(
     else:
         shape = (facts.size[1], facts.size[0], 4 if has_alpha(facts) else 3)
         filters = [*_deinterlacing(facts), *choose, *to_rgb(facts)]
-    arguments += [*footage(path), "-map", "0:V:0", "-vf", ",".join(filters)]
+    if entry is None:
+        arguments += footage(path)
+    elif facts.is_bare:
+        arguments += excerpt(path, facts.container, entry, stop)
+    else:
+        arguments += [*seek_to(float(entry * facts.tick) + 1e-6), *footage(path)]
+    arguments += ["-map", "0:V:0", "-vf", ",".join(filters)]
     arguments += ["-filter_threads", "1", "-threads", "1", "-fps_mode", "passthrough"]
     arguments += ["-enc_time_base", str(facts.tick)]
     arguments += ["-stats_enc_pre", "pipe:2", "-stats_enc_pre_fmt", "<stamp {pts}>"]
@@ -48,14 +59,15 @@ def decode(
         arguments += ["-frames:v", str(limit)]
     arguments += ["-avioflags", "direct", "-f", "rawvideo", "-"]
 
-    log = _Log()
+    log, stamp = _Log(), None
     with FFmpeg(arguments, level="warning", listen=log.listen) as ffmpeg:
         while _fill(pixels := np.empty(shape, np.uint8), ffmpeg.stdout):
             stamp = log.next_stamp(on_damage)
             if stamp is None:
                 break
             yield stamp, on_white(pixels) if shape[2] == 4 else pixels
-        if ffmpeg.wait():
+        # From a bad entry nothing may come at all, which tells the caller to try another.
+        if ffmpeg.was_stopped or (ffmpeg.wait() and (entry is None or stamp is not None)):
             raise VidbwError(f"{path}: cannot be read: {ffmpeg.failure()}")
         log.next_stamp(on_damage)
 

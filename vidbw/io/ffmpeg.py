@@ -17,11 +17,11 @@ from typing import Self, cast
 
 from vidbw.errors import VidbwError
 
+BARE_STREAMS = "av1,dirac,dnxhd,h261,h263,h264,hevc,m4v,mjpeg,mpegvideo,obu,vc1,vvc"
 # Formats that hold their own pictures. Playlists and scripts would open other files or hosts.
-_CONTAINERS = (
-    "apng,asf,av1,avi,dhav,dirac,dnxhd,dv,flv,gif,gxf,h261,h263,h264,hevc,ifv,ivf,m4v,matroska,"
-    "mjpeg,mov,mpeg,mpegts,mpegvideo,mpjpeg,mxf,nsv,nut,obu,ogg,rm,swf,vc1,vvc,webp_anim,wtv,"
-    "yuv4mpegpipe"
+_FORMATS = (
+    f"{BARE_STREAMS},apng,asf,avi,dhav,dv,flv,gif,gxf,ifv,ivf,matroska,mov,mpeg,mpegts,mpjpeg,"
+    "mxf,nsv,nut,ogg,rm,swf,webp_anim,wtv,yuv4mpegpipe"
 )
 _COMPLAINT = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
 _PIPE_BYTES = 1 << 20
@@ -103,8 +103,22 @@ def file_url(path: Path) -> str:
 
 def footage(path: Path) -> list[str]:
     """Return the arguments that open a user's file, with its own timestamps."""
-    safely = ["-protocol_whitelist", "file", "-format_whitelist", _CONTAINERS]
+    # JPEGs end to end are a video only if the name says so: photographs hold extra ones too.
+    formats = _FORMATS + ",jpeg_pipe" * (path.suffix.lower() in (".mjpeg", ".mjpg"))
+    safely = ["-protocol_whitelist", "file", "-format_whitelist", formats]
     return ["-copyts", *safely, "-i", file_url(path)]
+
+
+def excerpt(path: Path, container: str, start: int, end: int | None) -> list[str]:
+    """Return the arguments that open a range of a bare stream's bytes as if it were all."""
+    url = f"subfile,,start,{start},end,{end or 0},,:{file_url(path)}"
+    if container == "mpegvideo" and "|" not in url:
+        # The sequence header may stand only once, before the first group of pictures.
+        with path.open("rb") as file:
+            header = file.read(min(start, 1024)).find(b"\x00\x00\x01\xb8")
+        if header > 0:
+            url = f"concat:subfile,,start,0,end,{header},,:{file_url(path)}|{url}"
+    return ["-copyts", "-protocol_whitelist", "file,subfile,concat", "-f", container, "-i", url]
 
 
 def seek_to(seconds: float) -> list[str]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from vidbw.errors import VidbwError
-from vidbw.io.ffmpeg import FFmpeg, footage
+from vidbw.io.ffmpeg import BARE_STREAMS, FFmpeg, footage
 from vidbw.io.stills import MAX_PIXELS, too_large
 
 _UNKNOWN_RATE = Fraction(25)
@@ -32,6 +32,16 @@ class Facts:
     has_side_alpha: bool
     """WebM keeps transparency in a second stream, which only libvpx decodes."""
     sound_codec: str | None
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether there is no container, so that ffmpeg counts time from wherever it begins."""
+        return self.container in BARE_STREAMS.split(",")
+
+    @property
+    def step(self) -> int:
+        """The ticks from one frame to the next, at the nominal rate."""
+        return max(1, round(1 / self.rate / self.tick))
 
 
 def probe(path: Path) -> Facts:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Frame, Pixels
 from vidbw.io.decoding import decode
-from vidbw.io.packets import Index, read_index
+from vidbw.io.packets import Index, clock_filters, read_index
 from vidbw.io.probe import probe
 from vidbw.io.source import Sound, Source, spread
 from vidbw.settings.media import MediaOptions
@@ -38,8 +38,12 @@ class VideoSource(Source):
         return len(index.stamps if index else self._decoded_times)
 
     def _rough_count(self) -> int | None:
-        if self._known and self._known.is_whole:
-            return self.count()
+        # A bare stream's length is only a wild guess from its header's bit rate.
+        index = self._index(None) if self._facts.is_bare else self._known
+        if index and index.is_whole:
+            return len(index.stamps)
+        if self._facts.is_bare:
+            return None
         return round(self._facts.duration * self.fps) if self._facts.duration else None
 
     def _has_frame(self, number: int) -> bool:
@@ -99,12 +103,16 @@ class VideoSource(Source):
                 self._damaged(number, time)
 
         key = index.key_for(start - self._facts.is_interlaced)
-        for entry in [*(int(index.entries[k]) for k in (key, key - 2) if k > 0), None]:
+        for attempt in [*(k for k in (key, key - 1, key - 3) if k > 0), 0]:
+            entry = int(index.entries[attempt]) if attempt else None
+            clock = clock_filters(self.path, self._facts, index, attempt) if attempt else []
+            if clock is None:
+                continue
             stamped = decode(
                 self.path,
                 self._facts,
                 entry=entry,
-                choose=[*filters, *choose],
+                choose=[*clock, *filters, *choose],
                 limit=None if end is None else end - start,
                 on_damage=on_damage,
             )
