@@ -1,3 +1,6 @@
+from .contouring.finding import contours as contours
+from .contouring.finding import contours_frames as contours_frames
+from .contouring.models import learn_contours as learn_contours
 from .curves import Drawing as Drawing
 from .curves import make_stencil as make_stencil
 from .curves import trace_regions as trace_regions
@@ -5,6 +8,8 @@ from .curves import trace_strokes as trace_strokes
 from .errors import UsageError as UsageError
 from .errors import VidbwError as VidbwError
 from .frames import Frame as Frame
+from .io.contour_models import load_contour_model as load_contour_model
+from .io.contour_models import save_contour_model as save_contour_model
 from .io.vectors import write_curves as write_curves
 from .outlines import Outline as Outline
 from .outlines import Sighting as Sighting

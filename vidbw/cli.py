@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 from pydantic import ValidationError
 
+from vidbw.commands.contours import contours
 from vidbw.commands.stylize import stylize
 from vidbw.errors import UsageError, VidbwError
 from vidbw.settings.base import Settings
@@ -19,6 +20,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.command(stylize)
+app.command(contours)
 app.register_install_completion_command()
 
 

@@ -1,1 +1,1 @@
-"""Contours by analogy."""
+"""Contours by analogy: find outlines the way an example shows."""

@@ -1,5 +1,6 @@
 """Saved models: a NumPy `.npz` archive of numeric arrays, with a kind and a format version."""
 
+import io
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,14 +20,21 @@ _KIND, _VERSION = "vidbw_kind", "vidbw_version"
 
 
 def save_model(path: Path, kind: str, version: int, arrays: Arrays) -> None:
-    """Write `arrays` to exactly `path`. The same model gives the same bytes."""
+    """Write `arrays` to exactly `path`."""
+    path.write_bytes(encode_model(kind, version, arrays))
+
+
+def encode_model(kind: str, version: int, arrays: Arrays) -> bytes:
+    """Return a model's file. It holds no date, so the same model gives the same bytes."""
+    file = io.BytesIO()
     labelled = {_KIND: np.array(kind), _VERSION: np.array(version, np.int32), **arrays}
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for name, array in labelled.items():
             entry = zipfile.ZipInfo(f"{name}.npy")
             entry.compress_type = zipfile.ZIP_DEFLATED
             with archive.open(entry, "w") as member:
                 np.save(member, array, allow_pickle=False)
+    return file.getvalue()
 
 
 def load_model(path: Path, kind: str, version: int, build: Callable[[Arrays, int], Model]) -> Model:

@@ -24,12 +24,14 @@ def fit_forest(
     row_share: float = 0.3,
     feature_share: float = 0.5,
     seed: int = 0,
+    base: Floats | None = None,
 ) -> Forest:
     """Learn the log-odds of `targets` (0 to 1, fractions included) from (n, f) `features`.
 
     `smoothing` pulls leaves with little evidence towards zero. Each tree is shaped by about
     `row_share` of the rows, those still predicted worst above all, and each of its levels chooses
     among `feature_share` of the features. It runs on one thread, and depends on `seed` alone.
+    Given `base`, the rows' log-odds under an earlier model, the forest is a correction to add.
     """
     count, feature_count = features.shape
     wanted = np.asarray(targets, np.float32)
@@ -41,8 +43,8 @@ def fit_forest(
     edges, binned = _bin(features, random)
 
     share = np.clip(np.average(wanted, weights=weight), 1e-4, 1 - 1e-4)
-    prior = np.log(share / (1 - share))
-    odds = np.full(count, prior, np.float32)
+    prior = np.log(share / (1 - share)) if base is None else 0
+    odds = np.full(count, prior if base is None else base, np.float32)
     columns, cuts = np.zeros((2, trees, depth), np.int32)
     leaves = np.zeros((trees, 2**depth), np.float32)
     offered = max(1, round(feature_share * feature_count))

@@ -63,6 +63,15 @@ class Forest:
             _add_trees(planes, self.columns, self.thresholds, self.leaves, paths, part)
         return odds
 
+    def __add__(self, other: "Forest") -> "Forest":
+        """The forest whose log-odds are the sum of two, which are equally deep."""
+        return Forest(
+            max(self.feature_count, other.feature_count),
+            np.concatenate([self.columns, other.columns]),
+            np.concatenate([self.thresholds, other.thresholds]),
+            np.concatenate([self.leaves, other.leaves]),
+        )
+
     def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
         return {
             f"{prefix}feature_count": np.array(self.feature_count, np.int32),

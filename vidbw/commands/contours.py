@@ -1,0 +1,23 @@
+from typing import Annotated
+
+from vidbw.commands.shared import FLAGS, Inputs, Outputs, Quiet, run_jobs
+from vidbw.settings.contours import ContoursOptions
+
+
+def contours(
+    inputs: Inputs,
+    /,
+    *,
+    output: Outputs,
+    options: Annotated[ContoursOptions | None, FLAGS] = None,
+    quiet: Quiet = False,
+) -> int:
+    """Find outlines in photographs and video, the way an example shows.
+
+    ```
+    vidbw contours photo.jpg -o lines.svg
+    vidbw contours clip.mov -o lines.mp4 --example frame.png frame-outlined.png
+    vidbw contours *.jpg -o "edges/{stem}.png" --soft --model mine.npz
+    ```
+    """
+    return run_jobs(inputs, output, options or ContoursOptions(), quiet)

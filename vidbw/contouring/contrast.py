@@ -1,0 +1,158 @@
+"""Contrast of brightness, colour and texture at five scales.
+
+Each cue is a stack of channels: the colours themselves, or the bins of a local histogram. Its
+contrast is the length of the stack's gradient. Histograms enter by their square roots, which makes
+that a Hellinger distance between the two sides of a pixel.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vidbw.contouring.filters import blur, halve, resized
+from vidbw.frames import Floats, Pixels
+from vidbw.kernels import kernel
+
+CUES = np.array([0, 1, 3, 5, 13, 29, 49])
+"""Where each cue's channels begin: L, ab, roughness; the histograms of L, ab and texture."""
+
+FIRST_BIN = 5
+COARSE_FEATURES = 44
+FINE_FEATURES = 7
+
+_CUE_WEIGHTS = np.array([1, 4, 1, 0.1, 0.2, 0.2], np.float32)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    fine: Floats
+    """(FINE_FEATURES, height, width). The first two planes are left for the coarse verdict."""
+    coarse: Floats
+    """(COARSE_FEATURES, ...) at half the size."""
+    colours: Floats
+    """L, a, b and two kinds of roughness, at half the size."""
+    channels: Floats
+    """The channels of all the cues, at a quarter of the size."""
+
+
+def measure_contrast(rgb: Pixels) -> Contrast:
+    lab = _lab(rgb)
+    colours, channels = _channels(lab)
+
+    fine = np.empty((FINE_FEATURES, *rgb.shape[:2]), np.float32)
+    for slot, plane in zip(fine[2:], _fine_features(lab), strict=True):
+        slot[:] = plane
+    planes, stack = _features(colours), channels
+    for _ in range(3):
+        planes += _features(stack)
+        stack = np.stack([halve(plane) for plane in stack])
+    planes += [halve(fine[2]), halve(fine[3]), halve(fine[5])]
+    coarse = np.empty((COARSE_FEATURES, *colours.shape[1:]), np.float32)
+    for slot, plane in zip(coarse, planes, strict=True):
+        cv2.resize(plane, slot.shape[::-1], dst=slot)
+    return Contrast(fine, coarse, colours, channels)
+
+
+def _lab(rgb: Pixels) -> list[Floats]:
+    """Planes of lightness from 0 to 1, and of a and b on the same scale."""
+    light, *opponents = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab))
+    return [
+        np.divide(light, 255, dtype=np.float32),
+        *(np.divide(plane - np.float32(128), 100, dtype=np.float32) for plane in opponents),
+    ]
+
+
+def _channels(lab: list[Floats]) -> tuple[Floats, Floats]:
+    light, red, yellow = (halve(plane) for plane in lab)
+    smooth = blur(lab[0], 0.6)
+    dx, dy = (np.asarray(cv2.Sobel(smooth, -1, 1 - dy, dy, scale=1 / 8)) for dy in range(2))
+    slopes = [halve(np.abs(each)) for each in (dx, dy, dx + dy, dx - dy)]
+    slopes[2:] = [slope * 0.707 for slope in slopes[2:]]
+    energy = (slopes[0] + slopes[1] + slopes[2] + slopes[3]) / 4
+    grain = lab[0] - smooth
+    roughness = [np.log(energy + 3e-3) / 8, np.log(halve(np.abs(grain)) + 1e-3) / 8]
+    colours = np.stack([light, red, yellow, *roughness])
+
+    blobs = light - blur(light, 1.5)
+    channels = [
+        *(halve(plane) for plane in colours),
+        *_histogram(light, 8),
+        # Most colours are pale, so the bins are narrowest around grey.
+        *_histogram(_squashed(red, 0.16, 0.62), 8),
+        *_histogram(_squashed(yellow, 0.16, 0.62), 8),
+        *_histogram(np.asarray(roughness[0] * 2 + 1.47), 8),
+        *(halve((slope / (energy + 5e-3)) ** 2 / 2) for slope in slopes),
+        *_histogram(_squashed(blobs, 0.03, 0.6), 8),
+    ]
+    return colours, np.stack(channels)
+
+
+def _squashed(values: Floats, knee: float, reach: float) -> Floats:
+    """Map signed values to about 0 to 1, giving half of that to those within `knee` of zero."""
+    return np.asarray(0.5 + reach * values / (np.abs(values) + knee))
+
+
+def _histogram(values: Floats, bins: int) -> list[Floats]:
+    """Share each value, from 0 to 1, between its two nearest bins, and pool at half the size."""
+    places = (values * (bins - 1)).clip(0, bins - 1)
+    return [halve(np.maximum(1 - np.abs(places - index), 0)) for index in range(bins)]
+
+
+def _fine_features(lab: list[Floats]) -> list[Floats]:
+    squares, tensor = _gradients([blur(plane, 0.8) for plane in lab])
+    light, colour = np.sqrt(squares)
+    both = np.sqrt(tensor[0])
+    beside = both / (blur(both, 1.2) + 1e-3)
+    near = both / (resized(blur(halve(both), 2), both.shape) + 1e-3)
+    return [light, colour, beside, near, _coherence(tensor, 1.2)]
+
+
+def _features(stack: Floats) -> list[Floats]:
+    """Each cue's contrast; how it stands out from its surroundings; how orderly those are."""
+    smooth = [blur(plane, 0.8) for plane in stack]
+    squares, tensor = _gradients(
+        smooth[:FIRST_BIN] + [np.sqrt(bin_) for bin_ in smooth[FIRST_BIN:]]
+    )
+    strengths = [*np.sqrt(squares), np.sqrt(tensor[0])]
+    relative = [
+        strength / (resized(blur(halve(strength), 1.5), strength.shape) + 1e-3)
+        for strength in (strengths[0], strengths[1], strengths[-1])
+    ]
+
+    return [*strengths, *relative, _coherence(tensor, 1.3)]
+
+
+def _gradients(planes: list[Floats]) -> tuple[Floats, Floats]:
+    """Return each cue's squared gradient, and their joint tensor: xx + yy, xx - yy and 2 xy."""
+    cues = np.searchsorted(CUES, np.arange(len(planes)), "right") - 1
+    squares = np.zeros((cues[-1] + 1, *planes[0].shape), np.float32)
+    tensor = np.zeros((3, *planes[0].shape), np.float32)
+    for plane, cue in zip(planes, cues, strict=True):
+        padded = cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        _add_gradient(np.asarray(padded), _CUE_WEIGHTS[cue], squares[cue], tensor)
+    return squares, tensor
+
+
+def _coherence(tensor: Floats, sigma: float) -> Floats:
+    """1 where the gradients nearby are parallel, 0 where they point every way."""
+    total, skew, shear = (blur(plane, sigma) for plane in tensor)
+    return np.asarray(np.sqrt(skew * skew + shear * shear) / (total + 1e-5))
+
+
+@kernel
+def _add_gradient(padded: Floats, weight: np.float32, squares: Floats, tensor: Floats) -> None:
+    for y in range(len(squares)):
+        above, below, left, right = (
+            padded[y, 1:],
+            padded[y + 2, 1:],
+            padded[y + 1],
+            padded[y + 1, 2:],
+        )
+        square, total, skew, shear = squares[y], tensor[0, y], tensor[1, y], tensor[2, y]
+        for x in range(len(square)):
+            dx, dy = right[x] - left[x], below[x] - above[x]
+            square[x] += dx * dx + dy * dy
+            total[x] += weight * (dx * dx + dy * dy)
+            skew[x] += weight * (dx * dx - dy * dy)
+            shear[x] += weight * (dx * dy + dx * dy)

@@ -1,0 +1,30 @@
+"""Make the model that serves when there is no example: `python -m vidbw.contouring.rebuild`."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vidbw.contouring.examples import Example
+from vidbw.contouring.learned import PATTERNS_FILE, LearnedModel
+from vidbw.contouring.scenes import artificial_scene
+from vidbw.contouring.training import fit_learned
+from vidbw.settings.contours import DEFAULT_SIZE
+
+
+def fit_artificial(scenes: int = 300) -> LearnedModel:
+    @cache
+    def example(seed: int) -> Example:
+        picture, lines = artificial_scene(seed)
+        return Example(picture, (lines > 0).astype(np.float32))
+
+    model = fit_learned(scenes, example, DEFAULT_SIZE, start=None)
+    # The scenes' colours are random, and say nothing of what is worth outlining.
+    return replace(model, palettes=model.palettes[:0])
+
+
+if __name__ == "__main__":
+    np.savez_compressed(
+        Path(__file__).with_name(PATTERNS_FILE), allow_pickle=False, **fit_artificial().to_arrays()
+    )
