@@ -122,19 +122,18 @@ def _sample(
                 points[at], pinned[at] = here, True
                 at += 1
             points[at] = here + 0.5 * step
-            if leeway[at] > LEAST_LEEWAY:
-                leeway[at] = _leeway(ink, points[at], step * 1j, leeway[at])
+            leeway[at] = _leeway(ink, points[at], step * 1j, leeway[at])
             at += 1
         starts[chain + 1] = at
 
 
 @kernel
 def _leeway(ink: Mask, crack: complex, inward: complex, tolerance: float) -> float:
-    """A third of the thinner side's thickness at most, so that facing borders do not cross."""
+    """Less than the tolerance where either side is thin, so that facing borders do not cross."""
     for depth in range(1, int(3 * tolerance) + 1):
         for side in (1, -1):
             pixel = crack + side * (depth + 0.5) * inward
             x, y = int(pixel.real + _PAD), int(pixel.imag + _PAD)
             if 0 <= y < ink.shape[0] and 0 <= x < ink.shape[1] and ink[y, x] != (side > 0):
-                return max(LEAST_LEEWAY, depth / 3)
+                return min(tolerance, 0.5 if depth == 1 else max(LEAST_LEEWAY, depth / 3))
     return tolerance

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from vidbw.curves.drawing import Chains, Indices, Knots, Points
+from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Indices, Knots, Points
 from vidbw.frames import Mask
 from vidbw.kernels import kernel
 
@@ -27,7 +27,7 @@ def find_knots(chains: Chains, tolerance: float) -> Knots:
     room = int(np.diff(chains.starts).max(initial=0)) + 3
     index, run = np.empty(room, np.int64), np.empty(room, np.complex128)
     polygon, stack = np.empty(room, np.int64), np.empty(room, np.int64)
-    slack = tolerance + CORNER_REACH
+    slack = max(tolerance, LEAST_LEEWAY) + CORNER_REACH
     _mark_all(chains, slack, knots, index, run, polygon, stack)
     return knots
 
@@ -56,6 +56,8 @@ def _mark_all(
             if chains.pinned[at] or step == steps - 1:
                 if n > 12:
                     sides = _simplify(run[:n], slack, polygon, stack)
+                    sides = _merge_sides(run[:n], slack, polygon[: sides + 1])
+                    sides = _sharpen_tips(run[:n], slack, polygon[: sides + 1])
                     _mark_corners(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
                     _mark_straights(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
                 index[0], run[0], n = at, chains.points[at], 1
@@ -63,19 +65,19 @@ def _mark_all(
 
 @kernel
 def _natural_start(points: Points, pinned: Mask) -> int:
-    """The first pinned sample, or else an extreme one, which never lies inside a straight edge."""
+    """The first pinned sample, or else a farthest one, which never lies inside a straight edge."""
     best = 0
     for i in range(len(points)):
         if pinned[i]:
             return i
-        if (points[i] * (1 + 0.7j)).real > (points[best] * (1 + 0.7j)).real:
+        if abs(points[i] - points[0]) > abs(points[best] - points[0]):
             best = i
     return best
 
 
 @kernel
 def _simplify(run: Points, slack: float, polygon: Indices, stack: Indices) -> int:
-    """Douglas and Peucker's polygon, less the vertices it did not need. Returns its sides."""
+    """Douglas and Peucker's polygon. Like the steps after it, returns the number of sides."""
     polygon[0], stack[0] = 0, len(run) - 1
     sides, depth, lopsided = 0, 1, 0
     while depth:
@@ -91,19 +93,40 @@ def _simplify(run: Points, slack: float, polygon: Indices, stack: Indices) -> in
             depth += 1
             continue
         depth -= 1
-        if not sides or _farthest(run, polygon[sides - 1], b)[1] > slack:
-            sides += 1
+        sides += 1
         polygon[sides] = b
+    return sides
 
-    # A blunted tip is one vertex.
+
+@kernel
+def _merge_sides(run: Points, slack: float, polygon: Indices) -> int:
+    """Join sides that one line fits. A chord misses that when its ends lie on opposite steps."""
+    sides = 1
+    for vertex in polygon[2:]:
+        a, b = polygon[sides - 1] + 2, vertex - 2
+        # Checking a long side again for every short one beside it would take quadratic time.
+        if b - a < 4 or b - a > 1000 * (vertex - polygon[sides]):
+            sides += 1
+        else:
+            centre, heading = _line(run, a, b)
+            sides += _band(run, a, b, centre, heading) > slack - 0.35
+        polygon[sides] = vertex
+    return sides
+
+
+@kernel
+def _sharpen_tips(run: Points, slack: float, polygon: Indices) -> int:
+    """Make one vertex of a very short side between two long ones."""
+    sides = len(polygon) - 1
     kept, side = 1, 1
     while side <= sides:
         vertex = polygon[side]
         if side + 2 <= sides:
             blunt = polygon[side + 1] - vertex
             arms = min(vertex - polygon[kept - 1], polygon[side + 2] - polygon[side + 1])
-            if blunt <= 4 * slack and arms >= 3 * blunt:
-                vertex += blunt // 2
+            if blunt <= 7 * slack and arms >= 3 * blunt:
+                tip = _farthest(run, polygon[kept - 1], polygon[side + 2])[0]
+                vertex = min(max(tip, vertex), vertex + blunt)
                 side += 1
         polygon[kept] = vertex
         kept, side = kept + 1, side + 1
@@ -139,6 +162,15 @@ def _line(run: Points, a: int, b: int) -> tuple[complex, complex]:
 
 
 @kernel
+def _band(run: Points, a: int, b: int, centre: complex, heading: complex) -> float:
+    """How far samples a to b stray from a line."""
+    band = 0.0
+    for i in range(a, b + 1):
+        band = max(band, abs(((run[i] - centre) * heading.conjugate()).imag))
+    return band
+
+
+@kernel
 def _mark_corners(
     run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
 ) -> None:
@@ -152,7 +184,7 @@ def _mark_corners(
         onward, leaving = _line(run, c + 2, d - 2)
         bend = leaving * arriving.conjugate()
         turn = abs(math.atan2(bend.imag, bend.real))
-        arm = min(abs(run[b] - run[a]), abs(run[d] - run[c]))
+        arm = min(abs(run[b] - run[a]), abs(run[d] - run[c])) - 2
         if turn < _LEAST_TURN or arm * turn < _CORNER_BEND * slack or abs(bend.imag) < 0.1:
             continue
         tip = centre - arriving * (((onward - centre) * leaving.conjugate()).imag / bend.imag)
@@ -163,7 +195,7 @@ def _mark_corners(
                 nearest = i
         gap = abs(tip - run[nearest])
         # The sharper the tip, the more of it falls between the pixels. Any more is a fillet.
-        if gap <= slack * max(1.0, 0.8 / math.cos(turn / 2)) and gap <= 3 * slack:
+        if gap <= slack * max(1.5, 1.1 / math.cos(turn / 2)) and gap <= min(3 * slack, arm / 6):
             knots.fixed[index[nearest]] = True
             knots.places[index[nearest]] += (tip - run[nearest]) * (slack / max(gap, slack))
 
@@ -172,7 +204,7 @@ def _mark_corners(
 def _mark_straights(
     run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
 ) -> None:
-    """Fix the ends of sides that are straight and far longer than the sides of the bends beside."""
+    """Fix the ends of sides that are straight, and no part of an arc."""
     sides = len(polygon) - 1
     for side in range(sides):
         a, b = polygon[side], polygon[side + 1]
@@ -181,9 +213,7 @@ def _mark_straights(
             continue
         low, high = a + (b - a) // 6, b - (b - a) // 6
         centre, heading = _line(run, low, high)
-        unturn, band = heading.conjugate(), 0.0
-        for i in range(low, high + 1):
-            band = max(band, abs(((run[i] - centre) * unturn).imag))
+        unturn, band = heading.conjugate(), _band(run, low, high, centre, heading)
         if band > slack - 0.45:
             continue
         while low > a and abs(((run[low - 1] - centre) * unturn).imag) <= band + 0.05:
@@ -193,12 +223,13 @@ def _mark_straights(
 
         cornered_start = _has_corner(a, len(run), cyclic, index, knots)
         cornered_end = _has_corner(b, len(run), cyclic, index, knots)
-        before, after = (side - 1) % sides, (side + 1) % sides
-        beside = max(
-            0.0 if cornered_start else abs(run[polygon[before + 1]] - run[polygon[before]]),
-            0.0 if cornered_end else abs(run[polygon[after + 1]] - run[polygon[after]]),
-        )
-        if length < 3 * beside:
+        # Along an arc, sides are of a like length and turn gently.
+        beside = 0.0
+        for cornered, other in ((cornered_start, side - 1), (cornered_end, side + 1)):
+            neighbour = (run[polygon[other % sides + 1]] - run[polygon[other % sides]]) * unturn
+            if not cornered and neighbour.real > 0:
+                beside = max(beside, abs(neighbour))
+        if length < 2.3 * beside:
             continue
         # A bend starts a little before the pixels show it.
         for cornered, i in ((cornered_start, low + 2), (cornered_end, high - 2)):

@@ -21,9 +21,10 @@ _Knot: TypeAlias = tuple[int, complex, complex]
 
 _WIDEST_WINDOW = 300
 _FITTED_SAMPLES = 24
-_ROUNDS = 4
-# The typical error may be this share of the leeway. The pixel grid alone accounts for 0.29 pixels.
-_TYPICAL = 0.48
+# For each round of fitting, the error in leeways from which a fit seldom recovers.
+_HOPELESS = (math.inf, 4.0, 1.6)
+# The typical error may be this share of the leeway, or as much as the pixel grid itself causes.
+_TYPICAL, _GRID_NOISE = 0.47, 0.3
 
 
 class _Run(NamedTuple):
@@ -64,7 +65,8 @@ def _fit_all(
         stop = a + n if chains.closed[chain] else n - 1
         # A loop without a fixed knot is loaded with some overlap, to find a knot at its seam.
         overlap = min(n // 4, _WIDEST_WINDOW) if a == n else 0
-        longest = max(1, 2 * n // 3) if chains.closed[chain] else n
+        # Two segments would make a round dot an egg.
+        longest = max(1, 2 * n // 5) if overlap else max(1, n - chains.closed[chain])
         while a < stop:
             b = a + 1
             while b < stop and not knots.fixed[first + b % n]:
@@ -74,7 +76,7 @@ def _fit_all(
             i, j = first + a % n, first + b % n
             start = (overlap, knots.places[i], knots.headings[i])
             if overlap:
-                start = _knot_at(run, overlap, last, overlap)
+                start = _knot_at(run, overlap, last, longest // 3)
                 end = (overlap + n, start[1], start[2])
             else:
                 end = (last, knots.places[j], knots.headings[j])
@@ -126,11 +128,12 @@ def _is_straight(run: _Run, start: _Knot, end: _Knot) -> bool:
 def _fit_run(
     run: _Run, start: _Knot, end: _Knot, last: int, longest: int, segments: Points, count: int
 ) -> int:
+    guess = 16
     while start[0] < end[0]:
         left = end[0] - start[0]
         most = min(left, longest)
         good, bad, best = 0, most + 1, start
-        span = min(16, most)
+        span = min(guess, most)
         while True:
             knot = end if span == left else _knot_at(run, start[0] + span, last, longest // 3)
             fits, cubic = _fit_segment(run, start, knot)
@@ -139,7 +142,7 @@ def _fit_run(
                 _store(segments, count, cubic)
             else:
                 bad = span
-            if bad - good <= 1 + good // 12 and good and (bad <= most or good == most):
+            if bad - good <= 1 + good // 8 and good and (bad <= most or good == most):
                 break
             span = min(2 * good, most) if bad > most else (good + bad) // 2
         # Fits do not get steadily worse with length, so the end may be in reach after all.
@@ -148,7 +151,7 @@ def _fit_run(
             if fits:
                 best = end
                 _store(segments, count, cubic)
-        start, count = best, count + 1
+        start, count, guess = best, count + 1, (guess + good) // 2 + 1
     return count
 
 
@@ -158,7 +161,7 @@ def _knot_at(run: _Run, i: int, last: int, widest: int) -> _Knot:
     here = run.points[i]
     place, heading = 0.5 * (here + run.smooth[i]), _unit(run.smooth[i + 1] - run.smooth[i - 1])
     reach = 3
-    while reach <= min(widest, _WIDEST_WINDOW, 3 * min(i, last - i) + 2):
+    while reach <= min(max(3, widest), _WIDEST_WINDOW, 3 * min(i, last - i) + 2):
         low, high, stride = max(0, i - reach), min(last, i + reach), 1 + reach // 16
         axis = _unit(run.smooth[high] - run.smooth[low])
         unturn = axis.conjugate()
@@ -178,7 +181,7 @@ def _knot_at(run: _Run, i: int, last: int, widest: int) -> _Knot:
         for j in range(low, high + 1, stride):
             local = (run.points[j] - here) * unturn
             error = offset + local.real * (slope + bend * local.real) - local.imag
-            fits &= abs(error) <= 0.85 * run.leeway[j]
+            fits &= abs(error) <= max(0.55, 0.85 * run.leeway[j])
         if not fits:
             break
         place, heading = here + axis * 1j * offset, _unit(axis * complex(1, slope))
@@ -193,7 +196,8 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
     length = max(run.along[b] - run.along[a], 1e-6)
     chord = _unit(end[1] - start[1])
     out, back = start[2] if start[2] != 0 else chord, -end[2] if end[2] != 0 else -chord
-    cubic = (start[1], start[1] + out * (length / 3), end[1] + back * (length / 3), end[1])
+    third = length / 3
+    cubic = _without_curl(start[1], start[1] + out * third, end[1] + back * third, end[1])
     if b - a == 1:
         return True, cubic
     stride = 1 + (b - a) // _FITTED_SAMPLES
@@ -203,7 +207,7 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
 
     # Unknown: each handle's move along its tangent and, at a corner, across it.
     system = run.system
-    for attempt in range(_ROUNDS):
+    for attempt in range(len(_HOPELESS)):
         system[:] = 0.0
         # Sliding along the curve costs little once the samples have found their places on it.
         sliding = 0.02 if attempt else 0.3
@@ -219,18 +223,27 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
                 across, along = moves[row].imag, sliding * moves[row].real
                 for column in range(5):
                     system[row, column] += across * moves[column].imag + along * moves[column].real
-        if attempt > 1 and worst > 2.5:
+        if worst > _HOPELESS[attempt]:
             return False, cubic
-        if attempt and worst < 0.4:
+        if attempt and worst < 0.6:
             break
         _solve(system)
-        cubic = (
+        cubic = _without_curl(
             start[1],
             _handle(start, cubic[1] + out * complex(system[0, 4], system[1, 4]), out, length),
             _handle(end, cubic[2] + back * complex(system[2, 4], system[3, 4]), back, length),
             end[1],
         )
     return _is_close(run, a, b, cubic), cubic
+
+
+@kernel
+def _without_curl(start: complex, first: complex, second: complex, end: complex) -> _Cubic:
+    """Shorten handles that overshoot each other: they make a cusp or curl that snags a blade."""
+    out, back, chord = first - start, second - end, end - start
+    overlap = ((out - back) * chord.conjugate()).real / (_square(chord) + 1e-9)
+    scale = min(1.0, 1.15 / max(overlap, 1.0))
+    return start, start + out * scale, end + back * scale, end
 
 
 @kernel
@@ -246,17 +259,24 @@ def _handle(knot: _Knot, handle: complex, heading: complex, length: float) -> co
 def _is_close(run: _Run, a: int, b: int, cubic: _Cubic) -> bool:
     """Whether the curve passes each sample in turn, with no excursion between two of them."""
     t, total, before = 0.0, 0.0, cubic[0]
-    for i in range(a + 1, b):
+    for i in range(a + 1, b + 1):
+        sample, leeway, was = run.points[i], run.leeway[i], t
         speed = math.sqrt(_square(_velocity(cubic, t)))
         guess = t + min((run.along[i] - run.along[i - 1]) / (speed + 1e-9), 2 / (b - a))
-        t = max(t, _nearer(cubic, run.points[i], _nearer(cubic, run.points[i], min(guess, 1.0))))
+        t = max(t, _nearer(cubic, sample, min(guess, 1.0))) if i < b else 1.0
         place = _position(cubic, t)
-        error = _square(place - run.points[i]) / run.leeway[i] ** 2
-        if not error <= 1 or _square(place - before) > (1.25 + run.leeway[i]) ** 2:
+        if i < b and _square(place - sample) > _GRID_NOISE**2:
+            t = max(was, _nearer(cubic, sample, t))
+            place = _position(cubic, t)
+        error = _square(place - sample) if i < b else 0.0
+        if not error <= leeway**2 or _square(place - before) > (1.5 + leeway) ** 2:
             return False
-        total, before = total + error, place
-    arrives = _square(cubic[3] - before) <= (1.5 + run.leeway[b]) ** 2
-    return arrives and total <= _TYPICAL**2 * (b - a)
+        if t - was > 3 / (b - a):
+            detour = _position(cubic, (was + t) / 2) - 0.5 * (before + place)
+            if _square(detour) > 0.5**2:
+                return False
+        total, before = total + error / max(_GRID_NOISE, _TYPICAL * leeway) ** 2, place
+    return total <= b - a
 
 
 @kernel
@@ -284,14 +304,23 @@ def _nearer(cubic: _Cubic, point: complex, t: float) -> float:
 @kernel
 def _position(cubic: _Cubic, t: float) -> complex:
     s = 1 - t
-    return s * s * (s * cubic[0] + 3 * t * cubic[1]) + t * t * (3 * s * cubic[2] + t * cubic[3])
+    return _blend(cubic, s * s * s, 3 * s * s * t, 3 * s * t * t, t * t * t)
 
 
 @kernel
 def _velocity(cubic: _Cubic, t: float) -> complex:
     s = 1 - t
-    first, middle, last = cubic[1] - cubic[0], cubic[2] - cubic[1], cubic[3] - cubic[2]
-    return 3 * s * s * first + 6 * s * t * middle + 3 * t * t * last
+    return _blend(cubic, -3 * s * s, 3 * s * (s - 2 * t), 3 * t * (2 * s - t), 3 * t * t)
+
+
+@kernel
+def _blend(cubic: _Cubic, a: float, b: float, c: float, d: float) -> complex:
+    # By parts, as numba would make each weight complex and multiply twice as often.
+    p, q, r, s = cubic
+    return complex(
+        a * p.real + b * q.real + (c * r.real + d * s.real),
+        a * p.imag + b * q.imag + (c * r.imag + d * s.imag),
+    )
 
 
 @kernel

@@ -70,7 +70,9 @@ def _widened_core(paper: Mask, radius: float, least_radius: float) -> Mask:
 
 def _without_crumbs(ink: Mask, least_area: float) -> Mask:
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
-    return np.asarray(ink & (stats[:, cv2.CC_STAT_AREA] >= least_area)[np.asarray(pieces, np.int32)])
+    return np.asarray(
+        ink & (stats[:, cv2.CC_STAT_AREA] >= least_area)[np.asarray(pieces, np.int32)]
+    )
 
 
 def _near(mask: Mask, radius: float) -> Mask:

@@ -5,7 +5,7 @@ import numpy as np
 from vidbw.curves.borders import border_chains
 from vidbw.curves.centrelines import centreline_chains
 from vidbw.curves.corners import CORNER_REACH, find_knots
-from vidbw.curves.drawing import Chains, Drawing, Indices
+from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Drawing, Indices
 from vidbw.curves.fitting import fit_curves
 from vidbw.errors import UsageError
 from vidbw.frames import Mask
@@ -31,7 +31,7 @@ def trace_strokes(lines: Mask, smoothing: float = 1.0) -> Drawing:
 
 def drift(smoothing: float) -> float:
     """The farthest that a traced border lies from the centres of the pixels that it parts."""
-    return 0.5 + _tolerance(smoothing) + CORNER_REACH
+    return 0.5 + max(_tolerance(smoothing), LEAST_LEEWAY) + CORNER_REACH
 
 
 def checked_mask(mask: object) -> Mask:
