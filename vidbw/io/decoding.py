@@ -1,7 +1,6 @@
 """One pass of ffmpeg over a video, giving RGB pictures with their timestamps."""
 
 import io
-import os
 import re
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
 from vidbw.io.colour import has_alpha, to_rgb
-from vidbw.io.ffmpeg import FFmpeg, excerpt, footage, seek_to
+from vidbw.io.ffmpeg import THREADS, FFmpeg, excerpt, footage, seek_to
 from vidbw.io.probe import Facts
 from vidbw.io.stills import MAX_PIXELS, on_white
 
@@ -35,9 +34,7 @@ def decode(
 
     The entry is a timestamp or, in a bare stream, a byte. There `stop` is the byte to stop at.
     """
-    # Half the cores are enough to keep ahead of the caller, and threads have their price.
-    threads = min(max(1, (os.cpu_count() or 1) // 2), 8)
-    arguments = ["-threads", str(threads), "-max_error_rate", "1", "-max_pixels", str(MAX_PIXELS)]
+    arguments = ["-threads", str(THREADS), "-max_error_rate", "1", "-max_pixels", str(MAX_PIXELS)]
     if facts.has_side_alpha:
         arguments += ["-c:v", "libvpx-vp9" if facts.codec == "vp9" else "libvpx"]
     if stamps_only:

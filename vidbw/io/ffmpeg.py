@@ -4,6 +4,7 @@ Every ffmpeg reads its work from a pipe of ours or writes to one, so none outliv
 """
 
 import io
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +17,9 @@ from pathlib import Path
 from typing import Self, cast
 
 from vidbw.errors import VidbwError
+
+THREADS = min(max(1, (os.cpu_count() or 1) // 2), 8)
+"""For a codec. Half the cores keep ahead of the caller, and each thread costs time and memory."""
 
 BARE_STREAMS = "av1,dirac,dnxhd,h261,h263,h264,hevc,m4v,mjpeg,mpegvideo,obu,vc1,vvc"
 # Formats that hold their own pictures. Playlists and scripts would open other files or hosts.
@@ -47,6 +51,7 @@ class FFmpeg:
                 stderr=subprocess.PIPE,
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C is ours to handle.
+                restore_signals=False,  # A file over the size limit is an error, not a death.
             )
         except (OSError, RuntimeError) as error:
             raise VidbwError(f"cannot run ffmpeg: {error}. Reinstall imageio-ffmpeg.") from error

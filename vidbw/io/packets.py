@@ -51,6 +51,8 @@ class Index:
 
 def read_index(path: Path, facts: Facts, until: int | None = None) -> Index | None:
     """Index the frames, or the first `until` packets. None if timestamps cannot tell them apart."""
+    if facts.container in ("mpeg", "mpegts"):
+        until = None  # These can be joined end to end, and a seek could land in the wrong part.
     decoded, shown, sizes, flags = _packets(path, facts, until).T
     if len(decoded) == 0:
         return None

@@ -92,7 +92,15 @@ def probe(path: Path) -> Facts:
 def _first_frame_log(path: Path) -> str:
     lines: list[str] = []
     arguments = [
-        *("-threads", "1", "-max_pixels", str(MAX_PIXELS), *footage(path)),
+        *(
+            "-threads",
+            "1",
+            "-skip_loop_filter",
+            "all",
+            "-max_pixels",
+            str(MAX_PIXELS),
+            *footage(path),
+        ),
         *("-map", "0:V:0", "-vf", "showinfo=checksum=0", "-fps_mode", "passthrough"),
         *("-frames:v", "1", "-f", "null", "-"),
     ]

@@ -63,7 +63,7 @@ class VideoSource(Source):
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         end = end and min(end, _MOST_FRAMES)
-        if start > 0 and (index := self._index(start)):
+        if start > 0 and (index := self._index(start + 1)):
             return self._seek(index, start, end)
         return self._from_beginning(start, end)
 
@@ -131,7 +131,7 @@ class VideoSource(Source):
 
     def _sample(self, start: int, end: int, count: int) -> list[Frame]:
         numbers = spread(start, end, count)
-        index = self._index(end - 1)
+        index = self._index(end)
         if index is None:
             wanted = set(numbers)
             return [frame for frame in self._read(start, end) if frame.number in wanted]
