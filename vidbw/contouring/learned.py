@@ -53,7 +53,7 @@ class LearnedModel:
     def _trust_in_looks(self, rgb: Pixels) -> float:
         """Colours from a few examples hold for scenes like theirs, and less for others."""
         likeness = np.minimum(self.palettes, palette(rgb)).sum(axis=1).max()
-        least = (len(self.palettes) + 7) / (len(self.palettes) + 19)
+        least = (len(self.palettes) + 4) / (len(self.palettes) + 19)
         return float(np.interp(likeness, (0.35, 0.7), (least, 1)))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

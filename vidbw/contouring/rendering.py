@@ -18,6 +18,7 @@ _HELD = 1.4
 """How much stronger a ridge counts where the frame before had a line."""
 
 _SHORTEST = 6
+_LONGEST_SPUR = 4
 _PIXELS_PER_WIDTH = 700
 _RED = (255, 0, 0)
 
@@ -65,6 +66,7 @@ class Pen:
         if self._before.shape == ridges.shape:
             merit[self._before.ravel()[ridges.pixels] > 0] *= _HELD
         chosen = _whole_lines(ridges, merit)
+        chosen[chosen] = _without_spurs(ridges.only(chosen))
         self._before = np.asarray(cv2.dilate(ridges.painted(chosen), np.ones((3, 3), np.uint8)))
         return Contours(source, ridges, strengths, chosen, self._settings)
 
@@ -76,3 +78,29 @@ def _whole_lines(ridges: Ridges, merit: Floats) -> Mask:
     run = np.asarray(runs, np.intp).ravel()[ridges.pixels]
     lengths, strong = np.bincount(run), np.bincount(run, merit >= 1)
     return np.asarray(fair & ((lengths >= _SHORTEST) & (strong >= 0.2 * lengths))[run])
+
+
+def _without_spurs(lines: Ridges) -> Mask:
+    """Eat every loose end back, then let the lines that still have an end grow out again."""
+    stride = lines.shape[1] + 2
+    rows, columns = np.divmod(lines.pixels, lines.shape[1])
+    places = (rows + 1) * stride + columns + 1
+    ring = places + np.array([[1, stride + 1, stride, stride - 1]]).T * [[[1]], [[-1]]]
+    ring = ring.reshape(8, len(places))
+    plane = np.zeros((lines.shape[0] + 2) * stride, np.bool_)
+    plane[places] = True
+
+    def ends() -> Mask:
+        around = plane[ring]
+        runs = (around & ~np.roll(around, 1, axis=0)).sum(axis=0)
+        return np.asarray(plane[places] & (runs <= 1) & (around.sum(axis=0) <= 3))
+
+    for _ in range(_LONGEST_SPUR):
+        plane[places[ends()]] = False
+    kept, growing = plane[places], ends()
+    for _ in range(_LONGEST_SPUR):
+        plane[:] = False
+        plane[places[growing]] = True
+        growing = ~kept & plane[ring].any(axis=0)
+        kept |= growing
+    return kept

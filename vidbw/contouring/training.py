@@ -22,8 +22,8 @@ from vidbw.learner import Forest, fit_forest
 Rows: TypeAlias = tuple[Floats, Floats, Floats]
 """Features, targets and weights."""
 
-Sampler: TypeAlias = Callable[[Example, Contrast], tuple[Floats, Floats]]
-"""Gives a stage's (f, ...) features of an example, and the targets."""
+Sampler: TypeAlias = Callable[[Example, Contrast], tuple[Floats, Floats, Floats | float]]
+"""Gives a stage's (f, ...) features of an example, the targets, and how much like a line each looks."""
 
 _MOST_ROWS = 500_000
 _ROWS_OF_ONE_VIEW = 12_000
@@ -55,21 +55,21 @@ def fit_learned(
         )
         return earlier + added if earlier else added
 
-    rows = lessons.rows(lambda shown, contrast: (contrast.coarse, halve(shown.nearness(1))))
+    rows = lessons.rows(lambda shown, contrast: (contrast.coarse, halve(shown.nearness(1)), 0))
     coarse = corrected(
-        start.coarse if start else None, rows, between(12, 200), 0.1, between(200, 50)
+        start.coarse if start else None, rows, between(20, 200), 0.1, between(200, 50)
     )
 
     rows = lessons.rows(
-        lambda shown, contrast: (fine_features(coarse, contrast), shown.nearness(1))
+        lambda shown, contrast: (fine_features(coarse, contrast), shown.nearness(1), 0)
     )
     fine = corrected(
         start.fine if start else None, rows, between(8, 16), between(0.1, 0.4), between(200, 50)
     )
 
-    def on_ridges(shown: Example, contrast: Contrast) -> tuple[Floats, Floats]:
+    def on_ridges(shown: Example, contrast: Contrast) -> tuple[Floats, Floats, Floats]:
         ridges, features = candidates(coarse, fine, contrast)
-        return features, shown.nearness(2).ravel()[ridges.pixels]
+        return features, shown.nearness(2).ravel()[ridges.pixels], features[0]
 
     features, targets, weights = lessons.rows(on_ridges)
     if not len(features):
@@ -82,11 +82,11 @@ def fit_learned(
         features,
         targets,
         weights,
-        trees=round(between(100, 60)),
+        trees=round(between(180, 60)),
         rate=between(0.25, 0.05),
         smoothing=between(5, 200),
         feature_share=0.25,
-        base=_levelled(shape, rows),
+        base=shape.predict(rows[0]),
     )
     palettes = np.stack(list(lessons.palettes.values()))
     return LearnedModel(size, coarse, fine, shape, looks, palettes)
@@ -123,9 +123,9 @@ class _Lessons:
         )
         parts = []
         for view in self._kept or self._views():
-            planes, wanted = sampler(*view)
-            # Pixels on lines are rare, so they are drawn more often, and weigh less for it.
-            need = wanted.ravel() + np.float32(0.1)
+            planes, wanted, tempting = sampler(*view)
+            # Lines and their lookalikes are rare: they are drawn more often, and weigh less.
+            need = wanted.ravel() + tempting + np.float32(0.1)
             share = np.minimum(need * (budget / max(need.sum(), 1)), 1)
             drawn = np.flatnonzero(self._random.random(len(need)) < share)
             features = planes.reshape(len(planes), len(need))[:, drawn]

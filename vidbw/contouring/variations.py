@@ -9,7 +9,7 @@ from vidbw.contouring.examples import Example
 from vidbw.contouring.filters import blur
 from vidbw.frames import Mask
 
-VARIATIONS = 4
+VARIATIONS = 5
 
 _LARGEST_SHARE = 0.25
 """Outlined things that fill more of the picture than this are the scene, and are not moved."""
@@ -23,7 +23,7 @@ def variations(example: Example, random: np.random.Generator) -> Iterator[Exampl
     """Yield VARIATIONS examples, the first of them unchanged."""
     yield example
     things = _outlined_things(example)
-    for scale in (1, 0.8, 1.15) if things else (0.65, 0.8, 1.25):
+    for scale in (1, 1, 0.8, 1.15) if things else (0.6, 0.75, 0.9, 1.25):
         yield (_with_copies(example, things, random) if things else example).scaled(scale)
 
 
