@@ -19,3 +19,4 @@ from .tracking.streams import track as track
 from .tracking.tracker import Tracker as Tracker
 from .tracking.tracker import TrackModel as TrackModel
 from .tracking.tracker import learn_tracker as learn_tracker
+from .stylizing.stylizer import stylize as stylize

@@ -21,6 +21,11 @@ class Job(Generic[Options]):
     """Text, not paths, because a final slash means a folder. `{stem}` is already filled in."""
     options: Options
 
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the job reads."""
+        return [self.source, *self.options.paths("input")]
+
 
 @dataclass(frozen=True)
 class Result:

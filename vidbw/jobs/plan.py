@@ -15,7 +15,7 @@ def plan_jobs(
         for output in outputs:
             if "{stem}" not in output:
                 raise UsageError(f"{output}: with several inputs, put {{stem}} in the output name")
-    jobs = [Job(s, tuple(fill_stem(output, s) for output in outputs), options) for s in sources]
+    jobs = [job_for(source, outputs, options) for source in sources]
     writers: dict[str, Job[Options]] = {}
     for job in jobs:
         for output in job.outputs:
@@ -25,6 +25,12 @@ def plan_jobs(
                     "rename one, or run them apart"
                 )
     return jobs
+
+
+def job_for(source: Path, outputs: Sequence[str], options: Options) -> Job[Options]:
+    """Fill in `{stem}`, in the outputs and in the files that the options name."""
+    named = options.with_paths(lambda path: Path(fill_stem(str(path), source)))
+    return Job(source, tuple(fill_stem(output, source) for output in outputs), named)
 
 
 def fill_stem(template: str, source: Path) -> str:

@@ -6,13 +6,17 @@ control and reference entry. For each command, `...Settings` holds what the algo
 """
 
 import difflib
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from vidbw.errors import UsageError
+
+Role: TypeAlias = Literal["input", "output"]
 
 InputPath: TypeAlias = Annotated[Path, "input"]
 """A file that a job reads besides its source."""
@@ -56,3 +60,38 @@ class JobOptions(Settings):
 
     overwrite: bool = False
     """Replace outputs that already exist."""
+
+    def paths(self, role: Role) -> list[Path]:
+        """The files named by the InputPath, or by the OutputPath, options."""
+        return [
+            path for name in _path_fields(type(self), role) for path in _paths(getattr(self, name))
+        ]
+
+    def with_paths(self, change: Callable[[Path], Path]) -> Self:
+        """A copy with every InputPath and OutputPath changed."""
+        names = (*_path_fields(type(self), "input"), *_path_fields(type(self), "output"))
+        given = (name for name in names if name in self.model_fields_set)
+        changed = {name: _changed(getattr(self, name), change) for name in given}
+        return self.model_copy(update=changed)
+
+
+@cache
+def _path_fields(options: type[JobOptions], role: Role) -> tuple[str, ...]:
+    def is_marked(hint: object) -> bool:
+        parts = get_args(hint)
+        return (parts[:1] == (Path,) and role in parts) or any(map(is_marked, parts))
+
+    fields = options.model_fields.items()
+    return tuple(name for name, field in fields if is_marked(field.rebuild_annotation()))
+
+
+def _paths(value: object) -> list[Path]:
+    if isinstance(value, tuple):
+        return [path for part in value for path in _paths(part)]
+    return [value] if isinstance(value, Path) else []
+
+
+def _changed(value: object, change: Callable[[Path], Path]) -> object:
+    if isinstance(value, tuple):
+        return tuple(_changed(part, change) for part in value)
+    return change(value) if isinstance(value, Path) else value

@@ -1,25 +1,171 @@
 """Settings of `vidbw stylize`. Lengths and areas are in pixels of the working picture."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
-from vidbw.settings.base import Settings
-from vidbw.settings.media import MediaOptions
-
-Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
-Preset: TypeAlias = Literal["ink", "noir", "stencil", "paper"]
+from vidbw.settings.base import InputPath, OutputPath, Settings
+from vidbw.settings.curves import StencilOptions
+from vidbw.settings.track import OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
     "ink": {},
-    "paper": {},
+    "noir": {"brightness": -0.7, "shadows": 0.3, "threshold": 0.55, "focus": 2.0, "radius": 5},
+    "sketch": {"brightness": 3.0, "threshold": 0.3, "radius": 4, "resolution": 800},
+    "stencil": {"resolution": 360, "threshold": 0.8, "speckle": 90, "radius": 7, "cohesion": 0.4},
+    "paper": {
+        "resolution": 0,
+        "temporal": 0.0,
+        "radius": 10,
+        "edges": 4.0,
+        "coarseness": 1,
+        "band": 5,
+        "cohesion": 1.0,
+        "speckle": 25,
+        "binary": True,
+        **dict.fromkeys(("tone", "colour", "texture", "focus", "shadows", "strokes"), 0.0),
+    },
 }
 
 
+def rgb(colour: str) -> tuple[int, int, int]:
+    from PIL import ImageColor
+
+    try:
+        red, green, blue = (min(value, 255) for value in ImageColor.getrgb(colour))
+    except ValueError:
+        raise ValueError(f"{colour!r} is not a colour such as navy or '#203040'") from None
+    return red, green, blue
+
+
+def _checked_colour(colour: str) -> str:
+    rgb(colour)
+    return colour
+
+
+def _checked_paper(colour: str) -> str:
+    return colour.lower() if colour.lower() == "transparent" else _checked_colour(colour)
+
+
+def _checked_accent(colour: str) -> str:
+    if max(rgb(colour)) - min(rgb(colour)) < 20:
+        raise ValueError(f"{colour!r} has no hue to keep; give a colour such as red")
+    return colour
+
+
+Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
+_COLOUR = Field(json_schema_extra={"format": "color"})
+
+
 class StylizeSettings(Settings):
-    preset: Preset = "ink"
-    """A look to start from. `paper` is Mould and Grant's method as published."""
+    preset: Literal["ink", "noir", "sketch", "stencil", "paper"] = "ink"
+    """A look to start from; the defaults shown are ink's. paper is the method as published."""
+
+    style: Literal["base-detail", "detail", "unified"] = "base-detail"
+    """Which of Mould and Grant's three methods labels the pixels."""
+
+    temporal: Amount = 1.0
+    """How firmly a frame keeps to the one before; 0 treats every frame alone."""
+
+    brightness: Annotated[float, Field(ge=-3, le=3)] = 0.0
+    """More paper (above 0) or more ink (below 0) in the large areas."""
+
+    threshold: Annotated[float, Field(ge=0.05, le=3)] = 0.4
+    """The contrast that a detail needs (the paper's q); lower draws more."""
+
+    radius: Annotated[int, Field(ge=1, le=50)] = 6
+    """The radius of the neighbourhood that a detail stands out from; wider draws bolder lines."""
+
+    speckle: Annotated[int, Field(ge=0, le=2000)] = 40
+    """The area below which a spot is removed."""
+
+    resolution: Annotated[int, Field(ge=0, le=4000)] = 600
+    """Work on as many pixels as a square this wide; more is finer. 0 is the picture's own size."""
+
+    tone: Amount = 1.0
+    """How strongly large areas keep to their true lightness."""
+
+    colour: Amount = 1.0
+    """How much a difference of colour counts as contrast."""
+
+    texture: Amount = 1.0
+    """How strongly grass, hair and grain are calmed."""
+
+    focus: Amount = 1.0
+    """How strongly out-of-focus areas lose their detail."""
+
+    shadows: Annotated[float, Field(ge=0, le=2)] = 1.0
+    """How far shadows are opened, so that dark scenes and shaded faces keep their shapes."""
+
+    strokes: Annotated[float, Field(ge=0, le=2)] = 1.0
+    """How far lines are smoothed along their own direction."""
+
+    contrast: Annotated[float, Field(ge=0, le=1)] = 0.02
+    """The weight of local contrast in the base layer (the paper's z)."""
+
+    edges: Annotated[float, Field(ge=0, le=20)] = 2.0
+    """How readily the base layer breaks along edges (the paper's k)."""
+
+    coarseness: Annotated[int, Field(ge=1, le=8)] = 3
+    """How many times smaller than the working picture the base layer is."""
+
+    band: Annotated[int, Field(ge=0, le=20)] = 1
+    """The width of the band around details in which base and detail are blended."""
+
+    cohesion: Annotated[float, Field(ge=0, le=2)] = 0.15
+    """How strongly neighbours hold together in the band; 0 lays detail straight over base, which
+    is the paper's quick preview."""
+
+    alpha: Annotated[float, Field(ge=0, le=1)] = 0.8
+    """Unified style: the share of local against global contrast."""
+
+    gamma_data: Annotated[float, Field(ge=0.05, le=2)] = 0.3333
+    """Unified style: the exponent of contrast."""
+
+    gamma_smooth: Annotated[float, Field(ge=0.5, le=50)] = 8.0
+    """Unified style: the exponent of smoothness."""
+
+    iterations: Annotated[int, Field(ge=0, le=1000)] = 100
+    """Unified style: rounds of belief propagation."""
+
+    people: Literal["detail", "silhouette"] = "detail"
+    """Draw tracked people in full detail over a calmer background, or alone as silhouettes."""
+
+    ink_colour: Annotated[str, AfterValidator(_checked_colour), _COLOUR] = "black"
+    """A colour's name, or #rrggbb."""
+
+    paper_colour: Annotated[str, AfterValidator(_checked_paper), _COLOUR] = "white"
+    """A colour, or transparent (PNG, TIFF, WebP, MOV, WebM and curves)."""
+
+    accent: Annotated[str, AfterValidator(_checked_accent), _COLOUR] | None = None
+    """One colour to keep: whatever has its hue is drawn in it."""
+
+    invert: bool = False
+    """Put ink where paper would be, and paper where ink would be."""
+
+    binary: bool = False
+    """Pure two-level pixels, without anti-aliasing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return PRESETS.get(str(values.get("preset")), {}) | values
+
+    @model_validator(mode="after")
+    def _check_resolution(self) -> Self:
+        if 0 < self.resolution < 32:
+            raise ValueError("resolution must be at least 32, or 0 for the picture's own size")
+        return self
 
 
-class StylizeOptions(MediaOptions, StylizeSettings):
+class StylizeOptions(OutlineOptions, StencilOptions, StylizeSettings):
     command: ClassVar[str] = "stylize"
+
+    scribbles: InputPath | None = None
+    """A PNG of the first frame's size, whose black and white strokes are obeyed. Leave the rest
+    transparent or grey. On video they follow the motion until the next cut."""
+
+    layers: OutputPath | None = None
+    """A folder for the intermediate pictures: data term, base, detail and band."""

@@ -22,7 +22,7 @@ class Energy:
     """(height, width); positive towards True."""
 
     links: Floats
-    """(4, height, width), none negative, to the NEIGHBOURS. Those that leave the grid are zeroed."""
+    """(4, height, width), none negative, to the NEIGHBOURS. Any that leave the grid become 0."""
 
     def __post_init__(self) -> None:
         if self.links.shape != (4, *self.pull.shape):

@@ -1,0 +1,1 @@
+"""Mould and Grant's black-and-white styles, kept steady over time."""

@@ -1,0 +1,27 @@
+"""Picking tracked people out from their background."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vidbw.frames import Floats, Mask
+from vidbw.stylizing import filters
+from vidbw.stylizing.statistics import Statistics
+
+_GROUND_GAIN, _PEOPLE_GAIN = 0.35, 1.5
+_RIM = 3.0
+
+
+def margin(people: Mask, shape: tuple[int, ...]) -> Floats:
+    """From -1 on the ground to 1 inside people, at the working size."""
+    return filters.gaussian(filters.resize(people.astype(np.float32), shape), 1) * 2 - 1
+
+
+def pick_out(stats: Statistics, inside: Floats) -> Statistics:
+    """Draw more of people and less of the ground, and rim them so that they never merge with it."""
+    share = (inside + 1) / 2
+    gain = np.float32(_GROUND_GAIN) + np.float32(_PEOPLE_GAIN - _GROUND_GAIN) * share
+    # Dark just inside the outline and light just outside: one of the two shows on any ground.
+    rim = np.float32(_RIM) * (inside - filters.gaussian(inside, 2))
+    calm = np.maximum(stats.calm, filters.resize(1 - filters.highest(share, 8), stats.calm.shape))
+    return replace(stats, darkness=stats.darkness * gain + rim, calm=calm)

@@ -1,0 +1,120 @@
+"""What the styles need to know about one picture."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Floats, Pixels
+from vidbw.settings.stylize import StylizeSettings
+from vidbw.stylizing import cues, filters
+from vidbw.stylizing.strokes import Strokes
+
+LUMA = np.array([0.299, 0.587, 0.114])
+OPPONENTS = np.array([[0.5, -0.4187, -0.0813], [-0.1687, -0.3313, 0.5]])  # Cr and Cb
+
+_GRID = 12  # Working sides are multiples of this, so that halves, thirds and quarters are exact.
+_NOISE = 12.0  # Grey levels. A picture with less spread than this is not stretched any further.
+_BLACK_OFFSET = 6  # Keeps the curve that opens shadows from being vertical at black.
+_WARMTH = (0.35, -0.15)  # Red and yellow count as light: skin stays paper, red parts from green.
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """Planes at the working size, in units of `sigma`."""
+
+    sigma: float
+    """The spread of the picture's grey levels."""
+    plain: Floats
+    """Lightness as it came, above the level that parts ink from paper."""
+    tone: Floats
+    """The same, smoothed."""
+    darkness: Floats
+    """The paper's E: how much darker than its neighbourhood, weighted by what is worth drawing."""
+    gradient: Floats
+    """The paper's g: the raw 3x3 Sobel magnitude. With anything smaller the base collapses."""
+    chroma: Floats
+    """Two opponent channels at half size, weighted by the colour setting."""
+    calm: Floats
+    """At quarter size, from 0 to 1: how far the base should overlook the edges here."""
+
+
+def working_picture(pixels: Pixels, resolution: int) -> Pixels:
+    """Resample to a fixed area, so that the look does not depend on the picture's size."""
+    if not resolution:
+        return pixels
+    height, width = pixels.shape[:2]
+    scale = resolution / (height * width) ** 0.5
+    shape = tuple(_GRID * max(round(side * scale / _GRID), 1) for side in (height, width))
+    # Halving has a fast path in OpenCV, and within a factor of two little can alias.
+    while pixels.shape[0] >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
+        pixels = filters.shrink(pixels, 2)
+    how = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(pixels, (shape[1], shape[0]), interpolation=how))
+
+
+def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
+    """Measure a working picture. With every cue at 0 these are the paper's statistics."""
+    lightness, chroma, sigma = _opponent_planes(picture, settings)
+    half = filters.shrink(lightness, 2)
+    level = _parting_level(half, sigma, settings) if settings.tone else float(lightness.mean())
+    tone = plain = lightness - np.float32(level - settings.brightness)
+
+    clutter = cues.clutter(half) * np.float32(settings.texture)
+    calm = cues.calm(clutter)
+    strokes = Strokes.of(half)
+    if settings.strokes or settings.texture:
+        tone = strokes.smooth(plain, settings.strokes, calm)
+    darkness = filters.box(tone, settings.radius) - tone
+    if settings.colour:
+        darkness = cues.with_colour_contrast(darkness, chroma, settings.radius)
+    if settings.texture:
+        worth = cues.worth(tone, darkness, chroma, clutter, strokes.coherence, settings.texture)
+    else:
+        worth = np.ones_like(clutter)
+    if settings.focus:
+        blur = cues.blur(lightness, half) * np.float32(settings.focus)
+        worth, calm = worth / (1 + 0.3 * blur), np.maximum(calm, np.minimum(blur / 2, 1))
+    darkness *= filters.resize(worth, darkness.shape)
+    return Statistics(sigma, plain, tone, darkness, filters.slope(tone), chroma, calm)
+
+
+def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats, Floats, float]:
+    """Lightness, and chroma at half size, both divided by the third result: lightness's spread."""
+    if picture.ndim == 2:
+        picture = np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))
+    opponents = OPPONENTS * settings.colour
+    if settings.colour:
+        weights = LUMA + np.dot(_WARMTH, opponents)
+        grey = cv2.transform(picture, weights[None])
+    else:
+        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+
+    curve = _shadow_curve(settings.shadows)
+    lightness = cv2.LUT(grey, curve)
+    spread = float(cv2.meanStdDev(lightness)[1][0, 0])
+    # The curve magnifies noise in a dark frame, so the floor rises with its slope.
+    noise = _NOISE * float(np.gradient(curve)[round(cv2.mean(grey)[0])])
+    sigma = max(spread, noise if settings.tone else 1.0)
+    chroma = cv2.transform(filters.shrink(picture, 2).astype(np.float32), opponents / sigma)
+    chroma = filters.gaussian(np.asarray(chroma, np.float32), 1)
+    return np.asarray(lightness, np.float32) / np.float32(sigma), chroma, sigma
+
+
+def _shadow_curve(shadows: float) -> Floats:
+    share = (np.arange(256) + _BLACK_OFFSET) / (255 + _BLACK_OFFSET)
+    return ((255 + _BLACK_OFFSET) * share ** (1 - 0.35 * shadows)).astype(np.float32)
+
+
+def _parting_level(lightness: Floats, sigma: float, settings: StylizeSettings) -> float:
+    """The lightness found at edges, which parts figure from ground however small the figure is.
+
+    As the edges fade it moves to middle grey, so that a blank frame keeps its own tone.
+    """
+    small = filters.shrink(lightness, 2)
+    weights = np.maximum(filters.slope(small) - 0.6, 0) ** 2
+    evidence, doubt = float(weights.mean()), 0.002
+    at_edges = float((weights * small).mean()) / max(evidence, 1e-9)
+    found = 0.75 * at_edges + 0.25 * float(small.mean())
+    middle = float(_shadow_curve(settings.shadows)[128]) / sigma
+    return (evidence * found + doubt * middle) / (evidence + doubt)
