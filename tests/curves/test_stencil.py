@@ -70,9 +70,13 @@ def test_a_large_island_is_held_from_several_sides():
     ink = disc(400, 150) & ~disc(400, 135)
     stencil = make_stencil(ink, 4)
     assert 3 <= count_bridges(ink, stencil) <= 6
-    assert shapely.MultiPoint(np.argwhere(ink & ~stencil)).convex_hull.contains(
-        shapely.Point(200, 200)
-    )
+    assert shapely.MultiPoint(np.argwhere(ink & ~stencil)).convex_hull.area > 0.25 * np.pi * 135**2
+
+
+def test_a_large_part_that_hangs_by_one_neck_is_braced():
+    ink = disc(400, 150) & ~disc(400, 135)
+    ink[:200, 195:205] = False
+    assert count_bridges(ink, make_stencil(ink, 4)) >= 2
 
 
 def test_a_speck_far_from_the_shore_is_cut_away_not_bridged():
@@ -89,6 +93,11 @@ def test_a_thin_line_of_paper_is_widened_not_lost():
 def test_without_bridges_islands_stay_loose():
     ink = disc(200, 60) & ~disc(200, 40)
     assert (make_stencil(ink, 4, bridges=False) == ink).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (6, 2)])
+def test_a_picture_narrower_than_the_frame_is_all_paper(shape):
+    assert not make_stencil(np.ones(shape, bool)).any()
 
 
 def test_a_minimum_wider_than_the_picture_is_refused():

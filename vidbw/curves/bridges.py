@@ -5,15 +5,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import find_objects
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
 
 from vidbw.curves.drawing import Indices, Points
+from vidbw.curves.pieces import Pieces
 from vidbw.frames import Mask
 
 # An island up to this many bridge widths across hangs safely on one bridge.
 _OVERHANG = 6
-_MOST_BRIDGES = 6
+_LONG_OVERHANG = 15
 
 
 class _Crossings(NamedTuple):
@@ -25,19 +27,19 @@ class _Crossings(NamedTuple):
     end: Points
 
 
-def join_islands(core: Mask, radius: float) -> Mask:
+def join_islands(pieces: Pieces, radius: float) -> Mask:
     """Return the core with bridges drawn in, less the islands that are not worth a bridge.
 
     The frame is the piece at the top left. `radius` is half the width that a bridge will have.
     """
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats(core.view(np.uint8))
+    core, count = pieces > 0, int(pieces.max()) + 1
     if count <= 2:
         return core
-    pieces = np.asarray(pieces, np.int32)
     crossings = _find_crossings(core, pieces)
     order, parent, holding = _shortest_tree(crossings, count, int(pieces[0, 0]))
-    extent = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    area = stats[:, cv2.CC_STAT_AREA] + 2 * radius * extent + 2 * radius**2
+    sides = [(y.stop - y.start, x.stop - x.start) for y, x in find_objects(pieces)]
+    extent = np.hypot(*np.transpose([(0, 0), *sides]))
+    area = np.bincount(pieces.ravel()) + 2 * radius * extent + 2 * radius**2
 
     # Leaves first: an island stays if it and all that it carries outweigh its bridge.
     kept, carried = np.zeros(count, np.bool_), np.ones(count, np.int64)
@@ -63,9 +65,11 @@ def join_islands(core: Mask, radius: float) -> Mask:
     holds = holds[np.argsort(crossings.island[holds], kind="stable")]
     firsts = np.searchsorted(crossings.island[holds], np.arange(count + 1))
     for island in islands[extent[islands] > _OVERHANG * 2 * radius]:
-        overhang = max(_OVERHANG * 2 * radius, min(0.55 * extent[island], max(core.shape) / 4))
+        near = np.clip(0.55 * extent[island], _OVERHANG * 2 * radius, _LONG_OVERHANG * 2 * radius)
+        # Three bridges stop it twisting. Only a vast island needs more.
+        overhangs = [near] * 2 + [max(near, max(core.shape) / 3)] * 3
         offers = holds[firsts[island] : firsts[island + 1]]
-        _brace(crossings, offers, overhang, radius, chosen[int(island)])
+        _brace(crossings, offers, overhangs, radius, chosen[int(island)])
 
     joined = kept[pieces].view(np.uint8)
     for bridges in chosen.values():
@@ -74,7 +78,7 @@ def join_islands(core: Mask, radius: float) -> Mask:
     return np.asarray(joined.view(np.bool_))
 
 
-def _find_crossings(core: Mask, pieces: NDArray[np.int32]) -> _Crossings:
+def _find_crossings(core: Mask, pieces: Pieces) -> _Crossings:
     """Wherever two pieces are equally near, the line between their nearest points crosses ink."""
     _, nearest = cv2.distanceTransformWithLabels(
         (~core).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
@@ -117,15 +121,20 @@ def _shortest_tree(
 
 
 def _brace(
-    crossings: _Crossings, offers: Indices, overhang: float, radius: float, bridges: list[int]
+    crossings: _Crossings,
+    offers: Indices,
+    overhangs: list[float],
+    radius: float,
+    bridges: list[int],
 ) -> None:
-    """Add short bridges, far from the others, until no shore is `overhang` from one."""
+    """Add short bridges, far from the others, while some shore is an overhang from them all."""
     shore = crossings.start[offers]
     cost = _cost(crossings.end[offers] - shore) + 2 * radius
     loose = np.abs(shore - crossings.start[bridges[0]])
-    while len(bridges) < _MOST_BRIDGES:
-        # A bridge longer than the overhang that it ends is a scar, and holds little.
-        useful = np.flatnonzero((loose > overhang) & ((cost < loose) | (len(bridges) == 1)))
+    for overhang in overhangs:
+        # A bridge that is long beside the overhang that it ends is a scar, and holds little.
+        longest = loose if len(bridges) == 1 else loose / 3
+        useful = np.flatnonzero((loose > overhang) & (cost < longest))
         if not len(useful):
             return
         best = useful[np.argmin(cost[useful] / loose[useful])]

@@ -12,6 +12,7 @@ import numpy as np
 
 from vidbw.curves.bridges import join_islands
 from vidbw.curves.centrelines import thin
+from vidbw.curves.pieces import components, split_at_necks, without_small
 from vidbw.curves.tracing import checked_mask, drift
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Mask
@@ -20,6 +21,8 @@ from vidbw.frames import Floats, Mask
 _DEFAULT_FEATURE = 0.006
 # Paper of at least this share of the minimum is widened. Thinner paper is cut away.
 _WORTH_WIDENING = 0.35
+# A part that hangs by a neck of fewer bridge widths than this is braced like an island.
+_FIRM_NECK = 3
 
 
 def make_stencil(
@@ -44,35 +47,29 @@ def make_stencil(
     paper = np.ones_like(ink)
     paper[frame:-frame, frame:-frame] = ~ink[frame:-frame, frame:-frame]
 
-    core = _widened_core(paper, radius, _WORTH_WIDENING * min_feature / 2)
+    depth = _distance_to(~paper)
+    core = _widened_core(depth, radius, _WORTH_WIDENING * min_feature / 2)
     if bridges:
-        core = join_islands(core, radius)
+        broad = without_small(depth >= _FIRM_NECK * radius, (_FIRM_NECK * 2 * radius) ** 2)
+        core = join_islands(split_at_necks(core, broad), radius)
     # Bridges and widening leave crumbs of ink, too small to cut.
-    paper = ~_without_crumbs(~_near(core, radius), radius**2)
+    paper = ~without_small(~_near(core, radius), radius**2)
     core = ~_near(~paper, radius)
     if bridges:
-        pieces = cv2.connectedComponents(core.view(np.uint8))[1]
+        pieces = components(core)
         core = pieces == pieces[0, 0]
     return ~_near(core, radius)
 
 
-def _widened_core(paper: Mask, radius: float, least_radius: float) -> Mask:
+def _widened_core(depth: Floats, radius: float, least_radius: float) -> Mask:
     """The core, and the middles of the lines of paper that are too thin for it but worth saving."""
-    depth = _distance_to(~paper)
     core = depth >= radius
-    middles = thin(paper) & (depth >= least_radius + 0.5)
+    middles = thin(depth > 0) & (depth >= least_radius + 0.5)
     # The middle of a mere corner ends soon after it leaves the disc's trail.
     outside = middles & ~_near(core, 2 * radius)
-    count, lines = cv2.connectedComponents((middles & ~core).view(np.uint8))
-    saved = np.bincount(lines[outside], minlength=count) >= radius
-    return np.asarray(core | saved[np.asarray(lines, np.int32)])
-
-
-def _without_crumbs(ink: Mask, least_area: float) -> Mask:
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
-    return np.asarray(
-        ink & (stats[:, cv2.CC_STAT_AREA] >= least_area)[np.asarray(pieces, np.int32)]
-    )
+    lines = components(middles & ~core)
+    saved = np.bincount(lines[outside], minlength=lines.max() + 1) >= radius
+    return np.asarray(core | saved[lines])
 
 
 def _near(mask: Mask, radius: float) -> Mask:
