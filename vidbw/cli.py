@@ -9,7 +9,9 @@ from cyclopts import App, CycloptsError
 from pydantic import ValidationError
 
 from vidbw.commands.contours import contours
+from vidbw.commands.evaluate import evaluate
 from vidbw.commands.stylize import stylize
+from vidbw.commands.track import track
 from vidbw.errors import UsageError, VidbwError
 from vidbw.settings.base import Settings
 
@@ -21,6 +23,8 @@ app = App(
 )
 app.command(stylize)
 app.command(contours)
+app.command(track)
+app.command(evaluate)
 app.register_install_completion_command()
 
 

@@ -1,0 +1,117 @@
+"""COCO JSON: polygons, and run lengths both plain and compressed."""
+
+from functools import partial
+
+import numpy as np
+
+from vidbw.frames import Mask
+from vidbw.io.annotations.documents import Fault
+from vidbw.io.annotations.sheets import (
+    Coordinate,
+    Count,
+    Record,
+    Shape,
+    Sheet,
+    Size,
+    box_mask,
+    polygon_mask,
+    runs_mask,
+)
+
+
+class _Image(Record):
+    id: str
+    file_name: str = ""
+    width: Count | None = None
+    height: Count | None = None
+    frame_number: Count | None = None
+    """Ours. The `frame_id` of other tools counts from 0 in some and from 1 in others."""
+
+
+class _Runs(Record):
+    counts: list[Count] | str
+    size: tuple[Count, Count]
+
+
+class _Attributes(Record):
+    track_id: int | str | None = None
+
+
+class _Annotation(Record):
+    image_id: str
+    category_id: str | None = None
+    segmentation: list[list[Coordinate]] | _Runs | None = None
+    bbox: list[Coordinate] | None = None
+    track_id: int | str | None = None
+    attributes: _Attributes | list[object] | None = None
+
+
+class _Category(Record):
+    id: str
+    name: str
+
+
+class _COCO(Record):
+    images: list[_Image]
+    annotations: list[_Annotation]
+    categories: list[_Category] | None = None
+
+
+def coco_sheets(document: object) -> list[Sheet]:
+    file = _COCO.model_validate(document)
+    labels: dict[str | None, str] = {kind.id: kind.name for kind in file.categories or ()}
+    sheets = {
+        image.id: Sheet(
+            image.file_name,
+            (image.width, image.height) if image.width and image.height else None,
+            image.frame_number,
+        )
+        for image in file.images
+    }
+    for note in file.annotations:
+        if note.image_id not in sheets:
+            raise Fault(f"an annotation is on image {note.image_id}, which is not in its list.")
+        owner = note.track_id
+        if owner is None and isinstance(note.attributes, _Attributes):
+            owner = note.attributes.track_id
+        if note.segmentation or len(note.bbox or ()) == 4:
+            label = labels.get(note.category_id, "object")
+            shape = Shape(partial(_draw, note), label, owner, is_box=not note.segmentation)
+            sheets[note.image_id].shapes.append(shape)
+    return list(sheets.values())
+
+
+def _draw(note: _Annotation, size: Size) -> Mask:
+    if isinstance(runs := note.segmentation, _Runs):
+        if runs.size != size[::-1]:
+            raise Fault(f"a mask is {runs.size[1]}x{runs.size[0]}, unlike its picture.")
+        counts = _unpacked(runs.counts) if isinstance(runs.counts, str) else runs.counts
+        return runs_mask(counts, size).T
+    if not runs and note.bbox:
+        left, top, width, height = note.bbox
+        return box_mask((left, top, left + width, top + height), size)
+    mask = np.zeros(size[::-1], bool)
+    for polygon in runs or ():
+        mask |= polygon_mask(polygon, size)
+    return mask
+
+
+def _unpacked(text: str) -> list[int]:
+    """COCO's compressed counts: signed numbers in groups of five bits, low bits first.
+
+    pycocotools would do it, but its C code trusts the text and reads past a damaged one's end.
+    """
+    counts: list[int] = []
+    number = shift = 0
+    for letter in text:
+        group = ord(letter) - ord("0")
+        if not 0 <= group < 64 or shift > 60:
+            raise Fault("a mask's compressed runs are damaged. Export it again.")
+        number += (group & 31) << shift
+        shift += 5
+        if group < 32:
+            number -= (group >= 16) << shift
+            # From the fourth on, a run is stored as its difference from the last of its kind.
+            counts.append(number + (counts[-2] if len(counts) > 2 else 0))
+            number = shift = 0
+    return counts

@@ -1,0 +1,215 @@
+"""Read outlines and regions of any kind, for given footage."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from vidbw.contouring.drawings import marker_lines
+from vidbw.errors import VidbwError
+from vidbw.frames import Mask, Pixels
+from vidbw.io.annotations.choosing import (
+    check_size,
+    fitting_sheets,
+    frames_named,
+    not_a_frame,
+    place_sheets,
+)
+from vidbw.io.annotations.coco import coco_sheets
+from vidbw.io.annotations.cvat import cvat_sheets
+from vidbw.io.annotations.documents import Fault, blaming, read_json, read_xml
+from vidbw.io.annotations.labelme import labelme_sheets
+from vidbw.io.annotations.locating import frame_fitting, frames_showing
+from vidbw.io.annotations.pictures import Picture
+from vidbw.io.annotations.sheets import MAX_SHAPES, Shape, Sheet
+from vidbw.io.annotations.strokes import enclosed
+from vidbw.io.source import Source
+from vidbw.outlines import Outline
+
+_NO_OBJECTS = ("__ignore__", "_background_", "__background__")
+"""Labels that LabelMe's converters reserve."""
+
+log = logging.getLogger("vidbw")
+
+
+def read_examples(
+    paths: Sequence[Path], source: Source, frames: Sequence[int] = ()
+) -> list[tuple[Pixels, Outline]]:
+    """Read several files' outlines, each with its frame's pixels, in the order of the frames.
+
+    `frames` has a number for each file, or chooses among the frames of the only one.
+    """
+    examples: dict[int, tuple[Pixels, Outline]] = {}
+    has_names = False
+    for place, path in enumerate(paths):
+        chosen = frames if len(paths) == 1 else frames[place : place + 1]
+        with blaming(path):
+            for outline, is_numbered in _read(path, source, chosen):
+                if outline.frame in examples:
+                    raise Fault(f"frame {outline.frame} is outlined twice. Put both in one file.")
+                if has_names and not is_numbered:
+                    outline = _unnamed(outline)
+                has_names |= not outline.binary
+                examples[outline.frame] = _pixels(source, outline.frame), outline
+    return [examples[frame] for frame in sorted(examples)]
+
+
+def read_outlines(path: Path | str, source: Source, frames: Sequence[int] = ()) -> list[Outline]:
+    """Read a mask, a drawing, or LabelMe, COCO or CVAT annotations made on frames of `source`."""
+    return [outline for _, outline in read_examples([Path(path)], source, frames)]
+
+
+def read_area(path: Path, source: Source) -> Mask:
+    """Everything that a file marks, in whichever frame. In a mask, that is what is not black."""
+    area = np.zeros(source.size[::-1], bool)
+    with blaming(path):
+        if (sheets := _sheets(path)) is None:
+            picture = _picture(path, source)
+            if picture.is_mask(_pixels(source, source.range[0])):
+                area = picture.objects(light_marks=True)[0] > 0
+            else:
+                area = _drawn(picture, path, source, None).ids > 0
+        else:
+            keys = [sheet for sheet in fitting_sheets(sheets, source) if sheet.is_key]
+            for shape in _limited([shape for sheet in keys for shape in sheet.shapes]):
+                area |= shape.draw(source.size)
+        if not area.any():
+            raise Fault("it marks nothing. Paint the regions to leave out white, on black.")
+    return area
+
+
+def _read(path: Path, source: Source, frames: Sequence[int]) -> list[tuple[Outline, bool]]:
+    """A file's outlines, each with whether its ids are the user's own."""
+    if (sheets := _sheets(path)) is None:
+        if len(frames) > 1:
+            raise Fault("it holds one outlined picture, so give one --frame.")
+        return [(_from_picture(path, source, frames[0] if frames else None), True)]
+    for sheet in sheets:
+        sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
+    placed = place_sheets(fitting_sheets(sheets, source), path, source, frames)
+    shapes = [shape for _, sheet in placed for shape in sheet.shapes]
+    if any(shape.is_box for shape in shapes):
+        log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
+    ids = iter(_ids_of(shapes))
+    outlines = []
+    for frame, sheet in placed:
+        outline = _painted(sheet.shapes, [next(ids) for _ in sheet.shapes], source)
+        number = _guessed_frame(outline, path, source) if frame is None else frame
+        is_numbered = any(isinstance(shape.owner, int) for shape in sheet.shapes)
+        outlines.append((replace(outline, frame=number), is_numbered))
+    return outlines
+
+
+def _sheets(path: Path) -> list[Sheet] | None:
+    """None for a picture."""
+    suffix = path.suffix.lower()
+    if suffix == ".xml":
+        return cvat_sheets(read_xml(path))
+    if suffix == ".zip":
+        raise Fault("it is an archive. Unpack it, and name the annotations inside.")
+    if suffix != ".json":
+        return None
+    document = read_json(path)
+    if isinstance(document, dict) and "shapes" in document:
+        return labelme_sheets(document)
+    if isinstance(document, dict) and "annotations" in document:
+        return coco_sheets(document)
+    raise Fault('it is neither LabelMe JSON, which has "shapes", nor COCO, with "annotations".')
+
+
+def _ids_of(shapes: list[Shape]) -> list[int]:
+    """The user's numbers where they are positive, and the lowest free ones for the rest."""
+    owners = [
+        (place,) if shape.owner is None else shape.owner for place, shape in enumerate(shapes)
+    ]
+    ids: dict[object, int] = {n: n for n in owners if isinstance(n, int) and 0 < n <= 2**30}
+    free = (number for number in count(1) if number not in ids)
+    for owner in owners:
+        ids[owner] = ids.get(owner) or next(free)
+    return [ids[owner] for owner in owners]
+
+
+def _painted(shapes: list[Shape], ids: list[int], source: Source) -> Outline:
+    painted = np.zeros(source.size[::-1], np.int32)
+    labels: dict[int, str] = {}
+    for shape, id in zip(_limited(shapes), ids, strict=True):
+        painted[shape.draw(source.size)] = id
+        labels.setdefault(id, shape.label)
+    if not painted.any():
+        raise Fault("it holds no outlines that enclose any of the picture.")
+    return Outline(painted, labels=labels)
+
+
+def _limited(shapes: list[Shape]) -> list[Shape]:
+    if len(shapes) > MAX_SHAPES:
+        raise Fault(f"it has {len(shapes)} shapes for one picture; the limit is {MAX_SHAPES}.")
+    return shapes
+
+
+def _unnamed(outline: Outline) -> Outline:
+    """Shapes without ids do not say who is who in another frame, so they must rename nobody."""
+    return Outline((outline.ids > 0).astype(np.int32), outline.frame, binary=True)
+
+
+def _picture(path: Path, source: Source) -> Picture:
+    picture = Picture(path)
+    check_size(picture.size, source)
+    return picture
+
+
+def _from_picture(path: Path, source: Source, frame: int | None) -> Outline:
+    picture = _picture(path, source)
+    if not picture.is_mask(_pixels(source, source.range[0] if frame is None else frame)):
+        return _drawn(picture, path, source, frame)
+    ids, binary = picture.objects()
+    if not ids.any():
+        raise Fault("it holds no outlines: it is all one colour. Paint the people white, on black.")
+    outline = Outline(ids, binary=binary)
+    return replace(outline, frame=_guessed_frame(outline, path, source) if frame is None else frame)
+
+
+def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
+    if frame is None:
+        (frame,) = frames_showing([picture.shown], source)
+        if frame is None:
+            raise not_a_frame(source)
+        log.info("%s: drawn on frame %d", path, frame)
+    pixels = _pixels(source, frame)
+    try:
+        inside, loose = enclosed(marker_lines(pixels, picture.shown))
+    except VidbwError as error:
+        raise Fault(f"no outlines were found over frame {frame}: {error}") from None
+    if not inside.any():
+        raise Fault("it holds no outlines that are closed. Draw all the way round each person.")
+    if loose.sum() > max(source.size) / 10:
+        y, x = np.argwhere(loose)[0]
+        log.warning("%s: the line at %d,%d is not closed, and is left out", path, x, y)
+    return Outline(inside.astype(np.int32), frame, binary=True)
+
+
+def _guessed_frame(outline: Outline, path: Path, source: Source) -> int:
+    """For outlines that come without their picture: by the file's name, or by where they fit."""
+    if source.is_still:
+        return 0
+    (frame,) = frames_named([path.stem], source)
+    if frame is None:
+        frame = frame_fitting(outline.ids > 0, source)
+        if frame is None:
+            raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
+        log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
+    return frame
+
+
+def _pixels(source: Source, number: int) -> Pixels:
+    frames = list(source.frames(number, number + 1))
+    if frames:
+        return frames[0].pixels
+    if number < source.count():
+        raise Fault(f"frame {number} of {source.path} is damaged. Outline another.")
+    raise Fault(
+        f"frame {number} is past the end of {source.path}, whose last is {source.count() - 1}. "
+        "Give the right --frame; they count from 0."
+    )

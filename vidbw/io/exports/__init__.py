@@ -1,0 +1,1 @@
+"""Tracks, written as they come: memory stays flat however long the footage is."""

@@ -1,0 +1,58 @@
+"""The summary of tracks and counts for the terminal."""
+
+import heapq
+
+from vidbw.io.exports.writer import printable
+from vidbw.tracking.counting import Counter
+from vidbw.tracking.summary import Journey
+
+MOST_LISTED = 20
+
+
+class Report:
+    def __init__(self, counter: Counter) -> None:
+        self._counter = counter
+        self._tracks = 0
+        self._listed: list[Journey] = []
+
+    def add(self, journey: Journey) -> None:
+        self._tracks += 1
+        candidates = [*self._listed, journey]
+        self._listed = heapq.nsmallest(MOST_LISTED, candidates, lambda j: j.last.sighting.id)
+
+    def text(self, name: str, frames: int) -> str:
+        lines = [f"{name}: {_counted(self._tracks, 'track')} in {_counted(frames, 'frame')}"]
+        if self._listed:
+            lines += _aligned([["id", "label", "from", "to", "distance"], *map(_row, self._listed)])
+        if self._tracks > MOST_LISTED:
+            lines.append(f"  and {self._tracks - MOST_LISTED} more; --summary FILE lists them all")
+        for line in self._counter.lines.values():
+            counts = ", ".join(f"{count} {way}" for way, count in line.crossings.items())
+            lines.append(f"line {line.name}: {counts}")
+        for zone in self._counter.zones.values():
+            stay = (
+                f", and stayed {zone.dwell / zone.entries:.1f} s on average" if zone.entries else ""
+            )
+            lines.append(f"zone {zone.name}: {zone.entries} entered{stay}")
+        return "\n".join(map(printable, lines))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _row(journey: Journey) -> list[str]:
+    who = journey.last.sighting
+    times = _clock(journey.first.time), _clock(journey.last.time)
+    return [str(who.id), who.label, *times, f"{journey.distance:.0f} px"]
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(10 * seconds), 600)
+    larger = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{larger}:{tenths / 10:04.1f}"
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.rjust, row, widths)) for row in rows]

@@ -1,0 +1,95 @@
+"""MOTChallenge text, and CSV tables of sightings, tracks and events."""
+
+import csv
+import io
+from pathlib import Path
+
+import cv2
+
+from vidbw.io.exports.writer import TextFile, TrackWriter, decimal, printable
+from vidbw.outlines import TrackedFrame
+from vidbw.tracking.counting import Event
+from vidbw.tracking.silhouettes import silhouettes
+from vidbw.tracking.summary import Journey
+
+_TIME_PLACES = 6
+
+
+class MotWriter(TrackWriter):
+    """Frames count from 1. The confidence is 0.5 for whoever is hidden, as 0 would drop them."""
+
+    def write(self, tracked: TrackedFrame) -> None:
+        for who in tracked.objects:
+            numbers = [tracked.frame.number + 1, who.id, *who.box, 0.5 if who.hidden else 1]
+            self._file.write(",".join(map(decimal, numbers)) + ",-1,-1,-1\n")
+
+
+class SightingsWriter(TrackWriter):
+    def _begin(self) -> None:
+        self._file.write(
+            "frame,time,id,label,left,top,width,height,centre_x,centre_y,area,hidden\n"
+        )
+
+    def write(self, tracked: TrackedFrame) -> None:
+        areas = {each.sighting.id: cv2.countNonZero(each.mask) for each in silhouettes(tracked)}
+        when = tracked.frame.number, _Seconds(tracked.frame.time)
+        for who in tracked.objects:
+            left, top, width, height = who.box
+            centre = left + width / 2, top + height / 2
+            area = areas.get(who.id, 0)
+            self._file.write(_row(*when, who.id, who.label, *who.box, *centre, area, who.hidden))
+
+
+class SummaryWriter(TextFile):
+    """A row for each track, by id."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._file.write(
+            "id,label,first_frame,last_frame,start_time,end_time,duration,hidden_frames,"
+            "start_x,start_y,end_x,end_y,distance,speed\n"
+        )
+
+    def write(self, journey: Journey) -> None:
+        first, last = journey.first, journey.last
+        row = _row(
+            *(last.sighting.id, last.sighting.label, first.frame, last.frame),
+            *map(_Seconds, (first.time, last.time, journey.duration)),
+            *(journey.hidden_frames, *first.point, *last.point, journey.distance),
+            journey.distance / journey.duration if journey.duration else None,
+        )
+        self._spool.add(last.sighting.id, row)
+
+
+class EventsWriter(TextFile):
+    """A row for each event, by the frame in which it happened."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._file.write("frame,time,id,label,region,event,dwell\n")
+
+    def write(self, event: Event) -> None:
+        dwell = None if event.dwell is None else _Seconds(event.dwell)
+        when = event.frame, _Seconds(event.time)
+        row = _row(*when, event.id, event.label, event.region, event.kind, dwell)
+        self._spool.add(event.frame, row)
+
+
+class _Seconds(float):
+    """Written with more places than pixels are."""
+
+
+def _row(*values: float | str | None) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
+    return line.getvalue()
+
+
+def _cell(value: float | str | None) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return decimal(value, _TIME_PLACES if isinstance(value, _Seconds) else 2)
+    text = printable(value)
+    # A spreadsheet would run it as a formula.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

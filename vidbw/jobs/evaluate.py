@@ -1,0 +1,71 @@
+"""Score results on disk against the truth."""
+
+import logging
+import re
+from pathlib import Path
+
+import numpy as np
+
+from vidbw.errors import UsageError, VidbwError
+from vidbw.io.annotations.boxes import read_boxes
+from vidbw.io.annotations.documents import Fault, blaming
+from vidbw.io.sources import pictures_in
+from vidbw.io.stills import read_labels, read_still
+from vidbw.metrics.masks import MaskScores, score_masks
+from vidbw.metrics.tracks import TrackScores, score_tracks
+
+log = logging.getLogger("vidbw")
+
+
+def evaluate_tracks(result: Path | str, truth: Path | str) -> TrackScores:
+    """Score MOTChallenge text against the same, or against CAVIAR's CVML XML."""
+    found, true = read_boxes(Path(result)), read_boxes(Path(truth), is_truth=True)
+    try:
+        # As in MOTChallenge, the sequence ends where the truth does.
+        return score_tracks(found[found[:, 0] <= true[:, 0].max(initial=0)], true)
+    except UsageError as error:
+        raise VidbwError(f"{result} against {truth}: {error}") from None
+
+
+def evaluate_masks(result: Path | str, truth: Path | str) -> MaskScores:
+    """Score a folder of masks against one of truths, paired by the numbers in their names."""
+    found, true = _by_frame(Path(result)), _by_frame(Path(truth))
+    frames = sorted(found.keys() & true.keys())
+    if not frames:
+        raise VidbwError(f"{result}: none of its masks has the frame number of one in {truth}.")
+    if len(frames) < len(true):
+        log.warning(
+            "%s: no mask for %d of the %d truths", result, len(true) - len(frames), len(true)
+        )
+    try:
+        return score_masks((_labels(found[n]) for n in frames), (_labels(true[n]) for n in frames))
+    except UsageError as error:
+        raise VidbwError(f"{result} against {truth}: {error}") from None
+
+
+def _by_frame(folder: Path) -> dict[int, Path]:
+    files: dict[int, Path] = {}
+    with blaming(folder):
+        for path in pictures_in(folder):
+            if match := re.fullmatch(r"(.*?)([0-9]+)[^0-9]*", path.stem):
+                # CDnet counts from 1, in gt000001.png and bin000001.png.
+                number = int(match[2]) - (match[1] in ("gt", "bin"))
+                if files.setdefault(number, path) != path:
+                    raise Fault(f"{files[number].name} and {path.name} are the same frame.")
+        if not files:
+            raise Fault("the folder holds no masks with a frame number in their names.")
+    # SBI's truths have the same names, and count from 0.
+    return {number + (-1 in files): path for number, path in files.items()}
+
+
+def _labels(path: Path) -> np.ndarray:
+    """Grey levels where the picture is grey, since CDnet's labels are those; else 0 or 1."""
+    stored = read_labels(path)
+    if stored.dtype != np.uint8:
+        return stored
+    shown = read_still(path)
+    if stored.shape[2:] == (4,):
+        shown = stored[..., :3] * (stored[..., 3:] > 0)
+    if (shown[..., 0] == shown[..., 1]).all() and (shown[..., 0] == shown[..., 2]).all():
+        return shown[..., 0]
+    return np.asarray(stored != 0 if stored.ndim == 2 else shown.any(axis=2))

@@ -1,0 +1,146 @@
+"""HOTA (Luiten et al.), MOTA (Bernardin and Stiefelhagen) and IDF1 (Ristani et al.).
+
+TrackEval is the reference, and the tests hold these to it. It cannot be a dependency, because it
+installs an OpenCV that overwrites the headless one.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from vidbw.errors import UsageError
+
+_ROUNDING = np.finfo(float).eps
+_SAME_OBJECT = 0.5 - _ROUNDING
+"""The overlap from which MOTA and IDF1 take two boxes for the same object."""
+_HOTA_OVERLAPS = np.arange(1, 20) / 20 - _ROUNDING
+
+
+@dataclass(frozen=True)
+class TrackScores:
+    """Percentages, then counts of boxes."""
+
+    hota: float
+    mota: float
+    idf1: float
+    detection_accuracy: float
+    association_accuracy: float
+    switches: int
+    misses: int
+    false_positives: int
+
+
+class _Moment(NamedTuple):
+    """A frame in which both sides have boxes. Ids are renumbered from 0."""
+
+    true_ids: np.ndarray
+    found_ids: np.ndarray
+    overlaps: np.ndarray
+
+
+def score_tracks(result: ArrayLike, truth: ArrayLike) -> TrackScores:
+    """Score tracks against the truth. Each is a table of frame, id, left, top, width, height."""
+    found, true = _Side(result, "result"), _Side(truth, "truth")
+    if not len(true.ids):
+        raise UsageError("the truth has no boxes")
+    moments = []
+    for frame in sorted(true.rows.keys() & found.rows.keys()):
+        ours, theirs = true.rows[frame], found.rows[frame]
+        overlaps = _overlaps(true.boxes[ours], found.boxes[theirs])
+        moments.append(_Moment(true.ids[ours], found.ids[theirs], overlaps))
+
+    detection, association = _hota_parts(moments, true.lengths, found.lengths)
+    matches, switches = _match_in_time(moments, len(true.lengths))
+    misses, false_positives = len(true.ids) - matches, len(found.ids) - matches
+    identified = _match_identities(moments, len(true.lengths), len(found.lengths))
+    return TrackScores(
+        hota=100 * float(np.sqrt(detection * association).mean()),
+        mota=100 * (1 - (misses + false_positives + switches) / len(true.ids)),
+        idf1=200 * identified / (len(true.ids) + len(found.ids)),
+        detection_accuracy=100 * float(detection.mean()),
+        association_accuracy=100 * float(association.mean()),
+        switches=switches,
+        misses=misses,
+        false_positives=false_positives,
+    )
+
+
+class _Side:
+    def __init__(self, rows: ArrayLike, name: str) -> None:
+        table = np.asarray(rows, float)
+        table = table if table.size else np.empty((0, 6))
+        if table.ndim != 2 or table.shape[1] < 6 or not np.isfinite(table[:, :6]).all():
+            raise UsageError(f"the {name} must be rows of frame, id, left, top, width, height")
+        table = table[np.argsort(table[:, 0], kind="stable")]
+        pairs, uses = np.unique(table[:, :2], axis=0, return_counts=True)
+        if (uses > 1).any():
+            frame, id = pairs[uses.argmax()]
+            raise UsageError(f"the {name} has id {id:g} more than once in frame {frame:.0f}")
+        _, self.ids, self.lengths = np.unique(table[:, 1], return_inverse=True, return_counts=True)
+        self.boxes = table[:, 2:6]
+        frames, starts, counts = np.unique(table[:, 0], return_index=True, return_counts=True)
+        self.rows = dict(zip(frames.tolist(), map(slice, starts, starts + counts), strict=True))
+
+
+def _overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Intersection over union of each pair of boxes."""
+    shared = np.ones((len(these), len(those)))
+    for start, size in (0, 2), (1, 3):
+        ends = np.minimum.outer(these[:, start] + these[:, size], those[:, start] + those[:, size])
+        shared *= np.maximum(ends - np.maximum.outer(these[:, start], those[:, start]), 0)
+    union = np.add.outer(these[:, 2] * these[:, 3], those[:, 2] * those[:, 3]) - shared
+    return np.asarray(shared / np.maximum(union, _ROUNDING))
+
+
+def _hota_parts(
+    moments: list[_Moment], true_lengths: np.ndarray, found_lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Detection and association accuracy at each of HOTA's overlaps."""
+    both_lengths = np.add.outer(true_lengths, found_lengths)
+    together = np.zeros(both_lengths.shape)
+    for true_ids, found_ids, overlaps in moments:
+        rivals = np.add.outer(overlaps.sum(axis=1), overlaps.sum(axis=0)) - overlaps
+        together[np.ix_(true_ids, found_ids)] += overlaps / np.maximum(rivals, _ROUNDING)
+    affinity = together / (both_lengths - together)
+
+    pair_lists, overlap_lists = [np.empty(0, int)], [np.empty(0)]
+    for true_ids, found_ids, overlaps in moments:
+        rows, columns = linear_sum_assignment(-affinity[np.ix_(true_ids, found_ids)] * overlaps)
+        pair_lists.append(true_ids[rows] * len(found_lengths) + found_ids[columns])
+        overlap_lists.append(overlaps[rows, columns])
+    pairs, pair_overlaps = np.concatenate(pair_lists), np.concatenate(overlap_lists)
+
+    detection, association = [], []
+    for least in _HOTA_OVERLAPS:
+        pair, hits = np.unique(pairs[pair_overlaps >= least], return_counts=True)
+        detection.append(hits.sum() / (true_lengths.sum() + found_lengths.sum() - hits.sum()))
+        association.append((hits**2 / (both_lengths.flat[pair] - hits)).sum() / max(hits.sum(), 1))
+    return np.array(detection), np.array(association)
+
+
+def _match_in_time(moments: list[_Moment], true_count: int) -> tuple[int, int]:
+    """Matches and switches of id, when a pair stays matched for as long as it overlaps."""
+    latest, current = np.full(true_count, -1), np.full(true_count, -1)
+    matches = switches = 0
+    for true_ids, found_ids, overlaps in moments:
+        continuing = np.equal.outer(current[true_ids], found_ids)
+        worth = (overlaps + 1000 * continuing) * (overlaps >= _SAME_OBJECT)
+        rows, columns = linear_sum_assignment(-worth)
+        real = worth[rows, columns] > 0
+        who, partners = true_ids[rows[real]], found_ids[columns[real]]
+        matches += len(who)
+        switches += int(np.count_nonzero((latest[who] >= 0) & (latest[who] != partners)))
+        current[:] = -1
+        current[who] = latest[who] = partners
+    return matches, switches
+
+
+def _match_identities(moments: list[_Moment], true_count: int, found_count: int) -> int:
+    """The boxes that agree, when each true track has one found track for good."""
+    agreeing = np.zeros((true_count, found_count))
+    for true_ids, found_ids, overlaps in moments:
+        agreeing[np.ix_(true_ids, found_ids)] += overlaps >= _SAME_OBJECT
+    return int(agreeing[linear_sum_assignment(-agreeing)].sum())

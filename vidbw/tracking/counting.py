@@ -1,0 +1,218 @@
+"""Count who crosses a line, and who stays in a zone.
+
+People are counted by their feet. A crossing or an exit is believed only once they are a step
+clear of the line, so whoever dithers on it counts once, or not at all if they turn back.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from vidbw.errors import UsageError
+from vidbw.outlines import Sighting, TrackedFrame
+from vidbw.settings.track import Point
+
+STEP = 0.35
+"""How far is clear of a line, relative to the square root of the area of the object's box."""
+
+LINGER = 1.0
+"""Seconds just inside a zone that make an entry."""
+
+PATIENCE = 1.0
+"""Seconds after which an id that is no longer reported has left."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    frame: int
+    time: float
+    id: int
+    label: str
+    region: str
+    """The name of the line or zone."""
+    kind: str
+    """`left`, `right`, `up` or `down` for a line; `enter` or `exit` for a zone."""
+    dwell: float | None = None
+    """On an exit, the seconds spent inside."""
+
+
+@dataclass(frozen=True, slots=True)
+class Footstep:
+    """Where an object stands in one frame."""
+
+    frame: int
+    time: float
+    sighting: Sighting
+    point: Point
+    stride: float
+    """Moves shorter than this many pixels may be jitter."""
+
+    def event(self, region: str, kind: str, dwell: float | None = None) -> Event:
+        who = self.sighting
+        return Event(self.frame, self.time, who.id, who.label, region, kind, dwell)
+
+
+def footsteps(tracked: TrackedFrame) -> Iterator[Footstep]:
+    """The middle of the lower edge of each object's box, kept inside the picture."""
+    for sighting in tracked.objects:
+        left, top, width, height = sighting.box
+        point = (left + width / 2, min(top + height, len(tracked.ids) - 1))
+        stride = STEP * math.sqrt(width * height)
+        yield Footstep(tracked.frame.number, tracked.frame.time, sighting, point, stride)
+
+
+class Counter:
+    """Turns tracked frames into events, and keeps the totals in `lines` and `zones`."""
+
+    def __init__(
+        self,
+        lines: Mapping[str, Sequence[Point]] | None = None,
+        zones: Mapping[str, Sequence[Point]] | None = None,
+    ) -> None:
+        self.lines = {name: Line(name, points) for name, points in (lines or {}).items()}
+        self.zones = {name: Zone(name, points) for name, points in (zones or {}).items()}
+        self.regions: list[Line | Zone] = [*self.lines.values(), *self.zones.values()]
+        self._latest: dict[int, Footstep] = {}
+
+    def update(self, tracked: TrackedFrame) -> list[Event]:
+        """Return the events that this frame confirms; they may have happened a little earlier."""
+        events: list[Event] = []
+        for step in footsteps(tracked):
+            before = self._latest.get(step.sighting.id, step)
+            self._latest[step.sighting.id] = step
+            for region in self.regions:
+                events += region.follow(before, step)
+        return events + self._let_go(tracked.frame.time - PATIENCE)
+
+    def finish(self) -> list[Event]:
+        """Return the events that were still open when the footage ended."""
+        return self._let_go(math.inf)
+
+    def _let_go(self, unseen_since: float) -> list[Event]:
+        events: list[Event] = []
+        for gone in [id for id, step in self._latest.items() if step.time < unseen_since]:
+            del self._latest[gone]
+            for region in self.regions:
+                events += region.settle(gone)
+        return events
+
+
+class Line:
+    def __init__(self, name: str, points: Sequence[Point]) -> None:
+        self.name = name
+        self.points = _checked_points(name, points)
+        start, end = max(pairwise(self.points), key=lambda segment: math.dist(*segment))
+        across, down = end[0] - start[0], end[1] - start[1]
+        if abs(down) >= abs(across):
+            directions, flipped = ("left", "right"), down > 0
+        else:
+            directions, flipped = ("up", "down"), across < 0
+        self.crossings = dict.fromkeys(directions, 0)
+        self._direction_by_side = directions[::-1] if flipped else directions
+        # There and back again is a contour without an inside, to which distances can be measured.
+        self._contour = np.array(self.points + self.points[::-1], np.float32)
+        self._unsettled: dict[int, tuple[int, Footstep]] = {}
+
+    def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+        id = step.sighting.id
+        if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self.points)):
+            balance, _ = self._unsettled.get(id, (0, step))
+            self._unsettled[id] = balance + crossed, step
+        if id in self._unsettled and abs(_depth(self._contour, step.point)) > step.stride:
+            return self.settle(id)
+        return []
+
+    def settle(self, id: int) -> list[Event]:
+        balance, step = self._unsettled.pop(id, (0, None))
+        if step is None or balance == 0:
+            return []
+        direction = self._direction_by_side[balance > 0]
+        self.crossings[direction] += 1
+        return [step.event(self.name, direction)]
+
+
+@dataclass(slots=True)
+class _Visit:
+    first: Footstep
+    last: Footstep
+    seconds_inside: float = 0.0
+    entered: bool = False
+
+
+class Zone:
+    def __init__(self, name: str, points: Sequence[Point]) -> None:
+        self.name = name
+        self.points = polygon_of(_checked_points(name, points))
+        self.entries = 0
+        self.inside = 0
+        self.dwell = 0.0
+        """Seconds spent inside by all who have left again."""
+        self._contour = np.array(self.points, np.float32)
+        if cv2.contourArea(self._contour) < 1:
+            raise UsageError(
+                f"the zone {name!r} encloses nothing; give two opposite corners, "
+                "or a polygon's points in order"
+            )
+        # A narrow zone must be enterable although no point of it is a whole step inside.
+        self._deep = cv2.contourArea(self._contour) / cv2.arcLength(self._contour, True) / 2
+        self._visits: dict[int, _Visit] = {}
+
+    def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+        depth = _depth(self._contour, step.point)
+        if depth < 0:
+            return self.settle(step.sighting.id) if depth < -step.stride else []
+        visit = self._visits.setdefault(step.sighting.id, _Visit(step, step))
+        visit.last = step
+        visit.seconds_inside += step.time - before.time
+        if visit.entered or (
+            depth < min(step.stride, self._deep) and visit.seconds_inside < LINGER
+        ):
+            return []
+        visit.entered = True
+        self.entries += 1
+        self.inside += 1
+        return [visit.first.event(self.name, "enter")]
+
+    def settle(self, id: int) -> list[Event]:
+        visit = self._visits.pop(id, None)
+        if visit is None or not visit.entered:
+            return []
+        dwell = visit.last.time - visit.first.time
+        self.inside -= 1
+        self.dwell += dwell
+        return [visit.last.event(self.name, "exit", dwell)]
+
+
+def polygon_of(points: Sequence[Point]) -> list[Point]:
+    """Two points are a rectangle's opposite corners; more are a polygon already."""
+    if len(points) != 2:
+        return list(points)
+    (left, top), (right, bottom) = points
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def _checked_points(name: str, points: Sequence[Point]) -> list[Point]:
+    array = np.asarray(points, float)
+    if array.shape[1:] != (2,) or len(np.unique(array, axis=0)) < 2 or not np.isfinite(array).all():
+        raise UsageError(f"{name!r} needs two or more different points, each a pair (x, y)")
+    return [(x, y) for x, y in array.tolist()]
+
+
+def _depth(contour: np.ndarray, point: Point) -> float:
+    return cv2.pointPolygonTest(contour, (float(point[0]), float(point[1])), True)
+
+
+def _crossing(before: Point, after: Point, start: Point, end: Point) -> int:
+    """1 or -1, by direction, if the move from `before` to `after` crosses the segment."""
+    if _side(before, after, start) == _side(before, after, end):
+        return 0
+    return _side(start, end, after) - _side(start, end, before)
+
+
+def _side(start: Point, end: Point, point: Point) -> int:
+    across, down = end[0] - start[0], end[1] - start[1]
+    return int(across * (point[1] - start[1]) > down * (point[0] - start[0]))

@@ -1,0 +1,48 @@
+"""What each track amounts to: when, from where to where, and how far."""
+
+import math
+from dataclasses import dataclass
+
+from vidbw.outlines import TrackedFrame
+from vidbw.tracking.counting import PATIENCE, Footstep, footsteps
+
+
+@dataclass(slots=True)
+class Journey:
+    first: Footstep
+    last: Footstep
+    milestone: Footstep
+    """Distance is measured between points a step apart, so that jitter adds none."""
+    covered: float = 0.0
+    hidden_frames: int = 0
+
+    @property
+    def duration(self) -> float:
+        return self.last.time - self.first.time
+
+    @property
+    def distance(self) -> float:
+        return self.covered + math.dist(self.milestone.point, self.last.point)
+
+
+class Journeys:
+    """Follows the tracks in view, and hands each over when it has ended."""
+
+    def __init__(self) -> None:
+        self._open: dict[int, Journey] = {}
+
+    def update(self, tracked: TrackedFrame) -> list[Journey]:
+        for step in footsteps(tracked):
+            journey = self._open.setdefault(step.sighting.id, Journey(step, step, step))
+            journey.last = step
+            journey.hidden_frames += step.sighting.hidden
+            if math.dist(journey.milestone.point, step.point) > step.stride:
+                journey.covered, journey.milestone = journey.distance, step
+        return self._let_go(tracked.frame.time - PATIENCE)
+
+    def finish(self) -> list[Journey]:
+        return self._let_go(math.inf)
+
+    def _let_go(self, unseen_since: float) -> list[Journey]:
+        gone = [id for id, journey in self._open.items() if journey.last.time < unseen_since]
+        return [self._open.pop(id) for id in gone]
