@@ -11,7 +11,9 @@ _GOLDEN_RATIO = 0.6180339887
 def _colour(index: int) -> Colour:
     """Bright enough to carry dark text, and far in hue from the ids just before it."""
     hue = (0.52 + index * _GOLDEN_RATIO) % 1
-    red, green, blue = colorsys.hls_to_rgb(hue, (0.66, 0.58, 0.73)[index % 3], 0.95)
+    blueness = max(0.0, 1 - abs(hue - 0.69) / 0.15)  # Blue looks darker than other hues.
+    lightness = (0.64, 0.55, 0.72)[index % 3] + 0.12 * blueness
+    red, green, blue = colorsys.hls_to_rgb(hue, lightness, 0.95)
     return round(255 * red), round(255 * green), round(255 * blue)
 
 

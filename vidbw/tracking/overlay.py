@@ -17,7 +17,6 @@ from vidbw.tracking.silhouettes import silhouettes
 TRAIL_SECONDS = 3.0
 _SMOOTHING_SECONDS = 0.25
 _TINT = 0.22
-_ARROWS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
 
 
 class Overlay:
@@ -69,8 +68,8 @@ def draw_regions(pen: Pen, counter: Counter) -> None:
     borders = [line.points for line in counter.lines.values()]
     borders += [[*zone.points, zone.points[0]] for zone in counter.zones.values()]
     for points in borders:
-        pen.line(points, INK, pen.weight + 1)
-        pen.line(points, WHITE, max(1, pen.weight - 1))
+        pen.line([(x + 1, y + 1) for x, y in points], INK)
+        pen.line(points, WHITE)
     for line in counter.lines.values():
         for end in line.points[0], line.points[-1]:
             pen.dot(end, pen.weight + 1.5, WHITE)
@@ -79,13 +78,13 @@ def draw_regions(pen: Pen, counter: Counter) -> None:
 def draw_totals(pen: Pen, counter: Counter, *, running: bool) -> None:
     """Letter each line and zone with its name and counts, at its topmost point."""
     for line in counter.lines.values():
-        counts = "  ".join(f"{_ARROWS[way]} {count}" for way, count in line.crossings.items())
+        counts = ", ".join(f"{count} {way}" for way, count in line.crossings.items())
         x, y = min(line.points, key=lambda point: point[1])
-        pen.tag(f"{line.name}   {counts}", (x, y - 3 * pen.weight), INK, WHITE)
+        pen.tag(f"{line.name}: {counts}", (x, y - 3 * pen.weight), INK, WHITE)
     for zone in counter.zones.values():
         counts = f"{zone.entries} entered" + (f", {zone.inside} inside" if running else "")
         x, y = min(zone.points, key=lambda point: point[::-1])
-        pen.tag(f"{zone.name}   {counts}", (x, y - 2 * pen.weight), INK, WHITE, align=(0, 1))
+        pen.tag(f"{zone.name}: {counts}", (x, y - 2 * pen.weight), INK, WHITE, align=(0, 1))
 
 
 def _draw_trail(pen: Pen, points: list[Point], colour: Colour) -> None:
