@@ -68,8 +68,8 @@ def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
     hidden[near] = np.abs(marker - under).max(axis=1) <= _CHANGED
     bridged = cv2.morphologyEx(lines.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     lines = _without_specks(lines | (hidden & (bridged > 0)))
-    if not lines.any():
-        raise VidbwError("the drawing has no lines, only specks; draw them in one colour")
+    if not lines.any() or np.median(change[lines]) < 2 * _FAINTEST:
+        raise VidbwError("the drawing has no lines, only specks; use a colour that stands out")
     return lines
 
 

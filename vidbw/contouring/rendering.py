@@ -18,7 +18,7 @@ _HELD = 1.4
 """How much stronger a ridge counts where the frame before had a line."""
 
 _SHORTEST = 6
-_LONGEST_SPUR = 4
+_LONGEST_SPUR = 5
 _PIXELS_PER_WIDTH = 700
 _RED = (255, 0, 0)
 
@@ -85,8 +85,8 @@ def _without_spurs(lines: Ridges) -> Mask:
     stride = lines.shape[1] + 2
     rows, columns = np.divmod(lines.pixels, lines.shape[1])
     places = (rows + 1) * stride + columns + 1
-    ring = places + np.array([[1, stride + 1, stride, stride - 1]]).T * [[[1]], [[-1]]]
-    ring = ring.reshape(8, len(places))
+    half_turn = np.array([1, stride + 1, stride, stride - 1])
+    ring = places + np.concatenate([half_turn, -half_turn])[:, None]
     plane = np.zeros((lines.shape[0] + 2) * stride, np.bool_)
     plane[places] = True
 
@@ -103,4 +103,4 @@ def _without_spurs(lines: Ridges) -> Mask:
         plane[places[growing]] = True
         growing = ~kept & plane[ring].any(axis=0)
         kept |= growing
-    return kept
+    return np.asarray(kept)

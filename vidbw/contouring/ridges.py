@@ -137,8 +137,11 @@ def _crests(
                 beyond = padded[row, x + 1] + nx * (padded[row, column] - padded[row, x + 1])
                 sides = sides[1], level + ny * (beyond - level)
             ahead, behind = sides
-            if here > ahead and here >= behind:
-                shift = (ahead - behind) / (2 * (2 * here - ahead - behind))
+            bend = 2 * here - ahead - behind
+            shift = (ahead - behind) / (2 * bend)
+            # A crest midway between two pixels goes to the upper or left one. The slight overlap
+            # keeps it from slipping between them, which would break the line.
+            if bend > 1e-5 and -0.49 < (shift * down if ny > nx else shift) < 0.52:
                 pixels[count] = y * width + x
                 found[count, 0], found[count, 1] = x + shift * nx, y + shift * ny * down
                 found[count, 2], found[count, 3] = nx, ny * down

@@ -23,7 +23,7 @@ Rows: TypeAlias = tuple[Floats, Floats, Floats]
 """Features, targets and weights."""
 
 Sampler: TypeAlias = Callable[[Example, Contrast], tuple[Floats, Floats, Floats | float]]
-"""Gives a stage's (f, ...) features of an example, the targets, and how much like a line each looks."""
+"""Gives an example's (f, ...) features, their targets, and how like a line each point looks."""
 
 _MOST_ROWS = 500_000
 _ROWS_OF_ONE_VIEW = 12_000
@@ -35,8 +35,8 @@ def fit_learned(
 ) -> LearnedModel:
     """Learn from `example(0)` to `example(count - 1)`, each of which may be asked for often."""
     lessons = _Lessons(count, example)
-    # 0 for one example, and 1 from a hundred on.
-    plenty = min(np.log(count) / np.log(100), 1)
+    # 0 for one example; 1 from a hundred on, or with no model to lean on.
+    plenty = min(np.log(count) / np.log(100), 1) if start else 1
 
     def between(few: float, many: float) -> float:
         return float(few * (many / few) ** plenty)

@@ -57,7 +57,7 @@ def load_model(path: Path, kind: str, version: int, build: Callable[[Arrays, int
         return build(arrays, int(found_version))
     except KeyError as missing:
         raise VidbwError(f"{path}: the model lacks {missing}; learn it again") from None
-    except (VidbwError, ValueError, TypeError, IndexError) as error:
+    except (VidbwError, ValueError, TypeError, IndexError, OverflowError) as error:
         raise VidbwError(f"{path}: the model cannot be used: {error}; learn it again") from None
 
 

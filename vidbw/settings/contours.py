@@ -1,8 +1,9 @@
 """Settings of `vidbw contours`."""
 
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import CurveOptions
@@ -10,6 +11,24 @@ from vidbw.settings.media import MediaOptions
 
 DEFAULT_SIZE = 960
 MIN_SIZE, MAX_SIZE = 32, 4096
+
+
+def _in_pairs(value: object) -> object:
+    """Pair up a flat list of names, which is how the command line gives them."""
+    if not isinstance(value, list | tuple | str | Path):
+        return value
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str | Path) for name in names):
+        return value
+    if len(names) % 2:
+        raise ValueError("each example is two files: a photograph, then its drawing")
+    return list(zip(names[::2], names[1::2], strict=True))
+
+
+def _odd(side: int) -> int:
+    if side % 2 == 0:
+        raise ValueError("a patch needs a middle pixel: use 3, 5 or 7")
+    return side
 
 
 class ContoursSettings(Settings):
@@ -34,8 +53,8 @@ class ContoursSettings(Settings):
     levels: tuple[Annotated[int, Field(ge=1, le=14)], ...] = ()
     """For `patches` with no example: use only these of the 14 patterns, from dark to light."""
 
-    patch_size: Literal[3, 5, 7] = 5
-    """For `patches`: the side of a patch, the paper's m."""
+    patch_size: Annotated[int, Field(ge=3, le=7), AfterValidator(_odd)] = 5
+    """For `patches`: the side of a patch, the paper's m: 3, 5 or 7."""
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -49,7 +68,7 @@ class ContoursSettings(Settings):
 class ContoursOptions(MediaOptions, CurveOptions, ContoursSettings):
     command: ClassVar[str] = "contours"
 
-    example: tuple[tuple[InputPath, InputPath], ...] = ()
+    example: Annotated[tuple[tuple[InputPath, InputPath], ...], BeforeValidator(_in_pairs)] = ()
     """A photograph and its drawing: red lines over it, or lines on a plain ground. Repeatable."""
 
     model: InputPath | None = None
