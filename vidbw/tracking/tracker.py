@@ -25,7 +25,7 @@ __all__ = ["TrackModel", "Tracker", "ViewChanged", "learn_tracker"]
 Reader = Callable[[int, int], Iterable[Frame]]
 """Gives the frames from the first number up to the second, which is excluded."""
 
-_SHAPE_SAMPLES = 32
+_SHAPE_SAMPLES = 48
 _SHAPES_PREFIX = "shapes_"
 _FIRST_TRACE = 1000
 """Frames before an outlined one in which its objects' entries are first looked for."""
@@ -67,7 +67,7 @@ def learn_tracker(
     scene = learn_scene(examples, samples, ignore)
     outlines = [outline for _, outline in examples]
     chosen = samples[:: max(1, round(len(samples) / _SHAPE_SAMPLES))]
-    masks = (segment_still(scene, sample.pixels) for sample in chosen)
+    masks = [segment_still(scene, sample.pixels) for sample in chosen]
     return TrackModel(scene, learn_shapes(outlines, masks))
 
 

@@ -1,28 +1,29 @@
 """Follow objects from one frame to the next: fit those we know, add newcomers, drop the lost."""
 
 from collections.abc import Sequence
+from itertools import chain
 
-import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from vidbw.frames import Floats
 from vidbw.tracking.identities.cells import COLOURS, Cells
-from vidbw.tracking.identities.layers import BANDS, USUAL_MISS, Layer, Stack
+from vidbw.tracking.identities.layers import BANDS, Layer, Stack, View
 from vidbw.tracking.identities.motion import Motion
+from vidbw.tracking.identities.newcomers import find_newcomers, spread_of
+from vidbw.tracking.identities.obstacles import LEAST_GAIN, starting_misses
+from vidbw.tracking.identities.oddments import Oddments
+from vidbw.tracking.identities.perspective import Perspective
 from vidbw.tracking.identities.shapes import Box, Kind, Shapes
-from vidbw.tracking.identities.tracks import Claim, Step, Track
+from vidbw.tracking.identities.tracks import Claim, Past, Step, Track
 
 _FULL_GAIN = 2.0
-_BIRTH_GAIN = 0.7
-_SPECK = 0.04
-"""A loose piece under this share of a usual object's box starts nothing."""
 _LONGEST_HIDDEN = 3.0
 _LONGEST_ABSENT = 0.4
 """Seconds for which an object may be missing from a place where it would show."""
-_MOST_OBJECTS = 150
-_MOST_BIRTHS = 24
-_ANYONE = np.ones((BANDS, COLOURS), np.float32)
+_UPRIGHT = 0.65
+"""Objects narrower than this for their height are about as wide from any side."""
+_LONGEST_RETRACED = 1.0
+_LEAST_EXPOSURE = 0.15
 
 
 class Follower:
@@ -30,50 +31,98 @@ class Follower:
 
     def __init__(self, shapes: Shapes, height: int, width: int) -> None:
         self.tracks: list[Track] = []
-        self.misses = np.full((height, width), USUAL_MISS, np.float32)
-        self._shapes = shapes
+        self.oddments = Oddments()
+        self.misses = starting_misses(shapes.obstacles, height, width)
         self._picture = Box.at(0, 0, width, height)
+        self._perspective = Perspective(shapes, self._picture)
         self._everyone = np.full((BANDS, COLOURS), 1e-5, np.float32)
+
+    @property
+    def shapes(self) -> Shapes:
+        return self._perspective.shapes
 
     def update(
         self, cells: Cells, time: float, duration: float, claims: Sequence[tuple[Box, Claim]]
     ) -> None:
         present = {track: track.motion for track in self.tracks if track.motion}
         for motion in present.values():
-            motion.predict(time)
+            motion.predict(time, self.shapes)
         claimed = self._match_claims(present, claims, time)
         layers = [self.layer(track, motion.box) for track, motion in present.items()]
         stack = Stack(cells, self.misses, layers)
         gains = self._fit(stack, list(present.values()))
         layers = [layer._replace(box=stack.box(i)) for i, layer in enumerate(layers)]
 
-        for kind, layer, gain in self._newcomers(cells, layers, stack.cover()):
-            motion = Motion(layer.box, time, self._shapes)
-            self.tracks.append(Track(kind, layer.template, motion))
-            present[self.tracks[-1]] = motion
+        newcomers, loose = find_newcomers(cells, self.misses, self.shapes, layers, stack.cover())
+        for kind, layer, gain in newcomers:
+            self._start(kind, layer.box, time, present)
             layers.append(layer)
             gains.append(gain)
         if len(layers) > len(stack):
             stack = Stack(cells, self.misses, layers)
 
+        self.oddments.update(loose, [layer.box for layer in layers], time, duration)
         self._everyone *= max(0.5, 1 - duration / 120)
         for index, (track, motion) in enumerate(present.items()):
             box, gain = stack.box(index), gains[index]
-            view = stack.view(index, min(duration, 0.1) * 1.5 if gain > 0.6 else 0.0)
-            clarity = min(max(gain / _FULL_GAIN, 0), 1) * max(1 - 1.5 * view.crowding, 0.1)
-            colours = view.colours * (clarity**2 * duration)
-            track.add(Step(time, duration, box, gain, clarity, colours, claimed.get(track)))
-            motion.correct(box, min(max(gain / _FULL_GAIN, 0), 1))
-            self._everyone += colours
+            # Only passers-by teach where things stand in the way: a poor fit that stays would too.
+            moved = motion.speed * duration
+            view = stack.view(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
+            if view.exposure < _LEAST_EXPOSURE and self._is_undersized(track.kind, box):
+                gain = min(gain, 0.0)
+            step = _step(time, duration, box, gain, view, claimed.get(track))
+            track.add(step)
+            motion.correct(box, _visibility(gain))
+            if step.clarity > 0.9 and self._picture.holds(box, 1):
+                self._perspective.observe(track.kind, box, moved)
+            self._everyone += step.colours
             if self._is_lost(track):
                 track.lose()
+
+    def retrace(self, track: Track, frames: Sequence[tuple[float, Cells]]) -> None:
+        """Follow a newcomer back in time, into the group or past the edge that it came from."""
+        track.retraced = True
+        first = track.steps[0]
+        known = track.steps[: track.index_at(first.time + 1)][::-1]
+        motion = self._motion(track.kind, known[0].box, -known[0].time)
+        for step in known[1:]:
+            motion.predict(-step.time, self.shapes)
+            motion.correct(step.box, _visibility(step.gain))
+        earlier = Track(track.kind, motion, past=Past(evidence=_LONGEST_RETRACED))
+        moves = []
+        for time, cells in reversed(frames):
+            if time >= first.time:
+                continue
+            motion.predict(-time, self.shapes)
+            near = {
+                other: then
+                for other in self.tracks
+                if (then := other.step_at(time)) and then.box.gap(motion.box) < motion.box.size / 2
+            }
+            layers = [self.layer(other, step.box) for other, step in near.items()]
+            stack = Stack(cells, self.misses, [*layers, self.layer(track, motion.box)])
+            # The neighbours were fitted without it, and have spread to cover it.
+            for index, layer in enumerate(layers):
+                stack.fit(index, layer.box, spread_of(layer.box, 0.05))
+            gain = stack.fit(len(layers), motion.box, motion.spread)
+            box = stack.box(len(layers))
+            earlier.add(_step(time, first.duration, box, gain, stack.view(len(layers))))
+            moves.append([(step, stack.box(i)) for i, step in enumerate(near.values())])
+            motion.correct(box, _visibility(gain))
+            if self._is_lost(earlier):
+                break
+        earlier.lose()
+        for step, box in chain.from_iterable(moves[: len(earlier.steps)]):
+            step.box = box
+        track.steps[:0] = earlier.steps[::-1]
+        track.colours += earlier.colours
 
     def layer(self, track: Track, box: Box) -> Layer:
         usual = self._everyone / self._everyone.sum(axis=1, keepdims=True)
         known = track.colours.sum(axis=1, keepdims=True) + 0.005
         own = np.maximum(track.colours, 0) + 0.005 * usual
         odds = 0.25 + 0.75 * np.minimum(own / (known * usual + 1e-9), 5)
-        return Layer(box, track.template, odds)
+        return Layer(box, track.kind.template, odds)
 
     def _fit(self, stack: Stack, motions: list[Motion]) -> list[float]:
         """Fit each in turn, and those who touch a second time."""
@@ -97,110 +146,61 @@ class Follower:
         for row, (box, claim) in enumerate(claims):
             if row not in matches and claim.drawn:
                 kind = self._nearest_kind(box)
-                motion = Motion(self._whole_box(kind, box), time, self._shapes)
-                matches[row] = Track(kind, kind.template, motion)
-                present[matches[row]] = motion
-                self.tracks.append(matches[row])
+                matches[row] = self._start(kind, self._whole_box(kind, box), time, present)
         return {track: claims[row][1] for row, track in matches.items()}
+
+    def _start(self, kind: Kind, box: Box, time: float, present: dict[Track, Motion]) -> Track:
+        motion = self._motion(kind, box, time)
+        track = Track(kind, motion)
+        self.tracks.append(track)
+        present[track] = motion
+        return track
+
+    def _motion(self, kind: Kind, box: Box, time: float) -> Motion:
+        aspect = kind.width / kind.height
+        return Motion(box, time, self.shapes, aspect if aspect < _UPRIGHT else None)
+
+    def _is_undersized(self, kind: Kind, box: Box) -> bool:
+        """Within someone else's outline, such a layer finds some gain by posing as their legs."""
+        return box.height < 0.75 * self.shapes.usual_box(kind, box.x, box.y).height
 
     def _nearest_kind(self, box: Box) -> Kind:
         return max(
-            self._shapes.kinds,
-            key=lambda kind: self._shapes.usual_box(kind, box.x, box.y).overlap(box),
+            self.shapes.kinds,
+            key=lambda kind: self.shapes.usual_box(kind, box.x, box.y).overlap(box),
         )
 
     def _whole_box(self, kind: Kind, box: Box) -> Box:
         """Complete a box that the picture's edge cuts, to the usual size."""
-        usual, picture = self._shapes.usual_box(kind, box.x, box.y), self._picture
+        usual, picture = self.shapes.usual_box(kind, box.x, box.y), self._picture
         x, width = _completed(box.x, box.width, usual.width, picture.width)
         y, height = _completed(box.y, box.height, usual.height, picture.height)
         if abs(np.log(height / usual.height)) < 0.25 and abs(np.log(width / usual.width)) < 0.6:
             width = usual.width * height / usual.height
         return Box(x, y, width, height)
 
-    def _newcomers(
-        self, cells: Cells, layers: list[Layer], cover: Floats
-    ) -> list[tuple[Kind, Layer, float]]:
-        """Put new layers on foreground that the others leave unexplained, largest piece first."""
-        born: list[tuple[Kind, Layer, float]] = []
-        tried: set[tuple[Box, int]] = set()
-        while len(born) < _MOST_BIRTHS and len(layers) + len(born) < _MOST_OBJECTS:
-            others = layers + [layer for _, layer, _ in born]
-            for piece, area in self._unexplained(cells, cover):
-                if (piece, area) in tried:
-                    continue
-                tried.add((piece, area))
-                if newcomer := self._explain(cells, others, piece, area):
-                    born.append(newcomer)
-                    cover = Stack(cells, self.misses, [*others, newcomer[1]]).cover()
-                    break
-            else:
-                break
-        return born
-
-    def _unexplained(self, cells: Cells, cover: Floats) -> list[tuple[Box, int]]:
-        left_over = ((cells >= 0) & (cover < 0.2)).view(np.uint8)
-        borders, _ = cv2.findContours(left_over, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        pieces = []
-        for border in borders:
-            left, top, width, height = cv2.boundingRect(border)
-            if width * height < 6:
-                continue
-            piece = Box.at(left, top, width, height)
-            area = int(np.count_nonzero(left_over[top : top + height, left : left + width]))
-            if area >= _SPECK * self._least_area(piece):
-                pieces.append((piece, area))
-        return sorted(pieces, key=lambda piece: -piece[1])[:_MOST_BIRTHS]
-
-    def _least_area(self, place: Box) -> float:
-        scale = self._shapes.scale_at(place.x, place.y)
-        return scale**2 * min(kind.width * kind.height for kind in self._shapes.kinds)
-
-    def _explain(
-        self, cells: Cells, others: list[Layer], piece: Box, area: int
-    ) -> tuple[Kind, Layer, float] | None:
-        """The new layer that best accounts for a piece, if any does."""
-        margin = 0.3 * self._least_area(piece) ** 0.5
-        around = Box(piece.x, piece.y, piece.width + margin, piece.height + margin)
-        loose = not any(around.shared_area(other.box) for other in others)
-        if not loose and area < 2 * _SPECK * self._least_area(piece):
-            return None
-        options = []
-        for kind in self._shapes.kinds:
-            usual = self._shapes.usual_box(kind, piece.x, piece.y)
-            spread = Box(
-                max(piece.width, usual.width) / 3,
-                max(piece.height, usual.height) / 4,
-                0.08 * usual.width,
-                0.05 * usual.height,
-            )
-            stack = Stack(cells, self.misses, [*others, Layer(usual, kind.template, _ANYONE)])
-            stack.fit(len(others), usual, spread)
-            # Where it settled, perspective asks for another size.
-            usual = self._shapes.usual_box(kind, *stack.box(len(others))[:2])
-            spread = spread._replace(x=usual.width / 4, y=usual.height / 8)
-            gain = stack.fit(len(others), usual, spread)
-            layer = Layer(stack.box(len(others)), kind.template, _ANYONE)
-            options.append((gain * usual.size**2, kind, layer, gain))
-        _, kind, layer, gain = max(options, key=lambda option: option[0])
-        cut = layer.box.shared_area(self._picture) < 0.7 * layer.box.size**2
-        if gain > (_BIRTH_GAIN / 2 if loose and cut else _BIRTH_GAIN):
-            return kind, layer, gain
-        if loose and not cut:
-            # Something unlike the outlined objects, such as a bag that was put down.
-            return kind, Layer(piece, kind.template, _ANYONE), _BIRTH_GAIN
-        return None
-
     def _is_lost(self, track: Track) -> bool:
         unseen = absent = 0.0
-        for step in reversed(track.steps):
-            if step.seen:
-                break
+        for step in track.steps_since_fitting():
             unseen += step.duration
             inside = step.box.shared_area(self._picture) / step.box.size**2
-            absent += step.duration * (step.gain < -0.15 or inside < 0.4)
-        known = track.past.evidence + sum(max(s.gain, 0) * s.duration for s in track.steps[:90])
+            absent += step.duration * (not step.seen and (step.gain < -0.15 or inside < 0.4))
+        known = unseen and track.past.evidence + sum(
+            max(s.gain, 0) * s.duration for s in track.steps
+        )
         return absent > _LONGEST_ABSENT or unseen > min(_LONGEST_HIDDEN, known)
+
+
+def _visibility(gain: float) -> float:
+    return min(max(gain / _FULL_GAIN, 0), 1)
+
+
+def _step(
+    time: float, duration: float, box: Box, gain: float, view: View, claim: Claim | None = None
+) -> Step:
+    clarity = _visibility(gain) * max(1 - 1.5 * view.crowding, 0.1)
+    colours = view.colours * (clarity**2 * duration)
+    return Step(time, duration, box, gain, view.crowding, view.exposure, clarity, colours, claim)
 
 
 def _completed(centre: float, length: float, usual: float, end: float) -> tuple[float, float]:

@@ -17,6 +17,7 @@ from vidbw.tracking.identities.naming import Hint, Namer
 from vidbw.tracking.identities.painting import paint
 from vidbw.tracking.identities.shapes import Box, Shapes
 from vidbw.tracking.identities.tracks import Claim, Track
+from vidbw.tracking.identities.vetting import is_real
 
 # Seconds.
 _LOOK_AHEAD = 4.0
@@ -51,10 +52,9 @@ class Identifier:
     ) -> None:
         self._size = size
         self._step = step = cell_step(shapes, *size)
-        self._shapes = shapes.shrunk(step)
         rows, columns = (-(-length // step) for length in size)
         self._picture = Box.at(0, 0, columns, rows)
-        self._follower = Follower(self._shapes, rows, columns)
+        self._follower = Follower(shapes.shrunk(step), rows, columns)
         self._outlines = {outline.frame: outline for outline in outlines}
         self._claims = _claims(outlines, hints, step)
         reserved = (claim.id for claims in self._claims.values() for _, claim in claims)
@@ -104,7 +104,11 @@ class Identifier:
     def _relink(self) -> None:
         self._relinked, since = self._time, self._waiting[0].time
         tracks = self._follower.tracks
+        self._follower.oddments.forget_before(since - _HISTORY)
         relink(tracks, since, self._time, self._picture)
+        for track in tracks:
+            if not track.id and track.is_ripe():
+                self._follower.retrace(track, [(w.time, w.cells) for w in self._waiting])
         for track in tracks:
             if track.motion:
                 track.forget_before(since - _HISTORY)
@@ -117,11 +121,17 @@ class Identifier:
 
     def _finish_oldest(self) -> TrackedFrame:
         waiting = self._waiting.popleft()
-        time, tracks = waiting.time, self._follower.tracks
+        time, shapes = waiting.time, self._follower.shapes
+        oddments = self._follower.oddments.tracks
+        tracks = self._follower.tracks + oddments
         boxes = {
             track: box
             for track in tracks
-            if (box := track.box_at(time)) and (track.id or self._is_real(track))
+            if (box := track.box_at(time))
+            and (
+                track.id
+                or is_real(track, tracks, shapes, _USUAL_DURATION, self._time, track in oddments)
+            )
         }
         self._namer.name(list(boxes), tracks, time)
         seen, unseen = {}, {}
@@ -140,16 +150,6 @@ class Identifier:
         sightings = (self._sighting(track, box, ids) for track, box in boxes.items())
         objects = sorted(filter(None, sightings), key=lambda sighting: sighting.id)
         return TrackedFrame(waiting.frame, ids, tuple(objects))
-
-    def _is_real(self, track: Track) -> bool:
-        """Small things must last longer than large ones to earn an id."""
-        evidence = 0.0
-        for step in track.steps:
-            if step.claim:
-                return True
-            usual = self._shapes.usual_box(track.kind, step.box.x, step.box.y)
-            evidence += max(step.gain, 0) * step.duration * min(1, step.box.size / usual.size)
-        return evidence > 0.8 * min(1.0, (self._time - track.steps[0].time + self._duration) / 2)
 
     def _sighting(self, track: Track, box: Box, ids: NDArray[np.int32]) -> Sighting | None:
         x, y, width, height = box.scaled(self._step)

@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 from vidbw.frames import Floats
 from vidbw.kernels import kernel
 from vidbw.tracking.identities.cells import COLOURS, Cells
-from vidbw.tracking.identities.shapes import BOX_COLUMNS, BOX_ROWS, COLUMNS, ROWS, Box
+from vidbw.tracking.identities.shapes import BOX_COLUMNS, BOX_ROWS, COLUMNS, ROWS, USUAL_MISS, Box
 
 BANDS = 7
 """Colours are kept apart for this many bands from head to foot."""
-USUAL_MISS = 0.1
-"""The chance that the mask misses a covered cell, where nothing stands in the way."""
+_MISS_MEMORY = 12.0
 _STRAY = 0.05
 """The chance of foreground where no layer is."""
 _EVIDENCE = 20.0
@@ -43,6 +42,8 @@ class View(NamedTuple):
     """By band and colour, as shares of the layer's area."""
     crowding: float
     """The share of it that other layers overlap, in front or behind."""
+    exposure: float
+    """The share of it that shows foreground which no other layer could explain."""
 
 
 class Stack:
@@ -75,10 +76,10 @@ class Stack:
         """Move one layer to its likeliest box, the others held still, and return its gain."""
         return _fit(*self._arrays(), index, np.array(expected, float), np.array(spread, float))
 
-    def view(self, index: int, learning_rate: float = 0.0) -> View:
-        """Look at one layer; with a rate, also learn where the mask misses it, as at a post."""
+    def view(self, index: int, lesson: float = 0.0) -> View:
+        """Look at one layer; with a lesson's weight, also learn where the mask misses it."""
         colours = np.zeros((BANDS, COLOURS), np.float32)
-        return View(colours, _view(*self._arrays(), index, learning_rate, colours))
+        return View(colours, *_view(*self._arrays(), index, lesson, colours))
 
     def cover(self) -> Floats:
         """The chance that some layer covers each cell."""
@@ -155,7 +156,7 @@ def _context(
             row = _row(box, y)
             for x in range(x0, x1):
                 cover, code = templates[other, row, _column(box, x)], cells[y, x]
-                own = odds[other, row * BANDS // ROWS, code] if code >= 0 else misses[y, x]
+                own = odds[other, row * BANDS // ROWS, code] if code >= 0 else misses[0, y, x]
                 context[y - top, x - left, side] += context[y - top, x - left, 2] * cover * own
                 context[y - top, x - left, 2] *= 1 - cover
                 if side == 0:
@@ -194,7 +195,7 @@ def _gain(
             if cover < 0.02 or at_x < left or at_x >= right:
                 continue
             x = int(at_x)
-            own = odds[band, cells[y, x]] if cells[y, x] >= 0 else misses[y, x]
+            own = odds[band, cells[y, x]] if cells[y, x] >= 0 else misses[0, y, x]
             product *= 1 + cover * (
                 own * context[y - top, x - left, 0] - context[y - top, x - left, 1]
             )
@@ -288,14 +289,14 @@ def _view(
     odds: Floats,
     order: NDArray[np.intp],
     index: int,
-    learning_rate: float,
+    lesson: float,
     colours: Floats,
-) -> float:
+) -> tuple[float, float]:
     box = boxes[index]
     window = _extent(box, 0, 0, cells.shape[1], cells.shape[0])
     left, top, right, bottom = window
     context = _context(cells, misses, boxes, templates, odds, order, index, window)
-    mass, crowded = 1e-6, 0.0
+    mass, crowded, exposed = 1e-6, 0.0, 0.0
     for y in range(top, bottom):
         row = _row(box, y)
         band = row * BANDS // ROWS
@@ -305,13 +306,15 @@ def _view(
             mass += cover
             crowded += cover * (1 - alone)
             if code >= 0:
+                exposed += cover * alone**4
                 own = cover * odds[index, band, code] * context[y - top, x - left, 0]
                 share = own / (1 + own - cover * context[y - top, x - left, 1])
                 colours[band, code] += share * cover / (box[2] * box[3])
-            if cover > 0.7:
-                target = USUAL_MISS if code >= 0 else 0.95
-                misses[y, x] += learning_rate * (target - misses[y, x])
-    return float(crowded / mass)
+            if cover > 0.7 and lesson > 0:
+                misses[1, y, x] = min(misses[1, y, x] + lesson, _MISS_MEMORY)
+                target = USUAL_MISS if code >= 0 else 1.0
+                misses[0, y, x] += lesson * (target - misses[0, y, x]) / misses[1, y, x]
+    return crowded / mass, exposed / mass
 
 
 @kernel

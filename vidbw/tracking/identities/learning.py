@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from vidbw.errors import UsageError
 from vidbw.frames import Floats, Mask
 from vidbw.outlines import Outline
 from vidbw.tracking.identities.blobs import Blob, connected_blobs, outlined_blobs
+from vidbw.tracking.identities.obstacles import find_obstacles
 from vidbw.tracking.identities.shapes import (
     BOX_COLUMNS,
     BOX_ROWS,
@@ -30,7 +32,7 @@ _MOST_KINDS = 4
 Numbers = NDArray[np.float64]
 
 
-def learn_shapes(outlines: Sequence[Outline], masks: Iterable[Mask]) -> Shapes:
+def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
     """The outlines say what one object is; the masks show how its size changes with its place."""
     drawn = [blob for outline in outlines for blob in _drawn_blobs(outline)]
     if not drawn:
@@ -39,11 +41,9 @@ def learn_shapes(outlines: Sequence[Outline], masks: Iterable[Mask]) -> Shapes:
     drawn, found = _least_cut(drawn, found)
     groups = _groups(drawn)
     perspective = _perspective(groups[0], found)
-    return Shapes(
-        perspective.plane,
-        perspective.limits,
-        tuple(_kind(group, found, perspective, group is groups[0]) for group in groups),
-    )
+    kinds = tuple(_kind(group, found, perspective, group is groups[0]) for group in groups)
+    shapes = replace(perspective, kinds=kinds)
+    return replace(shapes, obstacles=find_obstacles(shapes, masks))
 
 
 def _drawn_blobs(outline: Outline) -> list[Blob]:
@@ -79,7 +79,7 @@ def _least_cut(drawn: list[Blob], found: list[Blob]) -> tuple[list[Blob], list[B
             stand_ins.sort(key=lambda blob: blob.box.width / blob.box.height)
             # Groups are wider than individuals, so the narrower blobs are the safer examples.
             chosen = stand_ins[len(stand_ins) // 5 : len(stand_ins) // 2 + 1]
-            return [Blob(b.pixels, b.box, b.area, 0, 0, label) for b in chosen], kept_found
+            return [replace(blob, label=label) for blob in chosen], kept_found
     return drawn, found
 
 
@@ -140,7 +140,7 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     agreed = height[agreement(expected) >= 0.3 * agreement(expected).max() * weight / weight.max()]
     corner = level - per_column * centre[0] - per_row * centre[1]
     limits = max(4.0, float(agreed.min()) / 2), max(4.0, float(agreed.max()) * 3)
-    return Shapes((float(corner), float(per_column), float(per_row)), limits, ())
+    return Shapes((float(corner), float(per_column), float(per_row)), limits)
 
 
 def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> Kind:

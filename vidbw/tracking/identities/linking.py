@@ -7,7 +7,7 @@ their tails are exchanged if looks and motion then run on more smoothly.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -20,8 +20,10 @@ _LOOSE_END = 4.0
 """For a track that begins or ends in the middle of the picture."""
 _LOOSE_END_AT_EDGE = 1.5
 _MARGIN = 1.0
+_LONGEST_OUTSIDE = 0.8
+"""Seconds after which someone who left the picture comes back as a newcomer."""
 _LOOKS = 25.0
-_SAME_LOOKS = 0.3
+_SAME_LOOKS = 0.48
 """The colour distance at which two stretches are as likely one object as two."""
 
 
@@ -35,22 +37,37 @@ class _End:
     looks: Floats
     clear_time: float
     loose_cost: float
+    cut_time: float
+    """Of the step nearest to the cut."""
+    at_edge: bool
 
 
-def relink(tracks: Sequence[Track], since: float, now: float, picture: Box) -> None:
+def relink(tracks: list[Track], since: float, now: float, picture: Box) -> None:
     """Make every exchange that pays, best first, changing nothing before `since`."""
     for _ in range(len(tracks)):
-        best = None
-        best_saving = _MARGIN
-        for first, second in combinations([track for track in tracks if track.steps], 2):
-            for time in _cuts(first, second, since, now):
-                saving = _saving(first, second, time, picture)
-                if saving > best_saving:
-                    best, best_saving = (first, second, time), saving
-        if best is None:
+        options = [
+            (_saving(first, second, time, picture), first, second, time)
+            for first, second, time in _options([t for t in tracks if t.steps], since, now)
+        ]
+        best = max(options, key=lambda option: option[0], default=None)
+        if best is None or best[0] <= _MARGIN:
             return
-        first, second, time = best
+        _, first, second, time = best
         first.exchange_tails(second, time)
+        if second not in tracks:
+            tracks.append(second)
+
+
+def _options(tracks: list[Track], since: float, now: float) -> Iterator[tuple[Track, Track, float]]:
+    for first, second in combinations(tracks, 2):
+        for time in _cuts(first, second, since, now):
+            yield first, second, time
+    # An exchange with an empty track splits one that came back from a gap as someone else.
+    for track in tracks:
+        for before, step in pairwise(track.steps[max(track.index_at(since) - 1, 0) :]):
+            gap = step.time - before.time > 1.5 * step.duration
+            if gap or (step.fits and not before.fits):
+                yield track, Track(track.kind, None), step.time
 
 
 def _cuts(first: Track, second: Track, since: float, now: float) -> Iterator[float]:
@@ -81,7 +98,7 @@ def _cuts(first: Track, second: Track, since: float, now: float) -> Iterator[flo
 
 
 def _distance(first: Box, second: Box) -> float:
-    return 2 * math.hypot(first.x - second.x, first.y - second.y) / (first.size + second.size)
+    return 2 * first.distance(second) / (first.size + second.size)
 
 
 def _saving(first: Track, second: Track, time: float, picture: Box) -> float:
@@ -113,17 +130,21 @@ def _end(steps: Sequence[Step], colours: Floats, clear_time: float, picture: Box
     slope = (weights * (times - time)) @ boxes / (weights @ (times - time) ** 2 + 2e-3)
     colours = np.maximum(colours, 0)
     looks = np.sqrt(colours / (colours.sum() + 1e-12))
-    at_edge = seen[0].box.shared_area(picture) < 0.9 * seen[0].box.size ** 2
+    at_edge = not picture.holds(seen[0].box, margin=0.3 * seen[0].box.size)
     brief = min(1.0, sum(step.duration for step in seen) / 0.5 + clear_time)
     loose_cost = (_LOOSE_END_AT_EDGE if at_edge else _LOOSE_END) * brief
     box = Box(*(weights @ boxes).tolist())
-    return _End(time, box, (slope[0], slope[1]), looks, clear_time, loose_cost)
+    return _End(
+        time, box, (slope[0], slope[1]), looks, clear_time, loose_cost, steps[0].time, at_edge
+    )
 
 
 def _link_cost(head: _End | None, tail: _End | None) -> float:
     if head is None or tail is None:
         return sum(end.loose_cost for end in (head, tail) if end)
     gap = tail.time - head.time
+    if head.at_edge and tail.cut_time - head.cut_time > _LONGEST_OUTSIDE:
+        return 100.0
     size = (head.box.size + tail.box.size) / 2
     (head_x, head_y), (tail_x, tail_y) = head.velocity, tail.velocity
     astray = math.hypot(

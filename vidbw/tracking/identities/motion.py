@@ -11,21 +11,25 @@ _AGILITY = 1.2
 _JITTER = 0.05
 """The error of a position that is fitted in plain view."""
 _SIZE_MEMORY = 1.5
+_STIFFNESS = 1.0
+_WIDTH_PLAY, _HEIGHT_PLAY = 0.08, 0.04
 
 
 class Motion:
     """A constant-velocity Kalman filter, and a slowly changing size that follows perspective."""
 
-    def __init__(self, box: Box, time: float, shapes: Shapes) -> None:
+    def __init__(self, box: Box, time: float, shapes: Shapes, aspect: float | None) -> None:
+        """`aspect` is width over height, for an object that keeps close to it."""
         self.box = box
-        self._time, self._shapes = time, shapes
+        self._time, self._shapes, self._aspect = time, shapes, aspect
         self._velocity = (0.0, 0.0)
         # Both axes share one covariance: position, cross term, velocity.
         self._covariance = (4 * _JITTER**2, 0.0, _FIRST_SPEED**2)
         self._elapsed = 0.0
         self._measured = 0.0
 
-    def predict(self, time: float) -> None:
+    def predict(self, time: float, shapes: Shapes) -> None:
+        self._shapes = shapes
         elapsed = self._elapsed = time - self._time
         self._time = time
         position, cross, velocity = self._covariance
@@ -42,7 +46,12 @@ class Motion:
         """How far each number of `box` may be off."""
         away = min(math.sqrt(self._covariance[0] + _JITTER**2), 0.6) * self.box.size
         loose = 1 + 1 / (1 + 4 * self._measured)
-        return Box(away, 0.7 * away, 0.08 * loose * self.box.width, 0.04 * loose * self.box.height)
+        return Box(
+            away,
+            0.7 * away,
+            _WIDTH_PLAY * loose * self.box.width,
+            _HEIGHT_PLAY * loose * self.box.height,
+        )
 
     def correct(self, fitted: Box, clarity: float) -> None:
         """Take in a fitted box. `clarity` runs from 0 for a hidden object to 1 in plain view."""
@@ -61,9 +70,15 @@ class Motion:
         self._measured = min(self._measured + weight, _SIZE_MEMORY)
         rate = min(0.5, 2 * weight / (self._measured + 0.2))
         x, y, width, height = self.box
-        self.box = Box(
-            x, y, width + rate * (fitted.width - width), height + rate * (fitted.height - height)
-        )
+        width += rate * (fitted.width - width)
+        height += rate * (fitted.height - height)
+        if self._aspect:
+            width += _STIFFNESS * rate * (self._aspect * height - width)
+        self.box = Box(x, y, width, height)
+
+    @property
+    def speed(self) -> float:
+        return math.hypot(*self._velocity)
 
     def _move(self, across: float, down: float) -> None:
         x, y, width, height = self.box

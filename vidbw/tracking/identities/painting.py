@@ -11,7 +11,7 @@ from vidbw.tracking.identities.cells import GROUND, Cells
 from vidbw.tracking.identities.layers import Layer, Stack
 from vidbw.tracking.identities.shapes import Box
 
-_REACH = 0.6
+REACH = 0.6
 """A loose piece joins an object within this many of its sizes."""
 
 
@@ -65,9 +65,7 @@ def _on(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:
 
 def _nearest(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:
     def gap(name: int) -> float:
-        box = layers[name].box
-        across = abs(piece.x - box.x) - (piece.width + box.width) / 2
-        return max(across, abs(piece.y - box.y) - (piece.height + box.height) / 2) / box.size
+        return piece.gap(layers[name].box) / layers[name].box.size
 
     name = min(layers, key=gap, default=None)
-    return {name: layers[name]} if name is not None and gap(name) < _REACH else {}
+    return {name: layers[name]} if name is not None and gap(name) < REACH else {}

@@ -1,7 +1,8 @@
 """How large an object is at each place in the picture, and what shape it has."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ BOX_ROWS, BOX_COLUMNS = 24, 10
 ROWS, COLUMNS = 28, 16
 """All its cells: the margin holds arms, strides and bags."""
 UNLABELLED = "object"
+USUAL_MISS = 0.1
+"""The chance that the mask misses a covered cell, where nothing stands in the way."""
 
 
 class Box(NamedTuple):
@@ -29,13 +32,39 @@ class Box(NamedTuple):
     def at(cls, left: float, top: float, width: float, height: float) -> "Box":
         return cls(left + width / 2, top + height / 2, width, height)
 
+    @classmethod
+    def around(cls, boxes: Sequence["Box"]) -> "Box":
+        left = min(box.x - box.width / 2 for box in boxes)
+        top = min(box.y - box.height / 2 for box in boxes)
+        right = max(box.x + box.width / 2 for box in boxes)
+        bottom = max(box.y + box.height / 2 for box in boxes)
+        return cls.at(left, top, right - left, bottom - top)
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
     @property
     def size(self) -> float:
         """The unit of distance, so that near and far, tall and wide objects follow one rule."""
-        return float((self.width * self.height) ** 0.5)
+        return math.sqrt(self.width * self.height)
 
     def scaled(self, factor: float) -> "Box":
         return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
+
+    def distance(self, other: "Box") -> float:
+        return math.hypot(self.x - other.x, self.y - other.y)
+
+    def gap(self, other: "Box") -> float:
+        """Between their edges; negative where they overlap."""
+        across = abs(self.x - other.x) - (self.width + other.width) / 2
+        return max(across, abs(self.y - other.y) - (self.height + other.height) / 2)
+
+    def holds(self, other: "Box", margin: float = 0.0) -> bool:
+        return (
+            abs(self.x - other.x) + other.width / 2 + margin <= self.width / 2
+            and abs(self.y - other.y) + other.height / 2 + margin <= self.height / 2
+        )
 
     def shared_area(self, other: "Box") -> float:
         across = (self.width + other.width) / 2 - abs(self.x - other.x)
@@ -47,7 +76,7 @@ class Box(NamedTuple):
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
         shared = self.shared_area(other)
-        return shared / (self.width * self.height + other.width * other.height - shared)
+        return shared / (self.area + other.area - shared)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,7 +99,9 @@ class Shapes:
     """Scale in pixels at the top left corner, and its growth per column and per row."""
     limits: tuple[float, float]
     """The least and the greatest scale."""
-    kinds: tuple[Kind, ...]
+    kinds: tuple[Kind, ...] = ()
+    obstacles: Floats = field(default_factory=lambda: np.full((1, 1), USUAL_MISS, np.float32))
+    """A coarse map of the chance that the mask misses an object, as it does behind a post."""
 
     def scale_at(self, x: float, y: float) -> float:
         """The height of a usual object whose centre is there."""
@@ -81,17 +112,20 @@ class Shapes:
         scale = self.scale_at(x, y)
         return Box(x, y, kind.width * scale, kind.height * scale)
 
+    def least_area(self, x: float, y: float) -> float:
+        return min(self.usual_box(kind, x, y).area for kind in self.kinds)
+
     def shrunk(self, step: int) -> "Shapes":
         """The same shapes for a picture `step` times smaller."""
         (corner, per_column, per_row), (least, greatest) = self.plane, self.limits
-        return Shapes(
-            (corner / step, per_column, per_row), (least / step, greatest / step), self.kinds
-        )
+        plane = corner / step, per_column, per_row
+        return replace(self, plane=plane, limits=(least / step, greatest / step))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         return {
             "plane": np.array(self.plane),
             "limits": np.array(self.limits),
+            "obstacles": self.obstacles,
             "labels": np.array([kind.label for kind in self.kinds]),
             "templates": np.array([kind.template for kind in self.kinds]),
             "sizes": np.array([(kind.width, kind.height) for kind in self.kinds]),
@@ -106,6 +140,7 @@ class Shapes:
             limits = arrays["limits"].astype(float).reshape(2)
             sizes = arrays["sizes"].astype(float).reshape(len(labels), 2)
             templates = arrays["templates"].astype(np.float32).reshape(len(labels), ROWS, COLUMNS)
+            obstacles = arrays["obstacles"].astype(np.float32)
         except (KeyError, TypeError, ValueError) as error:
             raise damaged from error
         if not (
@@ -114,6 +149,9 @@ class Shapes:
             and 1 <= limits[0] <= limits[1] < 1e6
             and ((sizes > 1e-4) & (sizes < 1e4)).all()
             and ((templates >= 0) & (templates < 1)).all()
+            and obstacles.ndim == 2
+            and obstacles.size
+            and ((obstacles > 0) & (obstacles <= 1)).all()
             and templates.any(axis=(1, 2)).all()
         ):
             raise damaged
@@ -122,4 +160,5 @@ class Shapes:
             tuple(plane.tolist()),
             tuple(limits.tolist()),
             tuple(Kind(label, template, *size) for label, template, size in kinds),
+            obstacles,
         )

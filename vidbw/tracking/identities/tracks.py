@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from operator import attrgetter
 
 import numpy as np
@@ -14,9 +15,10 @@ from vidbw.tracking.identities.motion import Motion
 from vidbw.tracking.identities.shapes import Box, Kind
 
 _SEEN_GAIN = 0.25
+_SEEN_EXPOSURE = 0.12
 _LOOK_MEMORY = 15.0
 """Seconds in plain view after which old colours have mostly faded."""
-_SMOOTHING = 0.25
+_SMOOTHING = 0.35
 """Seconds."""
 
 
@@ -38,6 +40,8 @@ class Step:
     duration: float
     box: Box
     gain: float
+    crowding: float
+    exposure: float
     clarity: float
     """From 0 to 1: how far its box and colours are its own and not a neighbour's."""
     colours: Floats
@@ -46,6 +50,11 @@ class Step:
 
     @property
     def seen(self) -> bool:
+        """Some of it shows, if only a head above a wall."""
+        return self.fits or self.exposure > _SEEN_EXPOSURE
+
+    @property
+    def fits(self) -> bool:
         return self.gain > _SEEN_GAIN or self.claim is not None
 
 
@@ -65,7 +74,6 @@ class Past:
 @dataclass(slots=True, eq=False)
 class Track:
     kind: Kind
-    template: Floats
     motion: Motion | None
     """None once the object is lost."""
     steps: list[Step] = field(default_factory=list)
@@ -75,6 +83,7 @@ class Track:
     id: int = 0
     """0 until it first appears in a finished frame."""
     label: str = ""
+    retraced: bool = False
 
     def add(self, step: Step) -> None:
         self.steps.append(step)
@@ -88,6 +97,14 @@ class Track:
         index = self.index_at(time)
         found = index < len(self.steps) and self.steps[index].time == time
         return self.steps[index] if found else None
+
+    def steps_since_fitting(self) -> list[Step]:
+        return list(takewhile(lambda step: not step.fits, reversed(self.steps)))
+
+    def is_ripe(self) -> bool:
+        """Whether it has just been seen long enough to be followed back from its first step."""
+        fitting = sum(step.duration for step in self.steps if step.fits)
+        return not self.retraced and fitting >= 1.0
 
     def lose(self) -> None:
         """Stop following, and take back the guesses made since it was last seen."""
@@ -113,7 +130,6 @@ class Track:
         mine, theirs = self.index_at(time), other.index_at(time)
         self.steps[mine:], other.steps[theirs:] = other.steps[theirs:], self.steps[mine:]
         self.motion, other.motion = other.motion, self.motion
-        self.template, other.template = other.template, self.template
         for track in (self, other):
             if track.motion is None:
                 track.lose()

@@ -1,0 +1,124 @@
+"""Put new layers on the foreground that the known objects leave unexplained."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Floats
+from vidbw.tracking.identities.cells import COLOURS, Cells
+from vidbw.tracking.identities.layers import BANDS, Layer, Stack
+from vidbw.tracking.identities.shapes import Box, Kind, Shapes
+
+_BIRTH_GAIN = 0.7
+# Shares of the box that is usual at that place.
+_LEAST_LOOSE = 0.012
+_LEAST_BORN = 0.08
+_MOST_TRIES = 24
+_MOST_LAYERS = 150
+
+_ANYONE = np.ones((BANDS, COLOURS), np.float32)
+
+
+class Newcomer(NamedTuple):
+    kind: Kind
+    layer: Layer
+    gain: float
+
+
+class _Piece(NamedTuple):
+    area: int
+    box: Box
+
+
+def find_newcomers(
+    cells: Cells, misses: Floats, shapes: Shapes, known: Sequence[Layer], cover: Floats
+) -> tuple[list[Newcomer], list[Box]]:
+    """Return the new layers, and the loose pieces that are still left, largest first."""
+    layers, found = list(known), []
+    tried: list[_Piece] = []
+    pieces = _unexplained(cells, cover, shapes)
+    while pieces and len(tried) < _MOST_TRIES and len(layers) < _MOST_LAYERS:
+        tried.append(pieces.pop())
+        if newcomer := _explain(cells, misses, shapes, layers, tried[-1]):
+            tried.pop()
+            found.append(newcomer)
+            layers.append(newcomer.layer)
+            cover = np.maximum(cover, Stack(cells, misses, [newcomer.layer]).cover())
+            pieces = [piece for piece in _unexplained(cells, cover, shapes) if piece not in tried]
+    return found, [piece.box for piece in tried if _is_loose(piece.box, layers)]
+
+
+def _is_loose(place: Box, layers: Sequence[Layer]) -> bool:
+    return all(place.gap(layer.box) > 0.12 * layer.box.size for layer in layers)
+
+
+def _unexplained(cells: Cells, cover: Floats, shapes: Shapes) -> list[_Piece]:
+    left_over = ((cells >= 0) & (cover < 0.2)).view(np.uint8)
+    borders, _ = cv2.findContours(left_over, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    pieces = []
+    for border in borders:
+        left, top, width, height = cv2.boundingRect(border)
+        if min(width, height) < 2:
+            continue
+        box = Box.at(left, top, width, height)
+        area = int(np.count_nonzero(left_over[top : top + height, left : left + width]))
+        if area >= max(6, _LEAST_LOOSE * shapes.least_area(box.x, box.y)):
+            pieces.append(_Piece(area, box))
+    return sorted(pieces)
+
+
+def _explain(
+    cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], piece: _Piece
+) -> Newcomer | None:
+    place = piece.box
+    least_area = shapes.least_area(place.x, place.y)
+    loose = _is_loose(place, others)
+    if piece.area < _LEAST_BORN * least_area:
+        return None
+    others = [other for other in others if place.gap(other.box) < 2 * math.sqrt(least_area)]
+    options = [_usual(cells, misses, shapes, others, kind, place) for kind in shapes.kinds]
+    best = max(options, key=lambda option: option.gain * option.layer.box.area)
+    picture = Box.at(0, 0, cells.shape[1], cells.shape[0])
+    if not loose:
+        return best if best.gain > _BIRTH_GAIN else None
+    if not picture.holds(place, margin=1.5):
+        return best if best.gain > _BIRTH_GAIN / 3 else None
+    # Alone and whole, it shows its own size: a child or a lorry.
+    aspect = best.kind.width / best.kind.height
+    shaped = abs(math.log(place.width / place.height / aspect)) < 0.5
+    if shaped and place.height > best.layer.box.height / 2:
+        own = Layer(place._replace(width=aspect * place.height), best.kind.template, _ANYONE)
+        gain = _settle(cells, misses, others, own)
+        if gain * own.box.area > 1.2 * best.gain * best.layer.box.area and gain > 2 * _BIRTH_GAIN:
+            return Newcomer(best.kind, own, gain)
+    return best if best.gain > _BIRTH_GAIN else None
+
+
+def _settle(cells: Cells, misses: Floats, others: list[Layer], layer: Layer) -> float:
+    """The gain of a layer about where it is."""
+    return Stack(cells, misses, [*others, layer]).fit(
+        len(others), layer.box, spread_of(layer.box, 0.02)
+    )
+
+
+def _usual(
+    cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], kind: Kind, place: Box
+) -> Newcomer:
+    """The best layer of the usual size near a place."""
+    usual = shapes.usual_box(kind, place.x, place.y)
+    stack = Stack(cells, misses, [*others, Layer(usual, kind.template, _ANYONE)])
+    wide = spread_of(usual, 0.05)._replace(
+        x=max(place.width, usual.width) / 3, y=max(place.height, usual.height) / 4
+    )
+    stack.fit(len(others), usual, wide)
+    # Where it has settled, perspective asks for another size.
+    usual = shapes.usual_box(kind, *stack.box(len(others))[:2])
+    gain = stack.fit(len(others), usual, spread_of(usual, 0.05))
+    return Newcomer(kind, Layer(stack.box(len(others)), kind.template, _ANYONE), gain)
+
+
+def spread_of(box: Box, share: float) -> Box:
+    return Box(3 * share * box.width, 2 * share * box.height, share * box.width, share * box.height)
