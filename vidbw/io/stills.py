@@ -66,6 +66,14 @@ def read_labels(path: Path) -> NDArray[Any]:
         return np.array(image.convert(plain) if plain else image)
 
 
+def read_with_alpha(path: Path) -> Pixels:
+    """Return a picture upright, as 8-bit RGBA."""
+    with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        shallow = _eight_bit(image) if image.mode.startswith(("I", "F")) else image
+        return np.array(shallow.convert("RGBA"))
+
+
 def is_animation(path: Path) -> bool:
     with _opened(path) as image:
         return image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
