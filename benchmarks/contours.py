@@ -42,8 +42,8 @@ def main():
         learning, model = timed(vidbw.learn_contours, pairs[:count])
         ours, theirs = np.median([beside_canny(photo, model) for photo in photos], axis=0)
         print(
-            f"{count:3} examples: {1000 * ours:.1f} ms a picture, {ours / theirs:.1f} times Canny's "
-            f"{1000 * theirs:.1f} ms; learning {learning:.2f} s, or {learning / ours:.0f} pictures"
+            f"{count:3} examples: {1000 * ours:.1f} ms a picture, {ours / theirs:.1f} times "
+            f"Canny's; learning {learning:.2f} s, or {learning / ours:.0f} pictures"
         )
 
     patches = patches_of(grey_of(photos[0]), 5).reshape(-1, 5, 5)

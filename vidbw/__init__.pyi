@@ -1,5 +1,4 @@
 from .contouring.finding import contours as contours
-from .contouring.finding import contours_frames as contours_frames
 from .contouring.models import learn_contours as learn_contours
 from .curves import Drawing as Drawing
 from .curves import make_stencil as make_stencil

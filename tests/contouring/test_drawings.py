@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from vidbw.contouring.drawings import is_drawn_over, line_strengths
+from vidbw.contouring.examples import prepare_example
 from vidbw.errors import VidbwError
 
 
@@ -34,6 +35,12 @@ def test_lines_on_a_plain_ground_count_by_their_strength(portrait, head, ground,
     assert strengths[head].mean() > 0.85
     assert strengths[200, 20:220].mean() == pytest.approx(0.5, abs=0.1)
     assert (strengths > 0).sum() < 1.1 * (head.sum() + 200)
+
+
+def test_a_filled_shape_counts_as_its_outline(portrait, head, share_near):
+    mask = cv2.ellipse(np.zeros((256, 256), np.uint8), (112, 52), (36, 44), 0, 0, 360, 255, -1)
+    lines = prepare_example(portrait, mask, 960).lines > 0
+    assert share_near(lines, head, 1) == share_near(head, lines, 1) == 1
 
 
 def test_a_photograph_that_is_mostly_white_is_told_from_white_paper(portrait, head):

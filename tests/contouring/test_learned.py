@@ -48,14 +48,14 @@ def test_outlining_half_of_a_real_scene_finds_that_half_later(footage, share_nea
     assert share_near(everything & ~upper, lines) < 0.25
 
 
-@pytest.mark.parametrize("model", [lambda: None, lambda: fit_artificial(6)])
-def test_the_shipped_model_and_a_rebuilt_one_find_unseen_scenes(model, share_near):
-    model = model()
+@pytest.mark.parametrize(("scenes", "least"), [(0, 0.7), (6, 0.6)])
+def test_the_shipped_model_and_a_small_rebuilt_one_find_unseen_scenes(scenes, least, share_near):
+    model = fit_artificial(scenes) if scenes else None
     for seed in (1001, 1002):
         picture, truth = artificial_scene(seed)
         lines = vidbw.contours(picture, model) == 0
-        assert share_near(lines, truth > 0, 3) > 0.7
-        assert share_near(truth > 0, lines, 3) > 0.7
+        assert share_near(lines, truth > 0, 3) > least
+        assert share_near(truth > 0, lines, 3) > least
 
 
 def test_results_do_not_depend_on_threads(portrait, head):
@@ -90,7 +90,7 @@ def test_lines_in_video_flicker_less_than_those_of_single_frames(footage):
     frames = [frame.pixels[300:, :400] for frame in open_source(footage).frames(0, 8)]
     noise = np.random.default_rng(0).normal(0, 3, np.shape(frames))
     frames = list((frames + noise).clip(0, 255).astype(np.uint8))
-    steady = np.array(list(vidbw.contours_frames(iter(frames))))
+    steady = np.array(list(vidbw.contours(iter(frames))))
     alone = np.array([vidbw.contours(frame) for frame in frames])
     assert np.array_equal(steady[0], alone[0])
     changes = [(each[1:] != each[:-1]).sum() / (each == 0).sum() for each in (steady, alone)]

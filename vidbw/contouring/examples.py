@@ -9,6 +9,9 @@ from vidbw.contouring.drawings import as_rgb, line_strengths
 from vidbw.contouring.filters import blur
 from vidbw.frames import Floats, Pixels
 
+_WIDEST_LINE = 0.025
+"""As a share of the picture's long side."""
+
 
 @dataclass(frozen=True)
 class Example:
@@ -31,13 +34,24 @@ class Example:
 def prepare_example(photo: Pixels, drawing: Pixels, size: int) -> Example:
     example = Example(as_rgb(photo), line_strengths(photo, drawing))
     scale = size / max(photo.shape[:2])
-    return example.scaled(scale) if scale < 1 else example
+    return _hollowed(example.scaled(scale) if scale < 1 else example)
 
 
 def working_picture(picture: Pixels, size: int) -> Pixels:
     """Return the picture as RGB, shrunk if need be to a long side of `size`."""
     scale = size / max(picture.shape[:2])
     return as_rgb(_scaled(picture, scale) if scale < 1 else picture)
+
+
+def _hollowed(example: Example) -> Example:
+    """Reduce whatever is filled in, and far wider than a pen's line, to its border."""
+    reach = max(6, round(_WIDEST_LINE * max(example.lines.shape) / 2))
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
+    inked = (example.lines > 0).view(np.uint8)
+    solid = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc) > 0
+    inner = cv2.erode(inked, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) > 0
+    lines = np.where(solid & inner, np.float32(0), example.lines)
+    return Example(example.rgb, lines) if lines.any() else example
 
 
 def _scaled(picture: Pixels, scale: float) -> Pixels:

@@ -1,11 +1,11 @@
 """Find the contours of a picture, or of a stream of frames."""
 
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from typing import Any
+from typing import Any, overload
 
-from numpy.typing import ArrayLike
+import numpy as np
 
 from vidbw.contouring.examples import working_picture
 from vidbw.contouring.models import ContourModel, model_for
@@ -18,28 +18,34 @@ from vidbw.settings.contours import ContoursSettings
 _MOST_THREADS = 4
 
 
-def contours(picture: ArrayLike, model: ContourModel | None = None, **settings: Any) -> Pixels:
-    """Return the contours of a grey or RGB uint8 picture, as black lines on white.
+@overload
+def contours(  # type: ignore[overload-overlap]
+    source: Pixels, model: ContourModel | None = None, **settings: Any
+) -> Pixels: ...
+@overload
+def contours(
+    source: Iterable[Pixels | Frame], model: ContourModel | None = None, **settings: Any
+) -> Iterator[Pixels]: ...
+def contours(
+    source: Pixels | Iterable[Pixels | Frame], model: ContourModel | None = None, **settings: Any
+) -> Pixels | Iterator[Pixels]:
+    """Draw the contours of a picture in black on white, or stream those of any iterable of frames.
 
-    `model` comes from `learn_contours`; without one, artificial patterns stand in for examples.
-    The settings are the command's: `soft=True` gives strengths and `overlay=True` an RGB picture.
+    Pictures are uint8, grey or RGB. `model` comes from `learn_contours`; without one, artificial
+    patterns stand in for examples. The settings are the flags of `vidbw contours`, with
+    underscores: `soft=True` gives strengths, and `overlay=True` an RGB picture.
     """
     chosen = ContoursSettings.of(**settings)
-    pixels = checked_pixels(picture)
-    return Pen(chosen).draw(pixels, *_detect(model_for(chosen, model), pixels)).picture
-
-
-def contours_frames(
-    frames: Iterable[ArrayLike | Frame], model: ContourModel | None = None, **settings: Any
-) -> Generator[Pixels, None, None]:
-    """Like `contours`, for each frame of a video in turn, with lines steadied between frames."""
-    chosen = ContoursSettings.of(**settings)
-    # Copied, because frames are read ahead and a camera's reader may reuse its buffer.
-    copies = (
+    model = model_for(chosen, model)
+    if not isinstance(source, Iterable) or (isinstance(source, np.ndarray) and source.ndim < 4):
+        pixels = checked_pixels(source)
+        return Pen(chosen).draw(pixels, *_detect(model, pixels)).picture
+    # Copied, because frames are read ahead and the caller may fill the same array again.
+    frames = (
         Frame(checked_pixels(frame.pixels if isinstance(frame, Frame) else frame).copy())
-        for frame in frames
+        for frame in source
     )
-    return (found.picture for _, found in find_contours(copies, model_for(chosen, model), chosen))
+    return (found.picture for _, found in find_contours(frames, model, chosen))
 
 
 def find_contours(

@@ -1,6 +1,5 @@
 """Run `vidbw contours` on files."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -20,19 +19,14 @@ from vidbw.io.staging import Staging
 from vidbw.io.stills import read_still
 from vidbw.io.vectors import encode_curves
 from vidbw.jobs.job import Job, Progress, Result
-from vidbw.jobs.plan import fill_stem
 from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSettings
 
 
 def run(job: Job[ContoursOptions], progress: Progress) -> Result:
     options = job.options
     source = open_source(job.source, options)
-    pairs = tuple((_named(photo, job), _named(drawing, job)) for photo, drawing in options.example)
-    saved = options.model and _named(options.model, job)
-    inputs = [job.source, *(path for pair in pairs for path in pair), *([saved] if saved else [])]
-
     done = 0
-    with Staging(overwrite=options.overwrite, inputs=inputs) as staging, ExitStack() as stack:
+    with Staging(overwrite=options.overwrite, inputs=job.inputs) as staging, ExitStack() as stack:
         sinks = []
         for output in job.outputs:
             curved = kind_of(output).content == "curves"
@@ -40,9 +34,9 @@ def run(job: Job[ContoursOptions], progress: Progress) -> Result:
             sink = open_sink(output, source, staging, write_file=write_file)
             sinks.append((stack.enter_context(sink), curved))
 
-        model = model_for(options, load_contour_model(saved) if saved else _learn(pairs, options))
+        model = model_for(options, _taught(options))
         if options.save_model:
-            _save_once(model, _named(options.save_model, job), job, inputs)
+            _save_once(model, options.save_model, job)
 
         frames = stack.enter_context(closing(source.frames()))
         for frame, found in stack.enter_context(closing(find_contours(frames, model, options))):
@@ -58,12 +52,10 @@ def _write_strokes(options: ContoursOptions, path: Path, frame: Frame) -> None:
     path.write_bytes(encode_curves(path.suffix.lower(), drawing, width=options.width))
 
 
-def _named(path: Path, job: Job[ContoursOptions]) -> Path:
-    return Path(fill_stem(str(path), job.source))
-
-
-def _learn(pairs: tuple[tuple[Path, Path], ...], options: ContoursOptions) -> ContourModel | None:
-    if not pairs:
+def _taught(options: ContoursOptions) -> ContourModel | None:
+    if options.model:
+        return load_contour_model(options.model)
+    if not (pairs := options.example):
         return None
     settings = ContoursSettings(**options.model_dump(include={"method", "size", "patch_size"}))
     return _learn_once(pairs, settings, tuple(_stamp(path) for pair in pairs for path in pair))
@@ -94,9 +86,7 @@ def _read_example(photo: Path, drawing: Path, size: int) -> Example:
         raise VidbwError(f"{drawing}: {error}") from None
 
 
-def _save_once(
-    model: ContourModel, path: Path, job: Job[ContoursOptions], inputs: Sequence[Path]
-) -> None:
+def _save_once(model: ContourModel, path: Path, job: Job[ContoursOptions]) -> None:
     """Write the model, unless an earlier job, or one in another worker, has written this one."""
     if any(path.resolve() == Path(output).resolve() for output in job.outputs):
         raise UsageError(f"{path}: an output has this name too. Save the model under another.")
@@ -107,7 +97,7 @@ def _save_once(
 
     try:
         if not is_there():
-            with Staging(overwrite=job.options.overwrite, inputs=inputs) as staging:
+            with Staging(overwrite=job.options.overwrite, inputs=job.inputs) as staging:
                 staging.file(path).write_bytes(data)
     except VidbwError:
         if not is_there():
