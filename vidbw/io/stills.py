@@ -82,7 +82,7 @@ def is_animation(path: Path) -> bool:
 def write_still(path: Path, pixels: Pixels) -> None:
     """Write grey, RGB or RGBA pixels in the format that the suffix names."""
     if path.suffix.lower() == ".png":
-        path.write_bytes(_png(pixels))
+        path.write_bytes(encode_png(pixels))
         return
     # Encoded in memory, because the C libraries print their own complaints about a full disk.
     encoded = io.BytesIO()
@@ -150,7 +150,7 @@ def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:
     return image
 
 
-def _png(pixels: Pixels) -> bytes:
+def encode_png(pixels: Pixels) -> bytes:
     # OpenCV's encoder is set for speed, and takes a fraction of Pillow's time.
     import cv2
 
