@@ -44,6 +44,15 @@ def test_video(footage):
     assert np.array_equal(read_still(Path("frames/000002.png")), expected)
 
 
+def test_lines_on_a_transparent_layer_teach_the_same_in_black_and_in_white(head):
+    for grey in (0, 255):
+        layer = np.dstack([np.full((256, 256, 3), grey), head * 255]).astype(np.uint8)
+        write_still(Path(f"{grey}.png"), layer)
+        assert contours(f"a.png -o {grey}.tif --example a.png {grey}.png --method patches") == 0
+    black, white = read_still(Path("0.tif")), read_still(Path("255.tif"))
+    assert black.min() == 0 and np.array_equal(black, white)
+
+
 def test_many_inputs_learn_once_until_an_example_changes(monkeypatch, head):
     fitted, fit = [], job.fit_model
     monkeypatch.setattr(job, "fit_model", lambda *given: fitted.append(1) or fit(*given))

@@ -19,9 +19,7 @@ _MOST_THREADS = 4
 
 
 @overload
-def contours(  # type: ignore[overload-overlap]
-    source: Pixels, model: ContourModel | None = None, **settings: Any
-) -> Pixels: ...
+def contours(source: Pixels, model: ContourModel | None = None, **settings: Any) -> Pixels: ...
 @overload
 def contours(
     source: Iterable[Pixels | Frame], model: ContourModel | None = None, **settings: Any

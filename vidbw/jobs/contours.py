@@ -16,7 +16,7 @@ from vidbw.io.outputs import kind_of
 from vidbw.io.sinks import open_sink
 from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
-from vidbw.io.stills import read_still
+from vidbw.io.stills import read_still, read_with_alpha
 from vidbw.io.vectors import encode_curves
 from vidbw.jobs.job import Job, Progress, Result
 from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSettings
@@ -79,9 +79,11 @@ def _stamp(path: Path) -> tuple[Path, int, int]:
 
 
 def _read_example(photo: Path, drawing: Path, size: int) -> Example:
-    pictures = read_still(photo), read_still(drawing)
+    shown, drawn = read_still(photo), read_still(drawing)
+    if drawn.min() == 255:  # White lines on a clear layer show only in its alpha.
+        drawn = read_with_alpha(drawing)[..., 3]
     try:
-        return prepare_example(*pictures, size)
+        return prepare_example(shown, drawn, size)
     except VidbwError as error:
         raise VidbwError(f"{drawing}: {error}") from None
 
