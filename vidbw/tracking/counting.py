@@ -168,9 +168,9 @@ class Zone:
         visit = self._visits.setdefault(step.sighting.id, _Visit(step, step))
         visit.last = step
         visit.seconds_inside += step.time - before.time
-        if visit.entered or (
-            depth < min(step.stride, self._deep) and visit.seconds_inside < LINGER
-        ):
+        enough = min(step.stride, self._deep)
+        is_well_in = max(depth, math.dist(visit.first.point, step.point) / 2) >= enough
+        if visit.entered or not (is_well_in or visit.seconds_inside >= LINGER):
             return []
         visit.entered = True
         self.entries += 1

@@ -16,6 +16,7 @@ from vidbw.io.annotations.sheets import (
     box_mask,
     polygon_mask,
     runs_mask,
+    unpacked_runs,
 )
 
 
@@ -49,6 +50,8 @@ class _Annotation(Record):
 class _Category(Record):
     id: str
     name: str
+    isthing: bool = True
+    """False for sky, road and the like, in panoptic files."""
 
 
 class _COCO(Record):
@@ -60,6 +63,7 @@ class _COCO(Record):
 def coco_sheets(document: object) -> list[Sheet]:
     file = _COCO.model_validate(document)
     labels: dict[str | None, str] = {kind.id: kind.name for kind in file.categories or ()}
+    scenery = {kind.id for kind in file.categories or () if not kind.isthing}
     sheets = {
         image.id: Sheet(
             image.file_name,
@@ -74,7 +78,7 @@ def coco_sheets(document: object) -> list[Sheet]:
         owner = note.track_id
         if owner is None and isinstance(note.attributes, _Attributes):
             owner = note.attributes.track_id
-        if note.segmentation or len(note.bbox or ()) == 4:
+        if note.category_id not in scenery and (note.segmentation or len(note.bbox or ()) == 4):
             label = labels.get(note.category_id, "object")
             shape = Shape(partial(_draw, note), label, owner, is_box=not note.segmentation)
             sheets[note.image_id].shapes.append(shape)
@@ -85,7 +89,7 @@ def _draw(note: _Annotation, size: Size) -> Mask:
     if isinstance(runs := note.segmentation, _Runs):
         if runs.size != size[::-1]:
             raise Fault(f"a mask is {runs.size[1]}x{runs.size[0]}, unlike its picture.")
-        counts = _unpacked(runs.counts) if isinstance(runs.counts, str) else runs.counts
+        counts = unpacked_runs(runs.counts) if isinstance(runs.counts, str) else runs.counts
         return runs_mask(counts, size).T
     if not runs and note.bbox:
         left, top, width, height = note.bbox
@@ -94,24 +98,3 @@ def _draw(note: _Annotation, size: Size) -> Mask:
     for polygon in runs or ():
         mask |= polygon_mask(polygon, size)
     return mask
-
-
-def _unpacked(text: str) -> list[int]:
-    """COCO's compressed counts: signed numbers in groups of five bits, low bits first.
-
-    pycocotools would do it, but its C code trusts the text and reads past a damaged one's end.
-    """
-    counts: list[int] = []
-    number = shift = 0
-    for letter in text:
-        group = ord(letter) - ord("0")
-        if not 0 <= group < 64 or shift > 60:
-            raise Fault("a mask's compressed runs are damaged. Export it again.")
-        number += (group & 31) << shift
-        shift += 5
-        if group < 32:
-            number -= (group >= 16) << shift
-            # From the fourth on, a run is stored as its difference from the last of its kind.
-            counts.append(number + (counts[-2] if len(counts) > 2 else 0))
-            number = shift = 0
-    return counts

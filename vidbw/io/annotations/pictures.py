@@ -22,7 +22,9 @@ class Picture:
     """A picture file, which is either a mask or a frame that was drawn on."""
 
     def __init__(self, path: Path) -> None:
-        self._stored = read_labels(path)
+        self._stored = stored = read_labels(path)
+        if stored.ndim == 3 and not self._has_alpha and (stored[..., :3] == stored[..., :1]).all():
+            self._stored = stored[..., 0]  # Grey, saved as RGB.
         self.shown: Pixels = read_still(path)
         self.size = self.shown.shape[1], self.shown.shape[0]
         self._is_lossy = path.suffix.lower() in (".jpg", ".jpeg", ".jpe", ".jfif")
@@ -32,7 +34,7 @@ class Picture:
         if self._opaque() is not None:
             return True
         is_flat = _flat(self._values()).mean() > 0.5
-        if not self._is_lossy and is_flat and self._stored.ndim == 2:
+        if not self._is_lossy and is_flat and self.holds_numbers:
             return True
         extremes = (self.shown.max(axis=2) < 16).mean() + (self.shown.min(axis=2) > 239).mean()
         is_unlike = np.median(cv2.absdiff(self.shown, frame)) > 6
@@ -50,24 +52,29 @@ class Picture:
                 return _filled(opaque), True
         elif self._is_lossy or _is_soft(values):
             values = self._hardened()
-        elif self._stored.ndim == 2:
+        elif self.holds_numbers:
             values = self._without_void(values)
         ground = 0 if opaque is not None or light_marks else self._ground(values)
         kinds = np.unique(values[values != ground])
-        if len(kinds) <= 1:
+        # One value marks everyone alike, unless it is an unusual one on a single figure.
+        is_id = self.holds_numbers and ground == 0 and 1 < kinds.sum() < 200
+        if len(kinds) <= 1 and not (is_id and ndimage.label(values, _SQUARE)[1] == 1):
             return _filled(values != ground), True
-        if self._stored.ndim == 2 and ground == 0 and 0 < kinds[0] <= kinds[-1] <= 2**30:
+        if self.holds_numbers and ground == 0 and 0 < kinds[0] <= kinds[-1] <= 2**30:
             return values.astype(np.int32), False
         ids = np.where(values == ground, 0, np.searchsorted(kinds, values) + 1).astype(np.int32)
         if len(kinds) > 1000:
             raise Fault("it has too many colours for a mask, and is no frame of the footage.")
         return ids, False
 
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether its ids are the user's own, and not just colours that were numbered here."""
+        return self._stored.ndim == 2
+
     def _values(self) -> np.ndarray:
-        """One number for each pixel. Grey is itself, also when it was saved as RGB."""
+        """One number for each pixel."""
         stored = self._stored
-        if stored.ndim == 3 and (stored[..., :3] == stored[..., :1]).all() and not self._has_alpha:
-            stored = self._stored = stored[..., 0]
         if stored.ndim == 3:
             return np.asarray(stored[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32))
         return np.asarray(np.rint(np.nan_to_num(stored)), np.int64)

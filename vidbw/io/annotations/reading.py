@@ -86,7 +86,8 @@ def _read(path: Path, source: Source, frames: Sequence[int]) -> list[tuple[Outli
     if (sheets := _sheets(path)) is None:
         if len(frames) > 1:
             raise Fault("it holds one outlined picture, so give one --frame.")
-        return [(_from_picture(path, source, frames[0] if frames else None), True)]
+        picture, frame = _picture(path, source), frames[0] if frames else None
+        return [(_from_picture(picture, path, source, frame), picture.holds_numbers)]
     for sheet in sheets:
         sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
     placed = place_sheets(fitting_sheets(sheets, source), path, source, frames)
@@ -160,8 +161,7 @@ def _picture(path: Path, source: Source) -> Picture:
     return picture
 
 
-def _from_picture(path: Path, source: Source, frame: int | None) -> Outline:
-    picture = _picture(path, source)
+def _from_picture(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
     if not picture.is_mask(_pixels(source, source.range[0] if frame is None else frame)):
         return _drawn(picture, path, source, frame)
     ids, binary = picture.objects()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -88,7 +88,7 @@ def polygon_mask(points: ArrayLike, size: Size) -> Mask:
     if np.abs(np.diff(numbers.reshape(-1, 2), axis=0)).sum() > 5e6:
         raise Fault("a polygon is over five million pixels round, which no outline is.")
     (runs,) = coco_masks.frPyObjects([numbers.tolist()], size[1], size[0])
-    return np.asarray(coco_masks.decode(runs), bool)
+    return runs_mask(unpacked_runs(cast("bytes", runs["counts"]).decode()), size).T
 
 
 def box_mask(corners: Sequence[float], size: Size, degrees: float = 0) -> Mask:
@@ -112,6 +112,27 @@ def runs_mask(runs: Sequence[int], shape: tuple[int, int]) -> Mask:
     if sum(runs) != shape[0] * shape[1] or min(runs, default=0) < 0:
         raise Fault("a mask's runs do not add up to its size. Export it again.")
     return np.repeat(np.arange(len(runs)) % 2 == 1, np.array(runs, int)).reshape(shape)
+
+
+def unpacked_runs(text: str) -> list[int]:
+    """COCO's compressed counts: signed numbers in groups of five bits, low bits first.
+
+    pycocotools would do it, but its C code trusts the text and reads past a damaged one's end.
+    """
+    counts: list[int] = []
+    number = shift = 0
+    for letter in text:
+        group = ord(letter) - ord("0")
+        if not 0 <= group < 64 or shift > 60:
+            raise Fault("a mask's compressed runs are damaged. Export it again.")
+        number += (group & 31) << shift
+        shift += 5
+        if group < 32:
+            number -= (group >= 16) << shift
+            # From the fourth on, a run is stored as its difference from the last of its kind.
+            counts.append(number + (counts[-2] if len(counts) > 2 else 0))
+            number = shift = 0
+    return counts
 
 
 def _fitted_mask(unit: np.ndarray, corners: Sequence[float], size: Size, degrees: float) -> Mask:

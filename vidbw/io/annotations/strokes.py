@@ -5,6 +5,7 @@ import numpy as np
 from scipy import ndimage
 
 from vidbw.frames import Mask
+from vidbw.io.annotations.gaps import bridged
 from vidbw.outlines import Ids
 
 _WIDEST_GAP = 0.02
@@ -16,14 +17,18 @@ _SQUARE = np.ones((3, 3), np.uint8)
 def enclosed(strokes: Mask) -> tuple[Mask, Mask]:
     """Return what the strokes enclose, up to their middles, and the strokes that enclose nothing.
 
-    The strokes are thickened until each closes. The picture's edge closes an outline too, and an
-    outline inside another is a hole. Patches that are painted solid count as they are.
+    Ends that face each other are joined, and what is still open is thickened until it closes. The
+    picture's edge closes an outline too, and an outline inside another is a hole. Patches that
+    are painted solid count as they are.
     """
+    if not strokes.any():
+        return strokes, strokes
+    thickness = 2 * float(np.quantile(_depth(strokes)[strokes], 0.8))
+    widest = max(12.0, _WIDEST_GAP * float(np.hypot(*strokes.shape)))
+    strokes = bridged(strokes, widest, thickness)
     inside = _solid_patches(strokes)
-    strokes = strokes & ~inside
-    loose = strokes.copy()
-    clearance, reach = _depth(~strokes), 2 * int(_depth(strokes).max()) + 3
-    widest = max(8.0, _WIDEST_GAP * float(np.hypot(*strokes.shape)))
+    strokes &= ~inside
+    loose, clearance = strokes.copy(), _depth(~strokes)
     for radius in np.geomspace(0.5, widest / 2, 7):
         if not loose.any():
             break
@@ -32,8 +37,11 @@ def enclosed(strokes: Mask) -> tuple[Mask, Mask]:
         loose_around = np.bincount(regions[loose], minlength=regions.max() + 1)
         is_new = 2 * loose_around > np.bincount(regions[strokes], minlength=len(loose_around))
         inside |= (_beside_ground(regions) & is_new)[regions]
-        loose &= _depth(~inside) > reach
-    return inside, loose
+        loose &= _depth(~inside) > thickness + 1
+    # Along a thin limb, the lines of its two sides run together into a broader one.
+    attached = ndimage.binary_propagation(inside & strokes, _SQUARE, strokes)
+    inside |= attached & (_depth(strokes) > thickness / 2)
+    return inside, loose & (_depth(~inside) > thickness + 1)
 
 
 def _depth(mask: Mask) -> np.ndarray:
@@ -42,11 +50,12 @@ def _depth(mask: Mask) -> np.ndarray:
 
 
 def _solid_patches(strokes: Mask) -> Mask:
-    pieces, count = ndimage.label(strokes, _SQUARE)
+    pieces, count = ndimage.label(ndimage.binary_fill_holes(strokes), _SQUARE)
     radius = np.zeros(count + 1)
     np.maximum.at(radius, pieces[strokes], _depth(strokes)[strokes])
-    is_solid = (radius >= 4) & (np.bincount(pieces.ravel()) < 40 * radius**2)
-    return np.asarray(is_solid[pieces])
+    area, inked = np.bincount(pieces.ravel()), np.bincount(pieces.ravel(), strokes.ravel())
+    is_solid = (radius >= 6) & (area < 40 * radius**2) & (inked > 0.9 * area)
+    return np.asarray(is_solid[pieces] & strokes)
 
 
 def _territories(seeds: Mask, strokes: Mask) -> Ids:

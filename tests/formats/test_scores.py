@@ -1,0 +1,125 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools.mask import iou
+from trackeval.metrics import CLEAR, HOTA, Identity
+
+from vidbw import VidbwError, evaluate_masks, evaluate_tracks, score_masks, score_tracks
+from vidbw.cli import main
+
+
+def noisy_tracks(seed):
+    """Wandering boxes, and a copy with jitter, misses, swapped ids and strays."""
+    random = np.random.default_rng(seed)
+    truth = []
+    for id in range(8):
+        first = random.integers(40)
+        places = random.uniform(0, 80, 2) + random.normal(0, 3, (30, 2)).cumsum(axis=0)
+        truth += [[first + step, id, *place, 20, 50] for step, place in enumerate(places)]
+    truth = np.array(truth)
+    found = truth[random.random(len(truth)) > 0.15]
+    found[:, 2:] += random.normal(0, 2.5, (len(found), 4))
+    found[:, 1] = (found[:, 1] + found[:, 0] // 25) % 8
+    strays = [[frame, 99, 30, 30, 20, 50] for frame in range(0, 75, 3)]
+    return np.vstack([found[found[:, 0] != 33], strays]), truth
+
+
+def by_trackeval(found, truth):
+    def split(rows):
+        ids = np.unique(rows[:, 1], return_inverse=True)[1]
+        frames = [rows[:, 0] == frame for frame in range(80)]
+        return ids.max() + 1, [ids[at] for at in frames], [rows[at, 2:] for at in frames]
+
+    data = {"num_timesteps": 80, "num_gt_dets": len(truth), "num_tracker_dets": len(found)}
+    data["num_gt_ids"], data["gt_ids"], true_boxes = split(truth)
+    data["num_tracker_ids"], data["tracker_ids"], found_boxes = split(found)
+    data["similarity_scores"] = [
+        np.reshape(iou(these, those, [0] * len(those)), (len(these), len(those)))
+        for these, those in zip(true_boxes, found_boxes, strict=True)
+    ]
+    return {k: v for kind in (HOTA, CLEAR, Identity) for k, v in kind().eval_sequence(data).items()}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_track_scores_are_trackevals(seed):
+    found, truth = noisy_tracks(seed)
+    ours, theirs = score_tracks(found, truth), by_trackeval(found, truth)
+    assert ours.hota == pytest.approx(100 * theirs["HOTA"].mean())
+    assert ours.mota == pytest.approx(100 * theirs["MOTA"])
+    assert ours.idf1 == pytest.approx(100 * theirs["IDF1"])
+    assert ours.switches == theirs["IDSW"] > 0
+
+
+def test_finding_nobody_scores_nothing():
+    scores = score_tracks([], [[0, 1, 0, 0, 5, 5]])
+    assert (scores.hota, scores.mota, scores.idf1, scores.misses) == (0, 0, 0, 1)
+
+
+def test_cvml_counts_from_0_and_its_groups_are_not_objects(tmp_path, capsys):
+    box = '<box h="20" w="10" xc="50" yc="60"/>'
+    (tmp_path / "truth.xml").write_text(
+        f'<dataset><frame number="3"><objectlist><object id="0">{box}</object></objectlist>'
+        f'<grouplist><group id="1">{box}</group></grouplist></frame></dataset>'
+    )
+    (tmp_path / "found.txt").write_text("4,7,45,50,10,20,1,-1,-1,-1\n")
+    files = [str(tmp_path / "found.txt"), str(tmp_path / "truth.xml")]
+    assert main(["eval", "tracks", *files, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["hota"] == 100
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        "1,1,5.5,5,10,20,1\n1,2,50,5,10,20,0\n",
+        "\ufeff1 1 5.5 5 10 20\r\n\r\n",
+        "1;1;5,5;5;10;20\n;;;;;\n",
+    ],
+)
+def test_truths_as_people_save_them(tmp_path, truth):
+    (tmp_path / "truth.txt").write_bytes(truth.encode())
+    (tmp_path / "found.txt").write_text("1,3,5.5,5,10,20\n")
+    assert evaluate_tracks(tmp_path / "found.txt", tmp_path / "truth.txt").hota == 100
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("frame,id\n", "line 1 is not MOTChallenge"),
+        ("0,1,5,5,10,20\n", "count from 1"),
+        ("1,1,5,5,10,20\n1,1,9,9,10,20\n", "more than once"),
+        ("", "no boxes"),
+    ],
+)
+def test_unsound_boxes_are_refused(tmp_path, text, cause):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(VidbwError, match=cause):
+        evaluate_tracks(tmp_path / "a.txt", tmp_path / "a.txt")
+
+
+def square(left, value=255):
+    mask = np.zeros((60, 60), np.uint8)
+    mask[20:40, left : left + 20] = value
+    return mask
+
+
+def test_outlines_may_be_two_pixels_off_but_regions_may_not():
+    near, far = score_masks([square(22)], [square(20)]), score_masks([square(25)], [square(20, 3)])
+    assert (near.region_f, near.outline_f) == (pytest.approx(0.9), 1)
+    assert far.region_f == 0.75
+    assert 0.4 < far.outline_f < 0.6
+
+
+@pytest.mark.parametrize(("label", "precision"), [(50, 0.5), (85, 1), (170, 1)])
+def test_cdnets_labels_and_numbering(tmp_path, label, precision):
+    for name, mask in {
+        "found/000000.png": square(5, 1) + square(35, 2),
+        "found/000001.png": square(0, 0),
+        "truth/gt000001.png": square(5) + square(35, label),
+        "truth/gt000002.png": square(0, 0),
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(mask).save(tmp_path / name)
+    scores = evaluate_masks(tmp_path / "found", tmp_path / "truth")
+    assert (scores.frames, scores.region_precision, scores.region_recall) == (2, precision, 1)
