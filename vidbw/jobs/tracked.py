@@ -34,7 +34,7 @@ def tracked_frames(
 def prepared_tracker(
     source: Source, options: OutlineOptions, outlines: Sequence[Outline] | None = None
 ) -> Tracker:
-    ignore = _ignored(options.ignore, source)
+    ignore = ignored_area(options.ignore, source)
     if outlines is None and options.model:
         return Tracker(_reused(options.model, source, ignore))
     if outlines is None:
@@ -42,7 +42,7 @@ def prepared_tracker(
     else:
         examples = [(f.pixels, o) for o in outlines for f in source.frames(o.frame, o.frame + 1)]
     try:
-        model = learn_tracker(examples, _samples(source), ignore)
+        model = learn_tracker(examples, learning_samples(source), ignore)
     except VidbwError as error:
         raise VidbwError(f"{source.path}: {error}") from error
     tracker = Tracker(model, [outline for _, outline in examples])
@@ -50,7 +50,7 @@ def prepared_tracker(
     return tracker
 
 
-def _samples(source: Source) -> list[Frame]:
+def learning_samples(source: Source) -> list[Frame]:
     return list(map(shrink_sample, source.sample(sample_count(*source.size[::-1]))))
 
 
@@ -63,7 +63,7 @@ def _reused(path: Path, source: Source, ignore: Mask | None) -> TrackModel:
             f"{source.size[0]}x{source.size[1]}. Give --outlines for this footage."
         )
     try:
-        return model.refit(_samples(source), ignore)
+        return model.refit(learning_samples(source), ignore)
     except ViewChanged:
         raise VidbwError(
             f"{path}: learned on another view than {source.path} shows. "
@@ -71,7 +71,7 @@ def _reused(path: Path, source: Source, ignore: Mask | None) -> TrackModel:
         ) from None
 
 
-def _ignored(areas: Sequence[str | Path], source: Source) -> Mask | None:
+def ignored_area(areas: Sequence[str | Path], source: Source) -> Mask | None:
     if not areas:
         return None
     ignore = np.zeros(source.size[::-1], bool)
