@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError
 from pydantic import ValidationError
 
+from vidbw.commands.batch import batch
 from vidbw.commands.contours import contours
 from vidbw.commands.evaluate import evaluate
+from vidbw.commands.studio import studio
 from vidbw.commands.stylize import stylize
 from vidbw.commands.track import track
 from vidbw.errors import UsageError, VidbwError
@@ -25,6 +27,8 @@ app.command(stylize)
 app.command(contours)
 app.command(track)
 app.command(evaluate)
+app.command(batch)
+app.command(studio)
 app.register_install_completion_command()
 
 

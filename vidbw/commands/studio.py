@@ -1,0 +1,33 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+
+def studio(
+    path: Path = Path(),
+    /,
+    *,
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 0,
+    no_browser: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Outline a frame and tune a look in the browser.
+
+    Args:
+        path: A folder to work in, or a clip or photograph to open in its own folder.
+        port: The port to listen on, on this computer only. 0 takes a free one.
+        no_browser: Only print the address.
+    """
+    import webbrowser
+    from threading import Thread
+
+    from vidbw.studio.server import Server
+
+    server = Server(path, port)
+    print(f"The studio is at {server.address}\nPress Ctrl-C to stop it.", flush=True)
+    if not no_browser:
+        # Some browsers do not return until they are closed.
+        Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.serve()

@@ -1,0 +1,193 @@
+"""What the page can ask. Each public method is a route, and its arguments are checked by type."""
+
+from collections.abc import Callable
+from functools import partial
+from threading import Lock
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from vidbw.errors import VidbwError
+from vidbw.io.annotations.sheets import Count
+from vidbw.jobs import Progress, run
+from vidbw.settings.curves import StencilOptions
+from vidbw.settings.stylize import PRESETS, StylizeOptions, StylizeSettings
+from vidbw.settings.track import TrackOptions
+from vidbw.studio import pictures, previews, proposals
+from vidbw.studio.clip import Clip
+from vidbw.studio.exporting import Order
+from vidbw.studio.folder import Folder
+from vidbw.studio.pictures import Encoded
+from vidbw.studio.store import Store
+from vidbw.studio.tasks import Newest, Task
+from vidbw.studio.work import REPORTS, Command, Work
+from vidbw.stylizing.painting import LAYER_NAMES
+from vidbw.tracking.colours import PALETTE
+
+TaskKind: TypeAlias = Literal["trial", "motion", "job"]
+
+_OPEN_CLIPS = 2
+_FILMSTRIP_SIDE = 320
+
+
+class Studio:
+    def __init__(self, folder: Folder, first: str | None = None) -> None:
+        self.folder = folder
+        self._first = first and folder.name(folder.source(first))
+        self._store = Store(folder)
+        self._clips: dict[tuple[str, int], Clip] = {}
+        self._tasks: dict[TaskKind, Task] = {}
+        self._motion: list[Encoded] = []
+        self._previews, self._proposals = Newest(), Newest()
+        self._opening, self._starting = Lock(), Lock()
+
+    def about(self) -> dict[str, object]:
+        """The settings that the page makes its controls from."""
+        models = StylizeOptions, TrackOptions
+        return {
+            "folder": self.folder.root.name,
+            "first": self._first,
+            "settings": {
+                name: schema
+                for model in models
+                for name, schema in model.model_json_schema()["properties"].items()
+            },
+            "look": list(StylizeSettings.model_fields),
+            "curves": list(StencilOptions.model_fields),
+            "reports": REPORTS,
+            "presets": PRESETS,
+            "layers": LAYER_NAMES,
+            "colours": [f"#{bytes(colour).hex()}" for colour in PALETTE[1:]],
+            "seconds": {"motion": previews.MOTION_SECONDS, "trial": previews.TRIAL_SECONDS},
+        }
+
+    def files(self, folder: str = ".") -> list[dict[str, str]]:
+        return self.folder.listing(folder)
+
+    def open(self, clip: str) -> dict[str, object]:
+        name = self.folder.name(self.folder.source(clip))
+        source = self._clip(name).whole
+        work, revision = self._store.load(name, source.size)
+        return {
+            "clip": {
+                "path": name,
+                "name": source.path.name,
+                "stem": source.path.name if source.path.is_dir() else source.path.stem,
+                "size": source.size,
+                "fps": source.fps,
+                "count": source.count(),
+                "is_folder": source.path.is_dir(),
+                "outlines": self.folder.name(self._store.drawings(name).outlines),
+            },
+            "work": work.model_dump(mode="json"),
+            "revision": revision,
+        }
+
+    def save(self, clip: str, work: Work, revision: int) -> dict[str, int]:
+        return {"revision": self._store.save(self._name(clip), work, revision)}
+
+    def frame(self, clip: str, number: Count) -> Encoded:
+        return pictures.quick(self._clip(clip).reel.frame(number).pixels)
+
+    def filmstrip(self, clip: str) -> Encoded:
+        """Small frames, evenly spread, one above the other."""
+        opened = self._clip(clip)
+        samples = opened.samples(opened.whole) or [opened.reel.frame(0)]
+        return pictures.quick(
+            np.vstack([pictures.within(s.pixels, _FILMSTRIP_SIDE) for s in samples])
+        )
+
+    def suggest(self, clip: str, work: Work) -> dict[str, int]:
+        opened = self._clip(clip)
+        samples = opened.samples(opened.chosen(work))
+        return {"frame": proposals.suggested_frame(samples) if samples else work.start}
+
+    def propose(self, clip: str, work: Work, number: Count) -> object:
+        opened = self._clip(clip)
+        samples, frame = opened.samples(opened.chosen(work)), opened.reel.frame(number)
+        return self._proposals.run(partial(proposals.proposed_shapes, samples, frame))
+
+    def cut_out(self, clip: str, number: Count, box: tuple[Count, Count, Count, Count]) -> object:
+        return proposals.cut_out(self._clip(clip).reel.frame(number).pixels, box)
+
+    def thumbnail(self, clip: str, number: Count, preset: str) -> Encoded:
+        return previews.thumbnail(self._clip(clip).reel.frame(number), preset)
+
+    def preview(
+        self, clip: str, work: Work, number: Count, layer: str | None = None
+    ) -> Encoded | None:
+        """None if a newer request came before this one's turn."""
+        return self._previews.run(partial(previews.still, self._clip(clip), work, number, layer))
+
+    def start_motion(self, clip: str, work: Work, first: Count, layer: str | None = None) -> object:
+        made: list[Encoded] = []
+        self._motion = made
+        make = partial(previews.motion, self._clip(clip), work, first, layer, made.append)
+        return self._start("motion", clip, make)
+
+    def motion_frame(self, place: Count) -> Encoded | None:
+        made = self._motion
+        return made[place] if place < len(made) else None
+
+    def start_trial(self, clip: str, work: Work, first: Count) -> object:
+        return self._start("trial", clip, partial(previews.trial, self._clip(clip), work, first))
+
+    def start_job(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> object:
+        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        job = order.job(self._store.write_drawings(order.clip, work))
+
+        def run_job(progress: Progress) -> dict[str, object]:
+            result = run(job, progress)
+            outputs = [self.folder.explain(output) for output in job.outputs]
+            return {"frames": result.frames, "summary": result.summary, "outputs": outputs}
+
+        return self._start("job", clip, run_job)
+
+    def task(self, kind: TaskKind) -> object:
+        return self._tasks[kind].status() if kind in self._tasks else None
+
+    def cancel(self, kind: TaskKind) -> None:
+        if kind in self._tasks:
+            self._tasks[kind].cancel()
+
+    def command(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> str:
+        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        return order.command_line(self._store.drawings(order.clip))
+
+    def save_job(
+        self, clip: str, work: Work, command: Command, name: str, overwrite: bool = False
+    ) -> list[str]:
+        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        return list(map(self.folder.name, order.save(name)))
+
+    def close(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        for task in self._tasks.values():
+            task.wait()
+        for clip in self._clips.values():
+            clip.reel.close()
+
+    def _name(self, clip: str) -> str:
+        return self.folder.name(self.folder.path(clip))
+
+    def _clip(self, name: str) -> Clip:
+        """Open a clip, or find it open. One that has changed on disk is opened again."""
+        path = self.folder.path(name)
+        key = name, path.stat().st_mtime_ns if path.exists() else 0
+        with self._opening:
+            clip = self._clips.pop(key) if key in self._clips else Clip(self.folder.source(name))
+            self._clips[key] = clip
+            if len(self._clips) > _OPEN_CLIPS:
+                self._clips.pop(next(iter(self._clips))).reel.close()
+            return clip
+
+    def _start(self, kind: TaskKind, clip: str, work: Callable[[Progress], object]) -> object:
+        with self._starting:
+            if (before := self._tasks.get(kind)) and before.state == "running":
+                if kind == "job":
+                    raise VidbwError("A job is running. Wait for it, or cancel it.")
+                before.cancel()
+                before.wait()
+            self._tasks[kind] = Task(clip, work, self.folder)
+            return self._tasks[kind].status()

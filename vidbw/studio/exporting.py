@@ -1,0 +1,103 @@
+"""The job that some work amounts to, to run, to type or to save."""
+
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidbw.batches.saving import job_file_text
+from vidbw.errors import UsageError
+from vidbw.io.annotations.choosing import MOST_FRAMES
+from vidbw.io.outputs import kind_of
+from vidbw.io.staging import Staging
+from vidbw.jobs import Job
+from vidbw.jobs.plan import job_for
+from vidbw.settings.media import MediaOptions
+from vidbw.settings.stylize import StylizeOptions
+from vidbw.settings.track import TrackOptions
+from vidbw.studio.folder import Folder
+from vidbw.studio.store import Drawings, write_outlines, write_scribbles
+from vidbw.studio.work import Command, Work
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the page asks for."""
+
+    folder: Folder
+    clip: str
+    work: Work
+    command: Command
+    overwrite: bool
+
+    def job(self, drawings: Drawings) -> Job[MediaOptions]:
+        """The job, with every file that it touches checked to be inside the folder."""
+        folder, kind = self.folder, StylizeOptions if self.command == "stylize" else TrackOptions
+        job = job_for(folder.source(self.clip), self._outputs(), kind.of(**self._values(drawings)))
+        outputs = []
+        for output in job.outputs:
+            kind_of(output)
+            ending = os.sep if output.endswith(("/", os.sep)) else ""
+            outputs.append(f"{folder.path(output)}{ending}")
+            folder.path(kind_of(outputs[-1]).path)
+        return Job(job.source, tuple(outputs), job.options.with_paths(folder.path))
+
+    def command_line(self, drawings: Drawings) -> str:
+        self.job(drawings)
+        words = ["vidbw", self.command, "./" * self.clip.startswith("-") + self.clip]
+        for name, value in {"output": self._outputs(), **self._values(drawings)}.items():
+            for one in value if isinstance(value, list) else [value]:
+                words += _flag(name.replace("_", "-"), one)
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return f"{join(['cd', str(self.folder.root)])}\n{join(words)}"
+
+    def save(self, name: str) -> list[Path]:
+        """Write a job file with its own copies of the drawings, so later edits do not change it."""
+        path = self.folder.path(name)
+        if path.suffix.lower() not in (".yaml", ".yml"):
+            raise UsageError(f"{name}: end a job file's name with .yaml")
+        endings = ".outlines.json", ".scribbles.png"
+        drawings = Drawings(*(self.folder.path(path.with_suffix(end)) for end in endings))
+        job = self.job(drawings)
+        with Staging(overwrite=self.overwrite, inputs=[job.source]) as staging:
+            staging.file(path).write_text(job_file_text(job, path), encoding="utf-8")
+            if drawings.outlines in job.inputs:
+                write_outlines(self.work, staging.file(drawings.outlines))
+            if drawings.scribbles in job.inputs:
+                write_scribbles(self.work, staging.file(drawings.scribbles))
+        return [path, *job.options.paths("input")]
+
+    def _outputs(self) -> list[str]:
+        names = [name.strip() for name in self.work.outputs.get(self.command, [])]
+        if not any(names):
+            raise UsageError("Name at least one output.")
+        return [name for name in names if name]
+
+    def _values(self, drawings: Drawings) -> dict[str, object]:
+        """Only what differs from the defaults, as a user would type it."""
+        work = self.work
+        values: dict[str, object] = {}
+        if self.command == "track" or work.uses_outlines:
+            if not work.outlines:
+                raise UsageError("Outline the people in one frame first, under Track.")
+            values["outlines"] = [self.folder.name(drawings.outlines)]
+            values["frame"] = sorted(work.outlines) if len(work.outlines) > MOST_FRAMES else []
+            values["ignore"] = work.region_texts("ignore")
+        if self.command == "track":
+            values |= {kind: work.region_texts(kind) for kind in ("line", "zone")}
+            values |= {name: text.strip() for name, text in work.reports.items()}
+        else:
+            values |= work.look
+            if work.scribbles.ink or work.scribbles.paper:
+                values["scribbles"] = self.folder.name(drawings.scribbles)
+        values |= work.media_options() | ({"overwrite": True} if self.overwrite else {})
+        return {name: value for name, value in values.items() if value not in ([], "")}
+
+
+def _flag(name: str, value: object) -> list[str]:
+    if isinstance(value, bool):
+        return [f"--{name}" if value else f"--no-{name}"]
+    if str(value).startswith("-"):
+        return [f"--{name}={value}"]
+    return ["-o" if name == "output" else f"--{name}", str(value)]

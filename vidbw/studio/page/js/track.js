@@ -1,0 +1,103 @@
+// The Track tab: outline a frame, draw regions, and try the tracker.
+
+import { el, section } from "./dom.js";
+import * as objects from "./objects.js";
+import * as proposals from "./proposals.js";
+import { cornerAt, paintRegions, regionList, regionTools } from "./regions.js";
+import { polygon } from "./shapes.js";
+import { state, update, watch } from "./state.js";
+import { brush, pan, points } from "./tools.js";
+import { correctFrame, paintTrial, trialControls, trialSummary, tryTracker } from "./trial.js";
+import { edit, sketch } from "./work.js";
+
+const cut = (shape) => objects.withShapes(objects.erasing(shape));
+
+/** Drawing on a frame of the trial corrects it, and does not replace it by one stroke. */
+const drawn = (shape, { altKey }, erases = altKey) => {
+  correctFrame();
+  return erases ? cut(shape) : objects.adding(shape, objects.selectedHere());
+};
+
+const drawingTools = [
+  points(
+    {
+      name: "polygon",
+      label: "Polygon",
+      key: "P",
+      hint: "Click round an area and press Enter. It joins the selected object; Alt cuts it away.",
+    },
+    (figure, event) => edit(drawn(polygon(figure), event)),
+  ),
+  brush(
+    { name: "brush", label: "Brush", key: "B", hint: "Paint the selected object. N starts a new one." },
+    (shape, event) => sketch(drawn(shape, event)),
+  ),
+  brush({ name: "erase", label: "Eraser", key: "E", hint: "Rub out what is not an object." }, (shape, event) =>
+    sketch(drawn(shape, event, true)),
+  ),
+];
+
+export const track = {
+  name: "track",
+  label: "Track",
+  tools: [[pan, proposals.pick], drawingTools, regionTools],
+  handle: (point) => state.tools.track === "pick" && cornerAt(point),
+  previewed: () => state.trial,
+  shortcuts: [
+    { keys: ["a"], does: "Accept all proposals", run: proposals.acceptAll },
+    { keys: ["n"], does: "Start a new object", run: newObject },
+    { keys: ["f"], does: "Zoom to the selected object", run: objects.zoomToSelected },
+    { keys: ["Delete", "Backspace"], does: "Delete it", run: () => objects.remove(state.selected) },
+    { keys: ["Escape"], does: "Select nothing", run: () => update({ selected: null }) },
+    { keys: ["t"], does: "Try the tracker", run: tryTracker },
+  ],
+  paint(pen, pointer) {
+    const { frame } = state.shown;
+    paintRegions(pen);
+    if (frame === state.frame) proposals.paintProposals(pen, pointer);
+    if (state.work.outlines[frame]) objects.paintObjects(pen, state.work.outlines[frame]);
+    else paintTrial(pen, frame);
+  },
+  panel: () => [
+    section(
+      "Outlines",
+      proposals.proposalControls(),
+      objects.objectList(),
+      el("button.quiet", { onclick: newObject }, "Draw a new object"),
+      el("p.note", {
+        textContent: () => (hasOutlines() ? `Saved as ${state.clip.outlines}` : ""),
+      }),
+    ),
+    section(
+      "Regions",
+      regionList(),
+      el(
+        "p.note",
+        { hidden: () => state.work.regions.length > 0 },
+        "Draw what to ignore, and lines and zones to count at, with the tools on the left.",
+      ),
+    ),
+    el("section", { hidden: () => !state.trial }, el("h2", {}, "Trial"), trialSummary()),
+  ],
+  foot: trialControls,
+};
+
+function hasOutlines() {
+  return Object.keys(state.work.outlines).length > 0;
+}
+
+function newObject() {
+  const isDrawing = ["polygon", "brush"].includes(state.tools.track);
+  update({ selected: null, tools: isDrawing ? state.tools : { ...state.tools, track: "polygon" } });
+}
+
+// The first visit to a clip's tab finds a frame to outline.
+let visited = null;
+watch(
+  () => [state.clip, state.tab],
+  () => {
+    if (state.tab !== "track" || visited === state.clip) return;
+    visited = state.clip;
+    if (!hasOutlines() && state.clip.count > 1) proposals.suggestFrame();
+  },
+);

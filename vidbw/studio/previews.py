@@ -1,0 +1,130 @@
+"""Previews of a look and of the tracker, made by the code that the commands run."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from itertools import islice
+
+from vidbw.errors import UsageError, VidbwError
+from vidbw.frames import Frame
+from vidbw.io.exports.report import Report
+from vidbw.jobs import Progress
+from vidbw.jobs.stylize import _as_stencil as as_stencil
+from vidbw.settings.stylize import StylizeOptions
+from vidbw.settings.track import parse_named_points
+from vidbw.studio.clip import Clip
+from vidbw.studio.pictures import Encoded, exact, within
+from vidbw.studio.shapes import shape_of
+from vidbw.studio.work import Work
+from vidbw.stylizing.painting import LAYER_NAMES, layer_picture, paint
+from vidbw.stylizing.stylizer import AnyFrame, draw, stylize
+from vidbw.tracking.counting import Counter
+from vidbw.tracking.silhouettes import silhouettes
+from vidbw.tracking.summary import Journeys
+
+MOTION_SECONDS, TRIAL_SECONDS = 3, 5
+_MOST_FRAMES = 300
+_THUMBNAIL_SIDE = 360
+
+
+def still(clip: Clip, work: Work, number: int, layer: str | None) -> Encoded:
+    """One frame, as the first frame of a job comes out."""
+    frame = clip.tracked_at(number, work) if work.uses_outlines else clip.reel.frame(number)
+    (picture,) = _stylized([frame], number, work, layer)
+    return picture
+
+
+def thumbnail(frame: Frame, preset: str) -> Encoded:
+    small = within(frame.pixels, _THUMBNAIL_SIDE)
+    return exact(stylize(small, preset=preset))
+
+
+def motion(
+    clip: Clip,
+    work: Work,
+    first: int,
+    layer: str | None,
+    keep: Callable[[Encoded], None],
+    progress: Progress,
+) -> dict[str, object]:
+    """Stylize a few seconds, handing each picture to `keep`."""
+    length, done = _length(clip, work, first, MOTION_SECONDS), 0
+    read = clip.tracked_from if work.uses_outlines else clip.frames_from
+    with (
+        closing(read(first, work)) as frames,
+        closing(_stylized(islice(frames, length), first, work, layer)) as pictures,
+    ):
+        for done, picture in enumerate(pictures, 1):
+            keep(picture)
+            progress(done, length)
+    return {"first": first, "end": first + done}
+
+
+def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, object]:
+    """Track a few seconds. If the camera moves in them, the frames before are still shown."""
+    length = _length(clip, work, first, TRIAL_SECONDS)
+    counter, journeys = _counter(work), Journeys()
+    report, error = Report(counter), None
+    found: dict[int, list[dict[str, object]]] = {}
+    try:
+        with closing(clip.tracked_from(first, work)) as frames:
+            for tracked in islice(frames, length):
+                shapes = {
+                    who.id: shape_of(mask, corner, work.size)
+                    for who, corner, mask in silhouettes(tracked)
+                }
+                found[tracked.frame.number] = [
+                    {
+                        "id": int(who.id),
+                        "name": who.label,
+                        "box": [round(float(number), 1) for number in who.box],
+                        "shape": shapes.get(who.id, []),
+                    }
+                    for who in tracked.objects
+                ]
+                counter.update(tracked)
+                for journey in journeys.update(tracked):
+                    report.add(journey)
+                progress(len(found), length)
+    except VidbwError as failure:
+        if not found:
+            raise
+        error = failure
+    counter.finish()
+    for journey in journeys.finish():
+        report.add(journey)
+    summary = report.text(clip.whole.path.name, len(found))
+    return {
+        "first": first,
+        "end": max(found, default=first) + 1,
+        "frames": found,
+        "summary": f"{summary}\n{error}" if error else summary,
+    }
+
+
+def _stylized(
+    frames: Iterable[AnyFrame], first: int, work: Work, layer: str | None
+) -> Generator[Encoded, None, None]:
+    if layer not in (None, *LAYER_NAMES):
+        raise UsageError(f"{layer!r} is none of the layers: {', '.join(LAYER_NAMES)}")
+    options = StylizeOptions.of(**work.look)
+    scribbles = work.scribbles.picture(work.size) if first == work.start else None
+    with closing(draw(frames, options, scribbles)) as drawn:
+        for art in drawn:
+            if layer:
+                yield exact(layer_picture(art, layer))
+            else:
+                yield exact(paint(as_stencil(art, options) if options.is_stencil else art, options))
+
+
+def _length(clip: Clip, work: Work, first: int, seconds: int) -> int:
+    source = clip.chosen(work)
+    end = work.end if work.end and first < work.end else clip.whole.count()
+    return max(1, min(round(seconds * source.fps), _MOST_FRAMES, end - first))
+
+
+def _counter(work: Work) -> Counter:
+    try:
+        named = [parse_named_points(tuple(work.region_texts(k)), k) for k in ("line", "zone")]
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    return Counter(*named)

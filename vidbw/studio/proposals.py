@@ -1,0 +1,85 @@
+"""Help with outlining: a good frame, the objects that move in it, and a cut-out of any box."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Frame, Mask, Pixels
+from vidbw.studio.pictures import within
+from vidbw.studio.shapes import Shape, shape_of
+from vidbw.tracking.segmentation import propose
+from vidbw.tracking.segmentation.imaging import (
+    closed,
+    difference,
+    grown,
+    opened,
+    pieces,
+    resized_mask,
+    thickness,
+)
+
+_SURVEY_SIDE, _CUT_SIDE = 400, 300
+_PLAIN_CHANGE = 30
+_LEAST_SHARE = 0.02
+"""Of the largest proposal's area: anything smaller is a speck."""
+
+
+def suggested_frame(samples: Sequence[Frame]) -> int:
+    """The sample that shows the most objects whole, apart, and plain against their ground."""
+    pictures = [within(sample.pixels, _SURVEY_SIDE) for sample in samples]
+    ground = np.median(pictures, axis=0).astype(np.uint8)
+    merits = [_merit(difference(picture, ground)) for picture in pictures]
+    return samples[int(np.argmax(merits))].number
+
+
+def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[Shape]:
+    """What moves in a frame, from left to right. Fragments that nearly touch are one object."""
+    mask = propose(samples, frame)
+    if not mask.any():
+        return []
+    groups = pieces(grown(mask, max(1, round(thickness(mask) / 16))))
+    found = [(box, group & mask[box]) for box, group in groups]
+    least = _LEAST_SHARE * max(patch.sum() for _, patch in found)
+    return [
+        shape_of(patch, (columns.start, rows.start), (mask.shape[1], mask.shape[0]))
+        for (rows, columns), patch in sorted(found, key=lambda item: item[0][1].start)
+        if patch.sum() >= least
+    ]
+
+
+def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
+    """What in a box differs in colour from its surroundings, for those who stand still."""
+    left, top, right, bottom = box
+    margin = max(right - left, bottom - top) // 4 + 2
+    x, y = max(left - margin, 0), max(top - margin, 0)
+    around = pixels[y : bottom + margin, x : right + margin]
+    inside = np.zeros(around.shape[:2], np.bool_)
+    inside[top - y : bottom - y, left - x : right - x] = True
+    if inside.any():
+        inside &= resized_mask(_grab(within(around, _CUT_SIDE), inside), around.shape[:2])
+    return shape_of(inside, (x, y), (pixels.shape[1], pixels.shape[0]))
+
+
+def _grab(pixels: Pixels, box: Mask) -> Mask:
+    inside = resized_mask(box, pixels.shape[:2])
+    if min(inside.sum(), (~inside).sum()) < 10:  # Too few to learn colours from.
+        return inside
+    labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
+    cv2.setRNGSeed(0)
+    models = np.zeros((1, 65)), np.zeros((1, 65))
+    cv2.grabCut(pixels, labels, (0, 0, 0, 0), *models, 4, cv2.GC_INIT_WITH_MASK)
+    return np.asarray(labels == cv2.GC_PR_FGD)
+
+
+def _merit(change: np.ndarray) -> float:
+    moving = closed(opened(change > _PLAIN_CHANGE, 1), 2)
+    if moving.mean() > 0.5:  # Another light or another view.
+        return -np.inf
+    merit = 0.0
+    for (rows, columns), piece in pieces(moving):
+        edges = rows.start, columns.start, len(moving) - rows.stop, moving.shape[1] - columns.stop
+        plainness = min(float(np.median(change[rows, columns][piece])) / (3 * _PLAIN_CHANGE), 1)
+        # The root makes two people apart worth more than the two together, and fragments little.
+        merit += max(np.sqrt(piece.sum()) - 6, 0) * plainness * (1 if min(edges) else 0.25)
+    return merit

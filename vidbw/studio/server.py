@@ -1,0 +1,53 @@
+"""Serve the studio on this computer's loopback address."""
+
+import secrets
+import socket
+from pathlib import Path
+
+import uvicorn
+
+from vidbw.errors import VidbwError
+from vidbw.studio.api import Studio
+from vidbw.studio.folder import Folder
+from vidbw.studio.guard import Guard
+from vidbw.studio.routes import application
+
+_LOOPBACK = "127.0.0.1"
+
+
+class Server:
+    """Listens from the moment that it is made, so its address can be opened at once."""
+
+    def __init__(self, path: Path, port: int = 0) -> None:
+        if not path.exists():
+            raise VidbwError(f"{path}: no such file or folder.")
+        folder, first = (path, None) if path.is_dir() else (path.parent, path.name)
+        self._studio = Studio(Folder(folder), first)
+        try:
+            self._socket = socket.create_server((_LOOPBACK, port))
+        except OSError:
+            raise VidbwError(
+                f"port {port} is taken or not allowed. Give another --port, or none."
+            ) from None
+        # Without this, each small answer waits 40 ms for the browser's acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        token = secrets.token_urlsafe(18)
+        self.address = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/{token}/"
+        config = uvicorn.Config(
+            Guard(application(self._studio, f"/{token}"), token),
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            log_config=None,
+        )
+        self._server = uvicorn.Server(config)
+
+    def serve(self) -> None:
+        """Answer until Ctrl-C or `stop`. A job that is cut short leaves nothing behind."""
+        try:
+            self._server.run([self._socket])
+        finally:
+            self._studio.close()
+
+    def stop(self) -> None:
+        self._server.should_exit = True
