@@ -4,7 +4,6 @@ Every ffmpeg reads its work from a pipe of ours or writes to one, so none outliv
 """
 
 import io
-import os
 import re
 import subprocess
 import sys
@@ -16,9 +15,10 @@ from functools import cache
 from pathlib import Path
 from typing import Self, cast
 
+from vidbw.cores import cores
 from vidbw.errors import VidbwError
 
-THREADS = min(max(1, (os.cpu_count() or 1) // 2), 8)
+THREADS = min(max(1, cores() // 2), 8)
 """For a codec. Half the cores keep ahead of the caller, and each thread costs time and memory."""
 
 BARE_STREAMS = "av1,dirac,dnxhd,h261,h263,h264,hevc,m4v,mjpeg,mpegvideo,obu,vc1,vvc"

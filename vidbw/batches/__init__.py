@@ -1,0 +1,1 @@
+"""Run the jobs of a YAML file. Only the workers import NumPy, numba or OpenCV."""

@@ -1,0 +1,97 @@
+"""Workers of a Dask cluster that shares this machine's files."""
+
+import logging
+import os
+import time
+from queue import Empty, SimpleQueue
+from typing import Any, Self
+
+from vidbw.batches.attempt import Order, Receipt, attempt
+from vidbw.cores import VARIABLE
+from vidbw.errors import UsageError, VidbwError
+
+_SECONDS_TO_CONNECT = 10
+_SECONDS_BETWEEN_COUNTS = 2
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise UsageError("--scheduler needs Dask: pip install 'vidbw[cluster]'") from None
+        self._address = address
+        self._dask: Any = distributed
+        try:
+            self._client = self._dask.Client(
+                address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
+            )
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{address}: not an address like tcp://HOST:8786: {error}") from None
+        except OSError:
+            raise VidbwError(f"{address}: no Dask scheduler answers. Is it running?") from None
+        self._running: dict[Any, tuple[int, Order]] = {}
+        self._finished: SimpleQueue[Any] = SimpleQueue()
+        self._slots, self._counted = 0, 0.0
+        self._count_slots()
+        if not self._slots:
+            logging.getLogger("vidbw").warning("%s: waiting for a worker to join", address)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        # Jobs under way cannot be stopped from here. They end when they see their drafts gone.
+        self._client.close()
+
+    def has_room(self) -> bool:
+        """No job queues behind another, where the death of that one's worker would count for it."""
+        return len(self._running) < max(1, self._slots)
+
+    def submit(self, key: int, order: Order) -> None:
+        try:
+            future = self._client.submit(_attempt_on_one_core, order, pure=False)
+        except Exception as error:
+            raise self._lost() from error
+        self._running[future] = key, order
+        future.add_done_callback(self._finished.put)
+
+    def wait(self) -> list[tuple[int, Receipt | float]]:
+        if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
+            self._count_slots()
+        try:
+            future = self._finished.get(timeout=1)
+        except Empty:
+            return []
+        key, order = self._running.pop(future)
+        try:
+            receipt: Receipt = future.result()
+        except self._dask.KilledWorker:
+            receipt = Receipt(f"{order.source}: each worker that tried it died. Is memory short?")
+        except Exception as error:
+            if future.cancelled():
+                raise self._lost() from error
+            receipt = Receipt(
+                f"{order.source}: a worker could not take the job: {str(error)[:200]!r}\n"
+                "Install the same vidbw on every worker."
+            )
+        future.release()
+        return [(key, receipt)]
+
+    def _count_slots(self) -> None:
+        """Workers may join and leave while the batch runs."""
+        try:
+            self._slots = sum(self._client.nthreads().values())
+        except Exception as error:
+            raise self._lost() from error
+        self._counted = time.monotonic()
+
+    def _lost(self) -> VidbwError:
+        return VidbwError(f"{self._address}: the scheduler is gone. Run the batch again to resume.")
+
+
+def _attempt_on_one_core(order: Order) -> Receipt:
+    """Dask gives each task one thread, and itself holds BLAS to that."""
+    os.environ.setdefault(VARIABLE, "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    return attempt(order)

@@ -1,0 +1,163 @@
+"""Check a job file's keys and values. The keys are the fields of the commands' options."""
+
+import difflib
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, get_origin
+
+from pydantic import ValidationError
+
+from vidbw.batches.document import Fault, Node, read_document
+from vidbw.settings.contours import ContoursOptions
+from vidbw.settings.media import MediaOptions
+from vidbw.settings.stylize import StylizeOptions
+from vidbw.settings.track import TrackOptions
+
+VERSION = 1
+COMMANDS: dict[str, type[MediaOptions]] = {
+    options.command: options for options in (StylizeOptions, ContoursOptions, TrackOptions)
+}
+
+
+class Name(NamedTuple):
+    """A path, glob or template, as it was typed."""
+
+    text: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One item of `jobs`, with its defaults filled in."""
+
+    line: int
+    sources: list[Name]
+    outputs: list[Name]
+    options: MediaOptions
+
+
+class _Given(NamedTuple):
+    node: Node
+    line: int
+
+
+_Keys: TypeAlias = dict[str, _Given]
+
+
+def read_entries(path: Path) -> list[Entry]:
+    top = _keys(read_document(path), "a job file holds jobs: and, if you like, defaults:")
+    _refuse_unknown(top, ("jobs", "defaults", "version"))
+    if "version" in top and top["version"].node.value != str(VERSION):
+        raise Fault(top["version"].line, f"this vidbw reads version {VERSION} only. Upgrade it.")
+    defaults = _defaults(top["defaults"].node) if "defaults" in top else {}
+    jobs = top.get("jobs")
+    if not jobs or not isinstance(jobs.node.value, list) or not jobs.node.value:
+        raise Fault(
+            jobs.line if jobs else 1,
+            "jobs: must list at least one job, each after a dash, as in '- stylize: clip.mp4'",
+        )
+    return [_entry(job, defaults) for job in jobs.node.value]
+
+
+def _defaults(node: Node) -> dict[str, _Keys]:
+    advice = "defaults go under their command, as in 'stylize: {preset: ink}'"
+    sections = _keys(node, advice)
+    _refuse_unknown(sections, COMMANDS, advice)
+    defaults = {command: _keys(given.node, advice) for command, given in sections.items()}
+    for command, keys in defaults.items():
+        _refuse_unknown(keys, ["output", *COMMANDS[command].model_fields])
+        # Each value must be sound even if unused; whether they fit together is up to the job.
+        _options(COMMANDS[command], keys, whole_line=None)
+    return defaults
+
+
+def _entry(node: Node, defaults: dict[str, _Keys]) -> Entry:
+    advice = f"a job names one of {', '.join(COMMANDS)}, as in '- stylize: clip.mp4'"
+    keys = _keys(node, advice)
+    commands = [key for key in keys if key in COMMANDS]
+    if not commands:
+        known = {key for options in COMMANDS.values() for key in options.model_fields}
+        _refuse_unknown(keys, [*COMMANDS, "output", *sorted(known)], advice)
+    if len(commands) != 1:
+        raise Fault(keys[commands[1]].line if commands else node.line, advice)
+    command = commands[0]
+    _refuse_unknown(keys, [command, "output", *COMMANDS[command].model_fields])
+    keys = defaults.get(command, {}) | keys
+    if "output" not in keys:
+        raise Fault(node.line, "the job has no output. Add one, as in 'output: out/{stem}.mp4'")
+    options = _options(COMMANDS[command], keys, whole_line=node.line)
+    assert options is not None
+    return Entry(node.line, _names(command, keys), _names("output", keys), options)
+
+
+def _keys(node: Node, advice: str) -> _Keys:
+    if node.is_blank or node.is_null:
+        return {}
+    if not isinstance(node.value, dict):
+        raise Fault(node.line, advice)
+    return {key: _Given(value, node.key_lines[key]) for key, value in node.value.items()}
+
+
+def _refuse_unknown(keys: _Keys, known: Collection[str], advice: str = "") -> None:
+    for key, given in keys.items():
+        if key not in known:
+            reason = f"unknown key {key[:80]!r}; did you mean {_nearest(key, known)!r}?"
+            raise Fault(given.line, f"{reason}\n{advice}".strip())
+
+
+def _nearest(text: str, names: Collection[str]) -> str:
+    return difflib.get_close_matches(text[:80].lower(), names, n=1, cutoff=0)[0]
+
+
+def _names(key: str, keys: _Keys) -> list[Name]:
+    node, line = keys[key]
+    names = []
+    for item in node.value if isinstance(node.value, list) and node.value else [node]:
+        if not isinstance(item.value, str) or not item.value or item.is_null:
+            raise Fault(line, f"{key}: give a name, or a list of names")
+        names.append(Name(item.value, item.line))
+    return names
+
+
+def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> MediaOptions | None:
+    """Settings that do not fit together are a fault at `whole_line`, if there is one."""
+    fields = kind.model_fields
+    values: dict[str, Any] = {}
+    for key, given in keys.items():
+        if key in fields and not given.node.is_null:
+            value = _data(key, given.node, given.line)
+            is_lone = isinstance(value, str) and get_origin(fields[key].annotation) is tuple
+            values[key] = [value] if is_lone else value
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    reason = re.sub(
+        r"(?<!\S)--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), kind.explain(fault)
+    )
+    if fault["type"] == "literal_error":
+        choices = re.findall("'([^']*)'", fault["ctx"]["expected"])
+        reason += f"; did you mean {_nearest(str(fault['input']), choices)!r}?" if choices else ""
+    culprit = keys.get(str(fault["loc"][0])) if fault["loc"] else None
+    if line := culprit.line if culprit else whole_line:
+        raise Fault(line, reason[:400])
+    return None
+
+
+def _data(key: str, node: Node, line: int, *, in_list: bool = False) -> Any:
+    if isinstance(node.value, dict):
+        return {name: _data(key, value, value.line) for name, value in node.value.items()}
+    if isinstance(node.value, list):
+        return [_data(key, item, item.line, in_list=True) for item in node.value]
+    if not node.value.strip():
+        raise Fault(
+            line,
+            f"{key}: has no value. Give one, or null for the default.\n"
+            "A # begins a comment, so a colour needs quotes: '#203040'",
+        )
+    # Only numbers tell a list of coordinates from a list of names.
+    if in_list and node.is_plain and re.fullmatch(r"[-+]?(\d{1,15}\.?\d*|\.\d+)", node.value):
+        return float(node.value) if "." in node.value else int(node.value)
+    return node.value
