@@ -1,6 +1,5 @@
 """Find the contours of a picture, or of a stream of frames."""
 
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, overload
@@ -11,6 +10,7 @@ from vidbw.contouring.examples import working_picture
 from vidbw.contouring.models import ContourModel, model_for
 from vidbw.contouring.rendering import Contours, Pen
 from vidbw.contouring.ridges import Ridges
+from vidbw.cores import cores
 from vidbw.frames import Floats, Frame, Pixels, checked_pixels
 from vidbw.pipeline import map_ahead
 from vidbw.settings.contours import ContoursSettings
@@ -50,7 +50,7 @@ def find_contours(
     frames: Iterable[Frame], model: ContourModel, settings: ContoursSettings
 ) -> Generator[tuple[Frame, Contours], None, None]:
     pen = Pen(settings)
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(cores(), _MOST_THREADS)
     detections = map_ahead(
         lambda frame: (frame, _detect(model, frame.pixels)), frames, threads=threads, ahead=threads
     )
