@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from vidbw.tracking.identities.cells import COLOURS, Cells
 from vidbw.tracking.identities.layers import BANDS, Layer, Stack, View
 from vidbw.tracking.identities.motion import Motion
-from vidbw.tracking.identities.newcomers import find_newcomers, spread_of
+from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed, spread_of
 from vidbw.tracking.identities.obstacles import LEAST_GAIN, starting_misses
 from vidbw.tracking.identities.oddments import Oddments
 from vidbw.tracking.identities.perspective import Perspective
@@ -68,8 +68,8 @@ class Follower:
             # Only passers-by teach where things stand in the way: a poor fit that stays would too.
             moved = motion.speed * duration
             view = stack.view(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
-            if view.exposure < _LEAST_EXPOSURE and self._is_undersized(track.kind, box):
-                gain = min(gain, 0.0)
+            if self._is_body_part(track.kind, box, view, layers):
+                gain, view = min(gain, 0.0), view._replace(exposure=0.0)
             step = _step(time, duration, box, gain, view, claimed.get(track))
             track.add(step)
             motion.correct(box, _visibility(gain))
@@ -78,6 +78,14 @@ class Follower:
             self._everyone += step.colours
             if self._is_lost(track):
                 track.lose()
+
+    def speeds(self) -> list[float]:
+        """Of those in plain view, in sizes a second."""
+        return [
+            track.motion.speed / track.motion.box.size
+            for track in self.tracks
+            if track.motion and len(track.steps) > 3 and track.steps[-1].clarity > 0.7
+        ]
 
     def retrace(self, track: Track, frames: Sequence[tuple[float, Cells]]) -> None:
         """Follow a newcomer back in time, into the group or past the edge that it came from."""
@@ -160,19 +168,25 @@ class Follower:
         aspect = kind.width / kind.height
         return Motion(box, time, self.shapes, aspect if aspect < _UPRIGHT else None)
 
-    def _is_undersized(self, kind: Kind, box: Box) -> bool:
-        """Within someone else's outline, such a layer finds some gain by posing as their legs."""
-        return box.height < 0.75 * self.shapes.usual_box(kind, box.x, box.y).height
+    def _is_body_part(self, kind: Kind, box: Box, view: View, layers: Sequence[Layer]) -> bool:
+        """A small layer within a large one finds some gain by posing as its head or legs."""
+        if view.exposure < _LEAST_EXPOSURE:
+            return box.height < 0.75 * self.shapes.usual_box(kind, box).height or is_dwarfed(
+                box, layers
+            )
+        return is_dwarfed(
+            box, [other for other in layers if box.shared_area(other.box) > 0.6 * box.area]
+        )
 
     def _nearest_kind(self, box: Box) -> Kind:
         return max(
             self.shapes.kinds,
-            key=lambda kind: self.shapes.usual_box(kind, box.x, box.y).overlap(box),
+            key=lambda kind: self.shapes.usual_box(kind, box).overlap(box),
         )
 
     def _whole_box(self, kind: Kind, box: Box) -> Box:
         """Complete a box that the picture's edge cuts, to the usual size."""
-        usual, picture = self.shapes.usual_box(kind, box.x, box.y), self._picture
+        usual, picture = self.shapes.usual_box(kind, box), self._picture
         x, width = _completed(box.x, box.width, usual.width, picture.width)
         y, height = _completed(box.y, box.height, usual.height, picture.height)
         if abs(np.log(height / usual.height)) < 0.25 and abs(np.log(width / usual.width)) < 0.6:
@@ -200,7 +214,18 @@ def _step(
 ) -> Step:
     clarity = _visibility(gain) * max(1 - 1.5 * view.crowding, 0.1)
     colours = view.colours * (clarity**2 * duration)
-    return Step(time, duration, box, gain, view.crowding, view.exposure, clarity, colours, claim)
+    return Step(
+        time,
+        duration,
+        box,
+        gain,
+        view.crowding,
+        view.exposure,
+        view.overflow,
+        clarity,
+        colours,
+        claim,
+    )
 
 
 def _completed(centre: float, length: float, usual: float, end: float) -> tuple[float, float]:

@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Frame, Mask
-from vidbw.outlines import Outline, Sighting, TrackedFrame
+from vidbw.outlines import Ids, Outline, TrackedFrame
 from vidbw.tracking.identities.blobs import outlined_blobs
 from vidbw.tracking.identities.cells import Cells, cell_step, to_cells
+from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.following import Follower
 from vidbw.tracking.identities.linking import relink
 from vidbw.tracking.identities.naming import Hint, Namer
+from vidbw.tracking.identities.oddments import is_attended
 from vidbw.tracking.identities.painting import paint
 from vidbw.tracking.identities.shapes import Box, Shapes
+from vidbw.tracking.identities.sightings import erase_sliver, sighting
 from vidbw.tracking.identities.tracks import Claim, Track
-from vidbw.tracking.identities.vetting import is_real
+from vidbw.tracking.identities.vetting import is_object, is_thing
 
 # Seconds.
 _LOOK_AHEAD = 4.0
@@ -25,7 +28,6 @@ _RELINK_EVERY = 0.5
 _HISTORY = 2.0
 """Steps are kept this long after their frame is finished."""
 _LONGEST_LOST = 10.0
-_USUAL_DURATION = 0.04
 
 _LOOK_AHEAD_BYTES = 350_000_000
 _MOST_WAITING = 300
@@ -60,28 +62,29 @@ class Identifier:
         reserved = (claim.id for claims in self._claims.values() for _, claim in claims)
         self._namer = Namer(max(reserved, default=0))
         self._waiting: deque[_Waiting] = deque()
-        self._last_stamp: float | None = None
-        self._time = self._relinked = 0.0
-        self._duration = _USUAL_DURATION
+        self._clock = Clock()
+        self._relinked = 0.0
 
     @property
     def former_ids(self) -> dict[int, int]:
         return self._namer.former_ids
 
     def update(self, frame: Frame, mask: Mask) -> list[TrackedFrame]:
-        self._advance_clock(frame.time)
+        self._clock.advance(frame.time)
+        now, duration = self._clock.time, self._clock.duration
         if outline := self._outlines.get(frame.number):
             mask = mask | (outline.ids > 0)
         cells = to_cells(frame.pixels, mask, self._step)
-        self._follower.update(cells, self._time, self._duration, self._claims.get(frame.number, ()))
-        waiting = _Waiting(frame, self._time, np.packbits(mask), cells)
+        self._follower.update(cells, now, duration, self._claims.get(frame.number, ()))
+        self._clock.note_speeds(self._follower.speeds())
+        waiting = _Waiting(frame, now, np.packbits(mask), cells)
         self._waiting.append(waiting)
         frame_bytes = frame.pixels.nbytes + waiting.packed_mask.nbytes + cells.nbytes
         room = min(max(_LOOK_AHEAD_BYTES // frame_bytes, 4), _MOST_WAITING)
-        if self._time - self._relinked >= min(_RELINK_EVERY, room * self._duration / 4):
+        if now - self._relinked >= min(_RELINK_EVERY, room * duration / 4):
             self._relink()
         finished = []
-        while len(self._waiting) > room or self._time - self._waiting[0].time > _LOOK_AHEAD:
+        while len(self._waiting) > room or now - self._waiting[0].time > _LOOK_AHEAD:
             finished.append(self._finish_oldest())
         return finished
 
@@ -91,21 +94,12 @@ class Identifier:
             self._relink()
         return [self._finish_oldest() for _ in range(len(self._waiting))]
 
-    def _advance_clock(self, stamp: float) -> None:
-        """Follow the timestamps, but keep moving where they repeat or run backwards."""
-        elapsed = 0.0 if self._last_stamp is None else stamp - self._last_stamp
-        self._last_stamp = stamp
-        if elapsed > 1e-4:
-            self._time += elapsed
-            self._duration = min(elapsed, 1.0)
-        else:
-            self._time += self._duration
-
     def _relink(self) -> None:
-        self._relinked, since = self._time, self._waiting[0].time
+        now, since = self._clock.time, self._waiting[0].time
         tracks = self._follower.tracks
         self._follower.oddments.forget_before(since - _HISTORY)
-        relink(tracks, since, self._time, self._picture)
+        relink(tracks, since, self._relinked, self._picture)
+        self._relinked = now
         for track in tracks:
             if not track.id and track.is_ripe():
                 self._follower.retrace(track, [(w.time, w.cells) for w in self._waiting])
@@ -121,51 +115,64 @@ class Identifier:
 
     def _finish_oldest(self) -> TrackedFrame:
         waiting = self._waiting.popleft()
-        time, shapes = waiting.time, self._follower.shapes
-        oddments = self._follower.oddments.tracks
-        tracks = self._follower.tracks + oddments
+        boxes = self._named_boxes(waiting.time)
+        ids, extents = self._paint(waiting, boxes)
+        outline = self._outlines.get(waiting.frame.number)
+        if outline and not outline.binary:
+            drawn = outlined_blobs(outline)
+            ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, list(drawn)))
+            extents |= {name: blob.box for name, blob in drawn.items()}
+        picture = Box.at(0, 0, *self._size[::-1])
+        objects = []
+        for track in sorted(boxes, key=lambda track: track.id):
+            box, extent = boxes[track].scaled(self._step), extents.get(track.id)
+            if extent and not outline and erase_sliver(ids, track.id, box, extent, picture):
+                continue
+            if found := sighting(track, box, extent, picture):
+                objects.append(found)
+        return TrackedFrame(waiting.frame, ids, tuple(objects))
+
+    def _named_boxes(self, time: float) -> dict[Track, Box]:
+        """Everyone and everything in the frame at that time."""
+        follower, now = self._follower, self._clock.time
         boxes = {
             track: box
-            for track in tracks
-            if (box := track.box_at(time))
-            and (
-                track.id
-                or is_real(track, tracks, shapes, _USUAL_DURATION, self._time, track in oddments)
-            )
+            for track in follower.tracks
+            if (box := track.box_at(time)) and (track.id or is_object(track, now))
         }
-        self._namer.name(list(boxes), tracks, time)
+        objects = list(boxes.values())
+        for oddment in follower.oddments.tracks:
+            if not (step := oddment.step_at(time)):
+                continue
+            if oddment.id:
+                # What began as a head over a wall has grown into someone.
+                heir = next(
+                    (t for t, box in boxes.items() if not t.id and box.gap(step.box) < 0), None
+                )
+                if heir and oddment.steps[-1].time < now:
+                    heir.id, heir.label, oddment.id = oddment.id, heir.kind.label, 0
+                    continue
+            elif is_attended(step.box, objects) or not is_thing(
+                oddment, time, now, follower.shapes, self._picture
+            ):
+                continue
+            boxes[oddment] = step.box
+        self._namer.name(list(boxes), follower.tracks, time)
+        return boxes
+
+    def _paint(self, waiting: _Waiting, boxes: dict[Track, Box]) -> tuple[Ids, dict[int, Box]]:
         seen, unseen = {}, {}
         for track, box in boxes.items():
-            step = track.step_at(time)
+            step = track.step_at(waiting.time)
             if step and step.seen:
                 seen[track.id] = self._follower.layer(track, step.box)
             else:
                 unseen[track.id] = self._follower.layer(track, box)
         height, width = self._size
         mask = np.unpackbits(waiting.packed_mask, count=height * width).reshape(height, width)
-        ids = paint(mask.view(bool), waiting.cells, self._step, self._follower.misses, seen, unseen)
-        outline = self._outlines.get(waiting.frame.number)
-        if outline and not outline.binary:
-            ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, outline.ids))
-        sightings = (self._sighting(track, box, ids) for track, box in boxes.items())
-        objects = sorted(filter(None, sightings), key=lambda sighting: sighting.id)
-        return TrackedFrame(waiting.frame, ids, tuple(objects))
-
-    def _sighting(self, track: Track, box: Box, ids: NDArray[np.int32]) -> Sighting | None:
-        x, y, width, height = box.scaled(self._step)
-        left, top = max(x - width / 2, 0.0), max(y - height / 2, 0.0)
-        right, bottom = min(x + width / 2, self._size[1]), min(y + height / 2, self._size[0])
-        inside = right - left >= 1 and bottom - top >= 1
-        if inside and (ids[int(top) : int(bottom), int(left) : int(right)] == track.id).any():
-            return Sighting(track.id, (left, top, right - left, bottom - top), track.label)
-        rows, columns = np.nonzero(ids == track.id)
-        if len(rows):
-            extent = (columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1)
-            left, top, width, height = map(float, extent)
-            return Sighting(track.id, (left, top, width, height), track.label)
-        if inside and (right - left) * (bottom - top) > width * height / 2:
-            return Sighting(track.id, (left, top, right - left, bottom - top), track.label, True)
-        return None
+        return paint(
+            mask.view(bool), waiting.cells, self._step, self._follower.misses, seen, unseen
+        )
 
 
 def _claims(

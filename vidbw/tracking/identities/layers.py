@@ -44,6 +44,8 @@ class View(NamedTuple):
     """The share of it that other layers overlap, in front or behind."""
     exposure: float
     """The share of it that shows foreground which no other layer could explain."""
+    overflow: float
+    """The share of its surroundings that is such foreground."""
 
 
 class Stack:
@@ -291,12 +293,12 @@ def _view(
     index: int,
     lesson: float,
     colours: Floats,
-) -> tuple[float, float]:
+) -> tuple[float, float, float]:
     box = boxes[index]
     window = _extent(box, 0, 0, cells.shape[1], cells.shape[0])
     left, top, right, bottom = window
     context = _context(cells, misses, boxes, templates, odds, order, index, window)
-    mass, crowded, exposed = 1e-6, 0.0, 0.0
+    mass, crowded, exposed, around, spilt = 1e-6, 0.0, 0.0, 1e-6, 0.0
     for y in range(top, bottom):
         row = _row(box, y)
         band = row * BANDS // ROWS
@@ -305,6 +307,9 @@ def _view(
             alone = context[y - top, x - left, 2]
             mass += cover
             crowded += cover * (1 - alone)
+            if cover < 0.1:
+                around += alone
+                spilt += alone * (code >= 0)
             if code >= 0:
                 exposed += cover * alone**4
                 own = cover * odds[index, band, code] * context[y - top, x - left, 0]
@@ -314,7 +319,7 @@ def _view(
                 misses[1, y, x] = min(misses[1, y, x] + lesson, _MISS_MEMORY)
                 target = USUAL_MISS if code >= 0 else 1.0
                 misses[0, y, x] += lesson * (target - misses[0, y, x]) / misses[1, y, x]
-    return crowded / mass, exposed / mass
+    return crowded / mass, exposed / mass, spilt / around
 
 
 @kernel

@@ -99,7 +99,12 @@ def _groups(drawn: list[Blob]) -> list[list[Blob]]:
 
 def _log_aspect(blobs: Sequence[Blob]) -> float:
     """By area and not by width, which doubles with every stride."""
-    return float(np.median([np.log(blob.area / blob.box.height**2) for blob in blobs]))
+    aspects = [np.log(blob.area / blob.box.height**2) for blob in blobs]
+    return _median(aspects, [blob.area for blob in blobs])
+
+
+def _median(values: Sequence[float], weights: Sequence[float] | Numbers) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _likeness(found: Sequence[Blob], drawn: Sequence[Blob]) -> Numbers:
@@ -114,15 +119,17 @@ def _bell(deviations: Numbers) -> Numbers:
 def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     """Fit height to position: the line that most blobs agree with, then a plane near that line."""
     blobs = drawn + found
-    x, y, _, height = np.array([blob.box for blob in blobs]).T
-    weight = _likeness(blobs, drawn) * np.minimum(1, height / np.median(height[: len(drawn)]))
-    weight[: len(drawn)] = max(2, weight.sum() / 5) / len(drawn)
+    x, y, height = np.array([(blob.box.x, blob.box.foot, blob.box.height) for blob in blobs]).T
+    weight = _likeness(blobs, drawn) * np.minimum(1, height / np.max(height[: len(drawn)]))
+    # A small outline is often a part of someone, so the large ones count for more.
+    areas = np.array([blob.area for blob in drawn])
+    weight[: len(drawn)] = max(2, weight.sum() / 5) * areas / areas.sum()
 
     def agreement(expected: Numbers) -> Numbers:
         return np.asarray(weight * _bell(np.log(height / np.maximum(expected, 1)) / _HEIGHT_SPREAD))
 
     anchors = np.argsort(-weight, kind="stable")[:40]
-    slopes = np.linspace(0, 1.4, 36)
+    slopes = np.linspace(0, 1.1, 34)
     lines = (height[anchors, None] + slopes[:, None, None] * (y - y[anchors, None])).reshape(
         -1, len(blobs)
     )
@@ -139,20 +146,20 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
         expected = places @ fit
     agreed = height[agreement(expected) >= 0.3 * agreement(expected).max() * weight / weight.max()]
     corner = level - per_column * centre[0] - per_row * centre[1]
-    limits = max(4.0, float(agreed.min()) / 2), max(4.0, float(agreed.max()) * 3)
+    limits = max(4.0, float(agreed.min()) * 0.7), max(4.0, float(agreed.max()) * 3)
     return Shapes((float(corner), float(per_column), float(per_row)), limits)
 
 
 def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> Kind:
     """Average the outlines and the blobs that resemble them."""
     blobs = drawn + found
-    scales = np.array([perspective.scale_at(blob.box.x, blob.box.y) for blob in blobs])
+    scales = np.array([perspective.scale_at(blob.box.x, blob.box.foot) for blob in blobs])
     heights = np.array([blob.box.height for blob in blobs]) / scales
     height = 1.0 if main else float(np.median(heights[: len(drawn)]))
     weight = _likeness(blobs, drawn) ** 2 * _bell(np.log(heights / height) / _HEIGHT_SPREAD)
     weight[: len(drawn)] = np.maximum(2 * weight[: len(drawn)], 0.5)
     aspects = [blob.box.width / blob.box.height for blob in blobs]
-    aspect = float(np.quantile(aspects, 0.5, weights=weight, method="inverted_cdf"))
+    aspect = _median(aspects, weight)
     best = np.argsort(-weight, kind="stable")[:100]
     mean = np.average([silhouette(blobs[i], aspect) for i in best], axis=0, weights=weight[best])
     template = cv2.GaussianBlur((mean + mean[:, ::-1]) / 2, (0, 0), 0.6)

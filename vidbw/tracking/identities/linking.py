@@ -5,9 +5,10 @@ their tails are exchanged if looks and motion then run on more smoothly.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -42,56 +43,67 @@ class _End:
     at_edge: bool
 
 
-def relink(tracks: list[Track], since: float, now: float, picture: Box) -> None:
+def relink(tracks: list[Track], since: float, last_call: float, picture: Box) -> None:
     """Make every exchange that pays, best first, changing nothing before `since`."""
+    changed = {track for track in tracks if track.steps and track.steps[-1].time > last_call}
+    paying: list[tuple[float, Track, Track, float]] = []
     for _ in range(len(tracks)):
-        options = [
-            (_saving(first, second, time, picture), first, second, time)
-            for first, second, time in _options([t for t in tracks if t.steps], since, now)
-        ]
-        best = max(options, key=lambda option: option[0], default=None)
-        if best is None or best[0] <= _MARGIN:
+        paying = [option for option in paying if changed.isdisjoint(option[1:3])]
+        for first, second, time in _options([t for t in tracks if t.steps], changed, since):
+            if (saving := _saving(first, second, time, picture)) > _MARGIN:
+                paying.append((saving, first, second, time))
+        if not paying:
             return
-        _, first, second, time = best
+        _, first, second, time = max(paying, key=itemgetter(0))
         first.exchange_tails(second, time)
+        changed = {first, second}
         if second not in tracks:
             tracks.append(second)
 
 
-def _options(tracks: list[Track], since: float, now: float) -> Iterator[tuple[Track, Track, float]]:
+def _options(
+    tracks: list[Track], changed: set[Track], since: float
+) -> Iterator[tuple[Track, Track, float]]:
+    """The cuts that are worth weighing, among those that involve a changed track."""
+    paths = {
+        track: {step.time: step.box for step in track.steps[track.index_at(since) :]}
+        for track in tracks
+    }
+    ranges = {track: Box.around(list(path.values())) for track, path in paths.items() if path}
     for first, second in combinations(tracks, 2):
-        for time in _cuts(first, second, since, now):
-            yield first, second, time
+        if first in changed or second in changed:
+            times = {*_loose_ends(first, second, since), *_loose_ends(second, first, since)}
+            if first in ranges and second in ranges and ranges[first].gap(ranges[second]) < 0:
+                times.update(_meetings(paths[first], paths[second]))
+            yield from ((first, second, time) for time in sorted(times))
     # An exchange with an empty track splits one that came back from a gap as someone else.
-    for track in tracks:
+    for track in filter(changed.__contains__, tracks):
         for before, step in pairwise(track.steps[max(track.index_at(since) - 1, 0) :]):
             gap = step.time - before.time > 1.5 * step.duration
             if gap or (step.fits and not before.fits):
                 yield track, Track(track.kind, None), step.time
 
 
-def _cuts(first: Track, second: Track, since: float, now: float) -> Iterator[float]:
-    """The moments at which the two may have been mistaken for each other."""
-    for one, other in ((first, second), (second, first)):
-        start, end = one.steps[0], one.steps[-1]
-        if not one.id and since <= start.time and other.steps[0].time < start.time:
-            before = other.steps[other.index_at(start.time) - 1]
-            if _distance(before.box, start.box) < 1.5 + 2 * (start.time - before.time):
-                yield start.time
-        if one.motion is None and since <= end.time < other.steps[-1].time:
-            index = other.index_at(math.nextafter(end.time, math.inf))
-            if index and _distance(other.steps[index].box, end.box) < 1.5:
-                yield other.steps[index].time
-    if first.steps[-1].time < since or second.steps[-1].time < since:
-        return
-    if _distance(first.steps[-1].box, second.steps[-1].box) > 2 + 5 * (now - since):
-        return
-    boxes = {step.time: step.box for step in second.steps}
+def _loose_ends(track: Track, other: Track, since: float) -> Iterator[float]:
+    """The moments at which a track began or ended close to the other."""
+    start, end = track.steps[0], track.steps[-1]
+    if not track.id and since <= start.time and other.steps[0].time < start.time:
+        before = other.steps[other.index_at(start.time) - 1]
+        if _distance(before.box, start.box) < 1.5 + 2 * (start.time - before.time):
+            yield start.time
+    if track.motion is None and since <= end.time < other.steps[-1].time:
+        index = other.index_at(math.nextafter(end.time, math.inf))
+        if index and _distance(other.steps[index].box, end.box) < 1.5:
+            yield other.steps[index].time
+
+
+def _meetings(first: Mapping[float, Box], second: Mapping[float, Box]) -> Iterator[float]:
+    """The closest moment of each meeting that is over."""
     closest: tuple[float, float] | None = None
-    for step in first.steps[first.index_at(since) :]:
-        apart = _distance(step.box, boxes[step.time]) if step.time in boxes else math.inf
+    for time, box in first.items():
+        apart = _distance(box, second[time]) if time in second else math.inf
         if apart < 0.7:
-            closest = min(closest or (apart, step.time), (apart, step.time))
+            closest = min(closest or (apart, time), (apart, time))
         elif closest:
             yield closest[1]
             closest = None

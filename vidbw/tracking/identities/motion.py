@@ -82,6 +82,7 @@ class Motion:
 
     def _move(self, across: float, down: float) -> None:
         x, y, width, height = self.box
-        growth = self._shapes.scale_at(x + across, y + down) / self._shapes.scale_at(x, y)
+        foot = self.box.foot
+        growth = self._shapes.scale_at(x + across, foot + down) / self._shapes.scale_at(x, foot)
         self.box = Box(x + across, y + down, width * growth, height * growth)
         self._velocity = (self._velocity[0] * growth, self._velocity[1] * growth)

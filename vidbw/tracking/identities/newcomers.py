@@ -51,6 +51,11 @@ def find_newcomers(
     return found, [piece.box for piece in tried if _is_loose(piece.box, layers)]
 
 
+def is_dwarfed(box: Box, layers: Sequence[Layer]) -> bool:
+    """Against someone much taller, a layer is more likely their head than a far-off person."""
+    return any(box.height < 0.6 * layer.box.height and box.gap(layer.box) < 0 for layer in layers)
+
+
 def _is_loose(place: Box, layers: Sequence[Layer]) -> bool:
     return all(place.gap(layer.box) > 0.12 * layer.box.size for layer in layers)
 
@@ -65,7 +70,7 @@ def _unexplained(cells: Cells, cover: Floats, shapes: Shapes) -> list[_Piece]:
             continue
         box = Box.at(left, top, width, height)
         area = int(np.count_nonzero(left_over[top : top + height, left : left + width]))
-        if area >= max(6, _LEAST_LOOSE * shapes.least_area(box.x, box.y)):
+        if area >= max(6, _LEAST_LOOSE * shapes.least_area(box)):
             pieces.append(_Piece(area, box))
     return sorted(pieces)
 
@@ -74,7 +79,7 @@ def _explain(
     cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], piece: _Piece
 ) -> Newcomer | None:
     place = piece.box
-    least_area = shapes.least_area(place.x, place.y)
+    least_area = shapes.least_area(place)
     loose = _is_loose(place, others)
     if piece.area < _LEAST_BORN * least_area:
         return None
@@ -83,7 +88,8 @@ def _explain(
     best = max(options, key=lambda option: option.gain * option.layer.box.area)
     picture = Box.at(0, 0, cells.shape[1], cells.shape[0])
     if not loose:
-        return best if best.gain > _BIRTH_GAIN else None
+        dwarfed = is_dwarfed(best.layer.box, others)
+        return best if best.gain > _BIRTH_GAIN and not dwarfed else None
     if not picture.holds(place, margin=1.5):
         return best if best.gain > _BIRTH_GAIN / 3 else None
     # Alone and whole, it shows its own size: a child or a lorry.
@@ -108,14 +114,14 @@ def _usual(
     cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], kind: Kind, place: Box
 ) -> Newcomer:
     """The best layer of the usual size near a place."""
-    usual = shapes.usual_box(kind, place.x, place.y)
+    usual = shapes.usual_box(kind, place)
     stack = Stack(cells, misses, [*others, Layer(usual, kind.template, _ANYONE)])
     wide = spread_of(usual, 0.05)._replace(
         x=max(place.width, usual.width) / 3, y=max(place.height, usual.height) / 4
     )
     stack.fit(len(others), usual, wide)
     # Where it has settled, perspective asks for another size.
-    usual = shapes.usual_box(kind, *stack.box(len(others))[:2])
+    usual = shapes.usual_box(kind, stack.box(len(others)))
     gain = stack.fit(len(others), usual, spread_of(usual, 0.05))
     return Newcomer(kind, Layer(stack.box(len(others)), kind.template, _ANYONE), gain)
 

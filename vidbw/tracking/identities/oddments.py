@@ -3,7 +3,7 @@
 They are kept out of the stack of layers, where a small free shape would settle on someone's head.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Oddments:
         present = []
         for track in self._present:
             last = track.steps[-1].box
-            attended = any(last.gap(box) < REACH * box.size for box in objects)
+            attended = is_attended(last, objects)
             nearest = min(free, key=last.distance, default=None)
             if nearest and last.gap(nearest) < last.size / 2:
                 parts = [piece for piece in free if last.gap(piece) < 0] or [nearest]
@@ -47,7 +47,9 @@ class Oddments:
             else:
                 present.append(track)
         for piece in free[: _MOST - len(present)]:
-            present.append(Track(_KIND, None, [_step(time, duration, piece, 1.0, True)]))
+            present.append(
+                Track(_KIND, None, [_step(time, duration, piece, 1.0, is_attended(piece, objects))])
+            )
             self.tracks.append(present[-1])
         self._present = present
 
@@ -57,5 +59,10 @@ class Oddments:
             track.forget_before(time)
 
 
+def is_attended(piece: Box, objects: Iterable[Box]) -> bool:
+    """While it is this close to someone, it may be their head or their bag, and shares their id."""
+    return any(piece.gap(box) < REACH * box.size for box in objects)
+
+
 def _step(time: float, duration: float, box: Box, gain: float, attended: bool) -> Step:
-    return Step(time, duration, box, gain, float(attended), 0.0, max(gain, 0), _NO_COLOURS)
+    return Step(time, duration, box, gain, float(attended), 0.0, 0.0, max(gain, 0), _NO_COLOURS)

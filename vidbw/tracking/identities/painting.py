@@ -22,8 +22,12 @@ def paint(
     misses: Floats,
     seen: Mapping[int, Layer],
     unseen: Mapping[int, Layer],
-) -> Ids:
-    """Each connected piece goes to the objects on it. Unseen ones only get what is left over."""
+) -> tuple[Ids, dict[int, Box]]:
+    """Return the picture of ids, and the extent of each id in it.
+
+    Each connected piece goes to the objects on it. Unseen ones only get what is left over.
+    """
+    extents: dict[int, Box] = {}
     ids = np.zeros(mask.shape, np.int32)
     touched = (cells != GROUND).view(np.uint8)
     borders, _ = cv2.findContours(touched, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -39,20 +43,31 @@ def paint(
         rows, columns = mask[window].shape
         enlarged = cv2.resize(inside, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST)
         pixels = mask[window] & (enlarged[:rows, :columns] > 0)
-        if len(owners) == 1:
-            ids[window][pixels] = next(iter(owners))
-            continue
-        shares = Stack(cells, misses, list(owners.values())).shares(left, top, width, height)
-        shares *= inside / shares.sum(axis=0)
-        blur = max(0.8, 0.05 * min(layer.box.size for layer in owners.values()))
-        smooth = [
-            cv2.resize(cv2.GaussianBlur(share, (0, 0), blur), None, fx=step, fy=step)[
-                :rows, :columns
-            ][pixels]
-            for share in shares
-        ]
-        ids[window][pixels] = np.array(list(owners))[np.argmax(smooth, axis=0)]
-    return ids
+        parts = [pixels]
+        if len(owners) > 1:
+            shares = Stack(cells, misses, list(owners.values())).shares(left, top, width, height)
+            blur = max(0.8, 0.05 * min(layer.box.size for layer in owners.values()))
+            parts = _divided(pixels, shares * (inside / shares.sum(axis=0)), blur, step)
+        for name, part in zip(owners, parts, strict=True):
+            x, y, across, down = cv2.boundingRect(part.view(np.uint8))
+            if across:
+                np.copyto(ids[window], name, where=part)
+                extent = Box.at(left * step + x, top * step + y, across, down)
+                extents[name] = Box.around([extent, extents.get(name, extent)])
+    return ids, extents
+
+
+def _divided(pixels: Mask, shares: Floats, blur: float, step: int) -> list[Mask]:
+    """Each pixel goes to the largest share, smoothed so that the borders are clean curves."""
+    rows, columns = pixels.shape
+    best = np.full(pixels.shape, -1, np.float32)
+    winner = np.zeros(pixels.shape, np.uint8)
+    for index, share in enumerate(shares):
+        coarse = cv2.GaussianBlur(share, (0, 0), blur)
+        fine = cv2.resize(coarse, None, fx=step, fy=step)[:rows, :columns]
+        winner[fine > best] = index
+        np.maximum(best, fine, out=best)
+    return [pixels & (winner == index) for index in range(len(shares))]
 
 
 def _on(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:

@@ -19,15 +19,15 @@ class Perspective:
         self._pending: list[tuple[float, float, float, float]] = []
         corner, per_column, per_row = shapes.plane
         for x in (0, picture.width):
-            for y in (picture.height / 4, picture.height * 3 / 4):
+            for y in (picture.height / 3, picture.height):
                 scale = corner + per_column * x + per_row * y
                 self._pending.append((x, y, scale, _PRIOR / shapes.scale_at(x, y) ** 2))
 
     def observe(self, kind: Kind, box: Box, moved: float) -> None:
         """Take in a whole object in plain view. Weight goes by distance, so standing adds none."""
-        expected, scale = self.shapes.scale_at(box.x, box.y), box.height / kind.height
+        expected, scale = self.shapes.scale_at(box.x, box.foot), box.height / kind.height
         if 0.6 < scale / expected < 1.6:
-            self._pending.append((box.x, box.y, scale, moved / box.size / expected**2))
+            self._pending.append((box.x, box.foot, scale, moved / box.size / expected**2))
         if len(self._pending) >= 32:
             self._refit()
 

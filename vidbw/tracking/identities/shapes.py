@@ -41,6 +41,10 @@ class Box(NamedTuple):
         return cls.at(left, top, right - left, bottom - top)
 
     @property
+    def foot(self) -> float:
+        return self.y + self.height / 2
+
+    @property
     def area(self) -> float:
         return self.width * self.height
 
@@ -48,6 +52,19 @@ class Box(NamedTuple):
     def size(self) -> float:
         """The unit of distance, so that near and far, tall and wide objects follow one rule."""
         return math.sqrt(self.width * self.height)
+
+    @property
+    def corner_and_size(self) -> tuple[float, float, float, float]:
+        return self.x - self.width / 2, self.y - self.height / 2, self.width, self.height
+
+    def within(self, picture: "Box") -> "Box | None":
+        """The part that lies in a picture whose corner is at 0, 0."""
+        left, top, width, height = self.corner_and_size
+        right, bottom = min(left + width, picture.width), min(top + height, picture.height)
+        left, top = max(left, 0.0), max(top, 0.0)
+        if right - left < 1 or bottom - top < 1:
+            return None
+        return Box.at(left, top, right - left, bottom - top)
 
     def scaled(self, factor: float) -> "Box":
         return Box(self.x * factor, self.y * factor, self.width * factor, self.height * factor)
@@ -103,17 +120,18 @@ class Shapes:
     obstacles: Floats = field(default_factory=lambda: np.full((1, 1), USUAL_MISS, np.float32))
     """A coarse map of the chance that the mask misses an object, as it does behind a post."""
 
-    def scale_at(self, x: float, y: float) -> float:
-        """The height of a usual object whose centre is there."""
+    def scale_at(self, x: float, foot: float) -> float:
+        """The height of a usual object that stands there."""
         corner, per_column, per_row = self.plane
-        return min(max(corner + per_column * x + per_row * y, self.limits[0]), self.limits[1])
+        return min(max(corner + per_column * x + per_row * foot, self.limits[0]), self.limits[1])
 
-    def usual_box(self, kind: Kind, x: float, y: float) -> Box:
-        scale = self.scale_at(x, y)
-        return Box(x, y, kind.width * scale, kind.height * scale)
+    def usual_box(self, kind: Kind, place: Box) -> Box:
+        """The size of one that stands where `place` does, about the same centre."""
+        scale = self.scale_at(place.x, place.foot)
+        return Box(place.x, place.y, kind.width * scale, kind.height * scale)
 
-    def least_area(self, x: float, y: float) -> float:
-        return min(self.usual_box(kind, x, y).area for kind in self.kinds)
+    def least_area(self, place: Box) -> float:
+        return min(self.usual_box(kind, place).area for kind in self.kinds)
 
     def shrunk(self, step: int) -> "Shapes":
         """The same shapes for a picture `step` times smaller."""

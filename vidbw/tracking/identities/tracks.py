@@ -42,6 +42,7 @@ class Step:
     gain: float
     crowding: float
     exposure: float
+    overflow: float
     clarity: float
     """From 0 to 1: how far its box and colours are its own and not a neighbour's."""
     colours: Floats

@@ -1,0 +1,37 @@
+"""Report a painted frame's objects."""
+
+import numpy as np
+
+from vidbw.outlines import Ids, Sighting
+from vidbw.tracking.identities.shapes import Box
+from vidbw.tracking.identities.tracks import Track
+
+_SLIVER_OF_OBJECT = 0.2
+_SLIVER_OF_PICTURE = 0.012
+
+
+def sighting(track: Track, box: Box, extent: Box | None, picture: Box) -> Sighting | None:
+    """`box` is the whole object's and `extent` that of its pixels, if it has any."""
+    inside = box.within(picture)
+    if extent is None:
+        if inside is None or inside.area < box.area / 2:
+            return None
+        return Sighting(track.id, inside.corner_and_size, track.label, hidden=True)
+    if inside is None or not inside.shared_area(extent):
+        inside = extent
+    return Sighting(track.id, inside.corner_and_size, track.label)
+
+
+def erase_sliver(ids: Ids, name: int, box: Box, extent: Box, picture: Box) -> bool:
+    """If only a hand or a foot reaches over the edge, it has not entered yet, or has left."""
+    if picture.holds(extent, margin=2):
+        return False
+    left, top, width, height = map(round, extent.corner_and_size)
+    window = ids[top : top + height, left : left + width]
+    pixels = window == name
+    across = 0 if min(left, picture.width - left - width) < 2 else 1
+    depth = np.count_nonzero(pixels) / box[3 - across]
+    if depth > min(_SLIVER_OF_OBJECT * box[2 + across], _SLIVER_OF_PICTURE * picture[2 + across]):
+        return False
+    window[pixels] = 0
+    return True
