@@ -4,22 +4,30 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels
 from vidbw.learner import Forest, fit_forest
 from vidbw.solvers import Energy, min_cut
-from vidbw.tracking.segmentation.features import CONTEXT_COUNT, LOOK_COUNT, Region
+from vidbw.tracking.segmentation.features import CONTEXT_COUNT, LOOK_COUNT, Region, chance_of
+from vidbw.tracking.segmentation.imaging import blurred, difference
 from vidbw.tracking.segmentation.scene import Scene, stirred_regions
 
 FEATURE_COUNTS = (LOOK_COUNT, CONTEXT_COUNT, CONTEXT_COUNT)
-_TREES = (50, 50, 50)
+_TREES = (40, 40, 50)
 _ROWS = 100_000
-_SURE = 8.0
-_LINK = 2.0
-_LINK_FLOOR = 0.15
-_EDGE = 15.0
-_BIAS = 0.0
+
+# In log-odds.
+_SURE = 5.0
+_HOPELESS = -1.0
+_LINK = 3.0
+_LINK_AT_EDGE = 0.15  # of a link in even colour
+
+_EDGE = 15.0  # the step of colour that halves a link
 _DIAGONALS = np.array([1, 0.7, 1, 0.7], np.float32)[:, None, None]
+_MEMORY = 0.6
+_UNCHANGED = 8.0  # the change of colour that halves the memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,56 +40,85 @@ class Lesson:
     """How much each pixel counts; 0 where the answer is not known."""
 
 
-def fit_stages(lessons: Iterable[Lesson], scene: Scene, ignore: Mask) -> tuple[Forest, ...]:
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What was found in a picture, and the log-odds that it rests on."""
+
+    pixels: Pixels
+    objects: Mask
+    odds: Floats
+
+
+def fit_stages(
+    lessons: Iterable[Lesson], scene: Scene, ignore: Mask, effort: float
+) -> tuple[Forest, ...]:
+    """Fit the forests in turn. An `effort` under 1 gives a quick draft."""
     random = np.random.default_rng(0)
     regions, answers, weights = [], [], []
     for lesson in lessons:
-        for region in regions_of(lesson.pixels, scene, ignore):
+        for region in _regions(lesson.pixels, scene, ignore):
             regions.append(region)
             answers.append(lesson.objects[region.box][region.inside])
             weights.append(lesson.weight[region.box][region.inside])
+    if not any(answer.any() for answer in answers):
+        raise VidbwError(
+            "the outlined objects do not stand out from the scene; "
+            "outline a frame in which they are plain to see, outside the ignored regions"
+        )
     starts = np.cumsum([len(answer) for answer in answers])[:-1]
     answer, weight = np.concatenate(answers), np.concatenate(weights)
 
     stages: list[Forest] = []
     tables = [region.look() for region in regions]
-    need = weight
-    for trees in _TREES:
+    need: NDArray[np.floating] = weight
+    for trees in _TREES if effort >= 1 else _TREES[:2]:
+        if stages:
+            odds = [stages[-1].predict(table) for table in tables]
+            tables = [region.context(guess) for region, guess in zip(regions, odds, strict=True)]
+            need = weight * (np.abs(answer - chance_of(np.concatenate(odds))) + 0.05)
         # Rows are drawn where the stage before went wrong, and weighted to stand for the rest.
-        chance = np.minimum(need * (_ROWS / need.sum()), 1)
+        chance = np.minimum(need * (effort * _ROWS / need.sum()), 1)
         drawn = random.random(len(chance), np.float32) < chance
         parts = zip(tables, np.split(drawn, starts), strict=True)
-        rows = np.concatenate([table.T[:, chosen] for table, chosen in parts], axis=1).T
+        rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
         stages.append(
             fit_forest(rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, rate=0.3)
         )
-        if len(stages) < len(_TREES):
-            odds = [stages[-1].predict(table) for table in tables]
-            tables = [region.context(guess) for region, guess in zip(regions, odds, strict=True)]
-            error = np.abs(answer - 1 / (1 + np.exp(-np.concatenate(odds).clip(-12, 12))))
-            need = weight * (error + 0.05)
     return tuple(stages)
 
 
-def regions_of(pixels: Pixels, scene: Scene, ignore: Mask) -> list[Region]:
+def judge(
+    stages: Sequence[Forest],
+    pixels: Pixels,
+    scene: Scene,
+    ignore: Mask,
+    before: Verdict | None = None,
+) -> Verdict:
+    """Find the objects. Where the picture is as it was `before`, so is most of the belief."""
+    verdict = Verdict(pixels, np.zeros_like(ignore), np.full(ignore.shape, -_SURE, np.float32))
+    for region in _regions(pixels, scene, ignore):
+        box, inside = region.box, region.inside
+        odds = stages[0].predict(region.look())
+        for stage in stages[1:]:
+            if odds.max() > _HOPELESS:
+                odds = stage.predict(region.context(odds))
+        belief = region.spread(odds, -2 * _SURE).clip(-1.2 * _SURE, 1.2 * _SURE)
+        if before is not None:
+            change = blurred(difference(pixels[box], before.pixels[box]), 3) / _UNCHANGED
+            belief += _MEMORY / (1 + np.square(change * change)) * (before.odds[box] - belief)
+        np.copyto(verdict.odds[box], belief, where=inside)
+        if belief.max() > 0:
+            verdict.objects[box] |= _cut(region, belief)
+    return verdict
+
+
+def _regions(pixels: Pixels, scene: Scene, ignore: Mask) -> list[Region]:
     stirred = stirred_regions(pixels, scene, ignore)
     return [Region(pixels, scene, box, inside) for box, inside in stirred if inside.any()]
 
 
-def find_objects(stages: Sequence[Forest], pixels: Pixels, scene: Scene, ignore: Mask) -> Mask:
-    objects = np.zeros_like(ignore)
-    for region in regions_of(pixels, scene, ignore):
-        odds = stages[0].predict(region.look())
-        for stage in stages[1:]:
-            if odds.max() < -1:
-                break
-            odds = stage.predict(region.context(odds))
-        if odds.max() > 0:
-            objects[region.box] |= _cut(region, odds) & region.inside
-    return objects
-
-
 def _cut(region: Region, odds: Floats) -> Mask:
-    pull = region.spread((odds + _BIAS).clip(-_SURE, _SURE), -4 * _SURE)
-    links = (_LINK_FLOOR + 1 / (1 + (region.steps / _EDGE) ** 2)) * (_LINK * _DIAGONALS)
+    # Sure pixels get a pull that no links outweigh, which takes them out of the solver's graph.
+    pull = np.where(region.inside, np.where(np.abs(odds) >= _SURE, 10 * odds, odds), -10 * _SURE)
+    links = (_LINK_AT_EDGE + 1 / (1 + np.square(region.steps / _EDGE))) * (_LINK * _DIAGONALS)
     return min_cut(Energy(pull, links))

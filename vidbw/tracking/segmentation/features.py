@@ -1,5 +1,7 @@
 """What the trees see of a region: how it differs from the empty scene, and what lies around."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -44,14 +46,16 @@ class Region:
     def __init__(self, pixels: Pixels, scene: Scene, box: Box, inside: Mask) -> None:
         self.box, self.inside = box, inside
         self._now, self._then = _opponent(pixels[box]), _opponent(scene.pixels[box])
-        edges = np.flatnonzero(np.diff(inside, axis=1, prepend=False, append=False))
+        fenced = np.zeros((inside.shape[0], inside.shape[1] + 2), np.bool_)
+        fenced[:, 1:-1] = inside
+        edges = np.flatnonzero(fenced[:, 1:] != fenced[:, :-1])
         self._runs = edges.reshape(-1, 2)
         self._table = np.empty((CONTEXT_COUNT, np.count_nonzero(inside)), np.float32)
         noise = np.ascontiguousarray(scene.noise[:, box[0], box[1]])
         _gather(_look(self._now, self._then, noise), _LOOK_TAPS, self._runs, self._table)
         self.steps = np.zeros((4, *inside.shape), np.float32)
         """The change of colour from each pixel to the solvers' four neighbours."""
-        _measure_steps(self._now, self._then, self.steps)
+        _measure_steps(self._now, self.steps)
 
     def look(self) -> Floats:
         """(pixels, LOOK_COUNT)."""
@@ -59,7 +63,7 @@ class Region:
 
     def context(self, odds: Floats) -> Floats:
         """(pixels, CONTEXT_COUNT): the look, and what an earlier guess says of the surroundings."""
-        belief = self.spread(1 / (1 + np.exp(-odds.clip(-12, 12))), 0)
+        belief = self.spread(chance_of(odds), 0)
         planes = _surroundings(belief, self._now, self._then, self.steps)
         _gather(planes, _CONTEXT_TAPS, self._runs, self._table[LOOK_COUNT:])
         return self._table.T
@@ -71,12 +75,17 @@ class Region:
         return plane
 
 
+def chance_of(odds: Floats) -> Floats:
+    return cast("Floats", 0.5 + 0.5 * np.tanh(0.5 * odds))
+
+
 def _opponent(pixels: Pixels) -> Floats:
     return np.array(cv2.split(cv2.transform(pixels.astype(np.float32), _OPPONENT)))
 
 
 def _look(now: Floats, then: Floats, noise: Floats) -> Floats:
     planes = np.empty((LOOK_COUNT, *now.shape[1:]), np.float32)
+    planes[:3], planes[_GROUND] = now, then[0]
     padded = (
         cv2.copyMakeBorder(luma, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for luma in (now[0], then[0])
     )
@@ -107,7 +116,7 @@ def _surroundings(belief: Floats, now: Floats, then: Floats, steps: Floats) -> F
     sure = belief * belief
     near = np.array([cv2.blur(plane, (11, 11)) for plane in (*(now * sure), sure)], np.float32)
     _match_colours(now, then, near, planes[11:14])
-    _weigh_colours(now, then, belief, planes[14:16])
+    _weigh_colours(now, belief, planes[14:16])
     cv2.morphologyEx(belief, cv2.MORPH_CLOSE, _SQUARES[9], planes[16])
     return planes
 
@@ -126,7 +135,6 @@ def _compare(
     """`luma` and `ground` are the brightness of `now` and `then` with a border of one pixel."""
     zero, one, dark = np.float32(0), np.float32(1), np.float32(10)
     height, width = darkest.shape
-    planes[:3], planes[_GROUND] = now, then[0]
     for y in range(height):
         # Several short loops vectorize where one long one would not.
         gain = planes[_RATIO, y]
@@ -164,7 +172,7 @@ def _compare(
 
 
 @kernel
-def _measure_steps(now: Floats, then: Floats, steps: Floats) -> None:
+def _measure_steps(now: Floats, steps: Floats) -> None:
     height, width = now.shape[1:]
     for link, (down, right) in enumerate(((0, 1), (1, -1), (1, 0), (1, 1))):
         first, end = max(-right, 0), width - max(right, 0)
@@ -248,7 +256,7 @@ def _match_colours(now: Floats, then: Floats, near: Floats, planes: Floats) -> N
 
 
 @kernel
-def _weigh_colours(now: Floats, then: Floats, belief: Floats, planes: Floats) -> None:
+def _weigh_colours(now: Floats, belief: Floats, planes: Floats) -> None:
     """How much of each pixel's colour is believed to be object, and how common it is there."""
     height, width = belief.shape
     bins = np.empty((height, width), np.uint32)

@@ -6,7 +6,7 @@ import numpy as np
 
 from vidbw.frames import Mask, Pixels
 from vidbw.tracking.segmentation.imaging import as_rgb, resized
-from vidbw.tracking.segmentation.light import relit
+from vidbw.tracking.segmentation.light import Exposure
 from vidbw.tracking.segmentation.view import Landmarks, Motion, is_shake, steadied
 
 _MOST_SAMPLES = 64
@@ -14,8 +14,8 @@ _MOST_SAMPLES = 64
 
 def matched(
     pictures: Sequence[Pixels], reference: Pixels, avoid: Mask
-) -> Iterator[tuple[int, Pixels, Motion | None]]:
-    """Yield the index, matched pixels and motion of each picture with the reference's view."""
+) -> Iterator[tuple[Pixels, Motion | None]]:
+    """Yield the matched pixels and motion of each picture with the reference's view."""
     landmarks = Landmarks(reference, avoid)
     count = min(len(pictures), _MOST_SAMPLES)
     for index in np.linspace(0, len(pictures) - 1, count).round().astype(int).tolist():
@@ -23,4 +23,4 @@ def matched(
         bearing = landmarks.locate(pixels)
         if bearing.found and is_shake(bearing.motion, reference.shape):
             steady = steadied(pixels, bearing.motion, reference)
-            yield index, relit(steady, reference, avoid), bearing.motion
+            yield Exposure(reference).relit(steady, avoid), bearing.motion

@@ -26,6 +26,7 @@ class SceneModel:
 
     scene: Scene
     stages: tuple[Forest, ...]
+    tightness: float
     ignore: Mask
     """At the full size of a frame."""
 
@@ -41,7 +42,7 @@ class SceneModel:
         ignore = self.ignore if ignore is None else checked_ignore(ignore, self.size)
         left_out = resized_mask(ignore, self.scene.pixels.shape)
         found = matched([sample.pixels for sample in samples], self.scene.pixels, left_out)
-        pictures = [pixels for _, pixels, _ in found]
+        pictures = [pixels for pixels, _ in found]
         if samples and not pictures:
             raise ViewChanged(samples[0].number, "the footage shows another scene than the model")
         if len(pictures) < _FEWEST_SAMPLES:
@@ -54,7 +55,9 @@ class SceneModel:
             "pixels": scene.pixels,
             "noise": scene.noise,
             "unseen": scene.unseen,
+            "cover": scene.cover,
             "ignore": self.ignore,
+            "tightness": np.array(self.tightness),
         }
         for index, stage in enumerate(self.stages):
             arrays |= stage.to_arrays(f"stage{index}_")
@@ -65,19 +68,23 @@ class SceneModel:
         try:
             parts = [
                 np.array(arrays[name], order="C")
-                for name in ("pixels", "noise", "unseen", "ignore")
+                for name in ("pixels", "noise", "unseen", "cover", "ignore")
             ]
+            tightness = arrays["tightness"]
         except KeyError as missing:
             raise VidbwError(f"it lacks the array {missing}") from None
-        pixels, noise, unseen, ignore = parts
+        pixels, noise, unseen, cover, ignore = parts
         # The kernels check no bounds.
         sound = (
-            [part.dtype for part in parts] == [np.uint8, np.float32, np.bool_, np.bool_]
+            [part.dtype for part in parts] == [np.uint8, np.float32, np.bool_, np.uint8, np.bool_]
             and unseen.ndim == ignore.ndim == 2
             and 0 < unseen.size <= ignore.size
-            and pixels.shape == (*unseen.shape, 3)
+            and pixels.shape == cover.shape == (*unseen.shape, 3)
             and noise.shape == (2, *unseen.shape)
             and ((noise > 0.1) & (noise < 1000)).all()
+            and tightness.shape == ()
+            and tightness.dtype == np.float64
+            and 0 < tightness < 1
         )
         if not sound:
             raise VidbwError("its empty scene is damaged")
@@ -85,7 +92,7 @@ class SceneModel:
             Forest.from_arrays(arrays, f"stage{index}_", feature_count=count)
             for index, count in enumerate(FEATURE_COUNTS)
         )
-        return cls(Scene(pixels, noise, unseen), stages, ignore)
+        return cls(Scene(pixels, noise, unseen, cover), stages, float(tightness), ignore)
 
 
 def checked_ignore(ignore: Mask, size: Size) -> Mask:

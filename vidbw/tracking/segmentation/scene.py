@@ -24,6 +24,8 @@ class Scene:
     """(2, height, width): the usual size of a change in brightness, and of one in colour."""
     unseen: Mask
     """Never seen without someone in front, so that `pixels` is a guess."""
+    cover: Pixels
+    """A frame that shows who stands in front of the unseen ground."""
 
 
 def stirred_regions(pixels: Pixels, scene: Scene, ignore: Mask) -> list[tuple[Box, Mask]]:

@@ -3,12 +3,16 @@
 import numpy as np
 
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels
-from vidbw.tracking.segmentation.classifier import find_objects
+from vidbw.tracking.segmentation.border import soft_mask
+from vidbw.tracking.segmentation.classifier import Verdict, judge
 from vidbw.tracking.segmentation.imaging import as_rgb, resized, resized_mask
-from vidbw.tracking.segmentation.light import relit
+from vidbw.tracking.segmentation.light import Exposure, lamp_light
 from vidbw.tracking.segmentation.model import SceneModel, check_size
-from vidbw.tracking.segmentation.scene import Scene
+from vidbw.tracking.segmentation.upkeep import Upkeep
 from vidbw.tracking.segmentation.view import Landmarks, ViewChanged, ViewWatch, shaken, steadied
+
+_LANDMARK_FRAMES = 250
+_SUDDEN = 0.1  # of the picture
 
 
 def segment_still(model: SceneModel, pixels: Pixels) -> Mask:
@@ -24,11 +28,13 @@ class Segmenter:
 
     def __init__(self, model: SceneModel) -> None:
         self._model = model
-        self._scene = Scene(model.scene.pixels.copy(), model.scene.noise, model.scene.unseen)
-        self._mean = self._scene.pixels.astype(np.float32)
-        self._size = self._scene.unseen.shape
+        self._upkeep = Upkeep(model.scene)
+        self._exposure = Exposure(model.scene.pixels)
+        self._size = model.scene.unseen.shape
+        self._count = 0
+        self._verdict: Verdict | None = None
         self._ignore = resized_mask(model.ignore, self._size)
-        self._landmarks = Landmarks(self._scene.pixels, self._ignore | self._scene.unseen)
+        self._landmarks = Landmarks(model.scene.pixels, self._ignore | model.scene.unseen)
         self._watch = ViewWatch(self._size)
         self._objects = np.zeros(self._size, np.bool_)
 
@@ -41,9 +47,26 @@ class Segmenter:
         self._watch.check(bearing, frame.number)
         if bearing.blank:
             return np.zeros(self._model.size, np.bool_)
-        scene = self._scene
-        pixels = steadied(pixels, bearing.motion, scene.pixels)
-        pixels = relit(pixels, scene.pixels, self._objects | self._ignore)
-        self._objects = find_objects(self._model.stages, pixels, scene, self._ignore)
-        mask = shaken(self._objects.view(np.uint8) * np.uint8(255), bearing.motion)
+        upkeep = self._upkeep
+        pixels = self._relit(steadied(pixels, bearing.motion, upkeep.scene.pixels))
+        pixels = pixels.copy()  # it is kept, and the caller may reuse its buffer
+        self._verdict = judge(self._model.stages, pixels, upkeep.scene, self._ignore, self._verdict)
+        self._objects = self._verdict.objects
+        if upkeep.learn(pixels, self._objects):
+            self._exposure.aim_at(upkeep.scene.pixels)
+        self._count += 1
+        if self._count % _LANDMARK_FRAMES == 0:
+            self._landmarks = Landmarks(upkeep.scene.pixels, self._ignore | upkeep.scene.unseen)
+        mask = shaken(soft_mask(self._objects, self._model.tightness), bearing.motion)
         return (resized(mask, self._model.size) > 127) & ~self._model.ignore
+
+    def _relit(self, pixels: Pixels) -> Pixels:
+        exposure, upkeep, avoid = self._exposure, self._upkeep, self._objects | self._ignore
+        before = exposure.mismatch
+        pixels = exposure.relit(pixels, avoid)
+        if exposure.mismatch > before + _SUDDEN:
+            light = lamp_light(pixels, upkeep.scene.pixels, avoid)
+            if light is not None:
+                upkeep.relight(light)
+                exposure.aim_at(upkeep.scene.pixels)
+        return pixels

@@ -1,0 +1,115 @@
+"""Keep the empty scene true while a recording plays."""
+
+from dataclasses import replace
+from typing import cast
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Floats, Mask, Pixels
+from vidbw.kernels import kernel
+from vidbw.tracking.segmentation.ghosts import presence
+from vidbw.tracking.segmentation.imaging import (
+    Box,
+    as_bytes,
+    blurred,
+    difference,
+    filled_in,
+    grown,
+    pieces,
+)
+from vidbw.tracking.segmentation.scene import NOISE_FLOOR, Scene, measure_changes
+
+_EVERY = 6  # frames
+_RATE = 0.06
+_NOISE_RATE = 0.02
+_SHELTER = 16  # pixels around an object, for its shadow and the parts that were missed
+_GHOST = 0.2
+_STILL = 3.0  # times the noise
+_LUMA_FLOOR, _CHROMA_FLOOR = NOISE_FLOOR.ravel() ** 2
+
+
+class Upkeep:
+    """The ground follows the footage; under an object it never does, however long that stays."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = replace(scene, noise=scene.noise.copy(), unseen=scene.unseen.copy())
+        self._mean = scene.pixels.astype(np.float32)
+        self._changes = np.empty_like(scene.noise)
+        self._earlier = scene.cover
+        self._count = 0
+
+    def relight(self, light: Floats) -> None:
+        self._mean = np.minimum(self._mean * light, 255)
+        self.scene = replace(self.scene, pixels=as_bytes(self._mean))
+
+    def learn(self, pixels: Pixels, objects: Mask) -> bool:
+        """Take in a frame and its mask; say whether the scene has changed."""
+        due = self._count % _EVERY == 0
+        self._count += 1
+        hidden = self.scene.unseen.any()
+        if not due and not hidden:
+            return False
+        if hidden:
+            self._uncover(pixels, objects)
+        if due:
+            self._dispel_ghosts(pixels, objects)
+            self._earlier = pixels
+            measure_changes(pixels, self.scene.pixels, self._changes)
+            near, sheltered = grown(objects, 3), grown(objects, _SHELTER)
+            _follow(pixels, self._changes, near, sheltered, self._mean, self.scene.noise)
+        self.scene = replace(self.scene, pixels=cast("Pixels", cv2.convertScaleAbs(self._mean)))
+        return True
+
+    def _dispel_ghosts(self, pixels: Pixels, objects: Mask) -> None:
+        for box, whole in pieces(objects, 6, least_area=12):
+            now, empty = pixels[box], self.scene.pixels[box]
+            still = self._still(pixels, box)
+            for part, piece in pieces(whole & still, 6, least_area=max(12, whole.sum() / 20)):
+                others = objects[box][part]
+                if presence(now[part], empty[part], piece, others) < _GHOST:
+                    gone = grown(piece, 3) & still[part] & (piece | ~others)
+                    self._mean[box][part][gone] = now[part][gone]
+
+    def _uncover(self, pixels: Pixels, objects: Mask) -> None:
+        """Fill in the ground that an outlined object, by moving, shows for the first time."""
+        scene = self.scene
+        for box, unseen in pieces(scene.unseen, 8):
+            now, cover = pixels[box], scene.cover[box]
+            changed = blurred(difference(now, cover), 3) > _STILL * scene.noise[0][box] + 4
+            shown = unseen & ~grown(objects[box], 2) & (changed | ~grown(objects[box], 8))
+            still = self._still(pixels, box)
+            for part, piece in pieces(unseen & changed & still, 6, least_area=12):
+                if presence(now[part], cover[part], piece, (unseen | changed)[part]) < _GHOST:
+                    shown[part] |= piece
+            if shown.any():
+                self._mean[box][shown] = now[shown]
+                scene.unseen[box] &= ~shown
+                self._mean[box] = filled_in(self._mean[box], ~scene.unseen[box])
+
+    def _still(self, pixels: Pixels, box: Box) -> Mask:
+        change = blurred(difference(pixels[box], self._earlier[box]), 3)
+        return cast("Mask", change < _STILL * self.scene.noise[0][box])
+
+
+@kernel
+def _follow(
+    pixels: Pixels, changes: Floats, near: Mask, sheltered: Mask, mean: Floats, noise: Floats
+) -> None:
+    height, width = near.shape
+    rates = np.empty(width, np.float32)
+    for y in range(height):
+        for x in range(width):
+            calm = changes[0, y, x] < np.float32(2) * noise[0, y, x]
+            rates[x] = np.float32(_RATE) * (~near[y, x] & (calm | ~sheltered[y, x]))
+        now, then = pixels[y].ravel(), mean[y].ravel()
+        for x in range(width):
+            for channel in range(3):
+                then[3 * x + channel] += rates[x] * (now[3 * x + channel] - then[3 * x + channel])
+        for kind, floor in enumerate((_LUMA_FLOOR, _CHROMA_FLOOR)):
+            for x in range(width):
+                usual = noise[kind, y, x]
+                change = min(changes[kind, y, x], np.float32(2.5) * usual)
+                rate = np.float32(_NOISE_RATE) * (not sheltered[y, x])
+                step = rate * (change * change + floor - usual * usual)
+                noise[kind, y, x] = np.sqrt(usual * usual + step)
