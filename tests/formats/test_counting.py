@@ -8,6 +8,7 @@ from vidbw import Counter, Overlay, UsageError
 from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.colours import id_colour
 from vidbw.tracking.paths import PathsPicture
+from vidbw.tracking.pen import Pen
 from vidbw.tracking.summary import Journeys
 
 DOOR = {"door": [(200, 100), (200, 250)]}
@@ -115,6 +116,14 @@ def test_the_pictures_show_outline_trail_and_path_in_the_colour_of_the_id():
     assert is_coloured(paths.picture()[200, 150])
     assert (drawn[:100] == 90).all()
     assert (frames[-1].frame.pixels == 90).all()
+
+
+def test_tags_at_one_place_are_stacked():
+    pen = Pen(np.zeros((300, 400, 3), np.uint8))
+    for id in 1, 2, 3:
+        pen.tag(str(id), (200, 200), id_colour(id))
+    shown = pen.canvas.reshape(-1, 1, 3) / 0.92 - [id_colour(id) for id in (1, 2, 3)]
+    assert ((np.abs(shown).max(axis=2) < 3).sum(axis=0) > 40).all()
 
 
 def test_counts_are_drawn_on_a_picture_smaller_than_their_lettering():

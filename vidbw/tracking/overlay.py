@@ -24,6 +24,7 @@ class Overlay:
 
     def __init__(self, counter: Counter | None = None) -> None:
         self._counter = counter
+        self._labels: set[str] = set()
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
 
     def draw(self, tracked: TrackedFrame) -> Pixels:
@@ -35,11 +36,11 @@ class Overlay:
             _draw_trail(pen, [point for _, point in trail], id_colour(id))
         for sighting, corner, mask in silhouettes(tracked):
             _draw_silhouette(pen, corner, mask, id_colour(sighting.id))
-        several_kinds = len({sighting.label for sighting in tracked.objects}) > 1
-        for sighting in tracked.objects:
-            _draw_name(pen, sighting, several_kinds)
-        if self._counter:
+        if self._counter:  # First, so that the ids make way and the totals hold still.
             draw_totals(pen, self._counter, running=True)
+        self._labels.update(sighting.label for sighting in tracked.objects)
+        for sighting in tracked.objects:
+            _draw_name(pen, sighting, len(self._labels) > 1 and sighting.label != "object")
         return pen.canvas
 
     def _extend_trails(self, tracked: TrackedFrame) -> None:

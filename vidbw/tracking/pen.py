@@ -26,6 +26,7 @@ class Pen:
         scale = np.sqrt(self.height * self.width) / 640
         self.weight = max(1, round(1.6 * scale))
         self.text_size = max(9, round(13 * scale))
+        self._tags: list[tuple[int, int, int]] = []
 
     def line(self, points: Sequence[Point], colour: Colour, weight: int | None = None) -> None:
         thickness = weight or self.weight
@@ -43,8 +44,8 @@ class Pen:
 
     def tag(
         self, text: str, at: Point, ground: Colour, ink: Colour = INK, align: Point = (0.5, 1)
-    ) -> int:
-        """Letter on a rounded plate, moved into the picture if need be. Returns its height.
+    ) -> None:
+        """Letter on a rounded plate, moved into the picture and above earlier ones if need be.
 
         `align` is the place on the plate, as shares of its width and height, that goes to `at`.
         """
@@ -52,10 +53,14 @@ class Pen:
         height, width = min(len(plate), self.height), min(plate.shape[1], self.width)
         left = min(max(round(at[0] - align[0] * width), 0), self.width - width)
         top = min(max(round(at[1] - align[1] * height), 0), self.height - height)
+        for other_top, other_left, other_right in sorted(self._tags, reverse=True):
+            is_in_way = abs(top - other_top) < height and other_left - width < left < other_right
+            if is_in_way and other_top >= height:
+                top = other_top - height
+        self._tags.append((top, left, left + width))
         under = self.canvas[top : top + height, left : left + width]
         over = plate[:height, :width, : under.shape[2]].astype(np.float32)
         under[:] = under + opacity[:height, :width] * (over - under)
-        return height
 
 
 def _fixed(points: Sequence[Point]) -> np.ndarray:

@@ -73,7 +73,8 @@ def _beside_ground(regions: Ids) -> Mask:
     """For each region, whether it borders the ground: the one with most of the picture's edge."""
     edge = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     ground = np.bincount(edge).argmax()
-    rim = ndimage.grey_dilation(regions, 3) != ndimage.grey_erosion(regions, 3)
-    shore = ndimage.binary_dilation(regions == ground, _SQUARE) & (regions != ground)
+    rim = cv2.morphologyEx(regions.astype(np.float32), cv2.MORPH_GRADIENT, _SQUARE) > 0
+    is_ground = (regions == ground).astype(np.uint8)
+    shore = cv2.dilate(is_ground, _SQUARE) > is_ground
     lengths = [np.bincount(regions[line], minlength=regions.max() + 1) for line in (shore, rim)]
     return np.asarray(lengths[0] > 0.15 * lengths[1])
