@@ -19,7 +19,8 @@ def check_and_link(tasks: Sequence[Task], job_file: str, report: str | None) -> 
             files.add_output(target, task)
     earlier: set[Task] = set()
     for task in tasks:
-        files.add_input(task.source, task)
+        for path in (task.source, *_links_in(task.source)):
+            files.add_input(path, task)
         for extra in task.extras:
             saver = files.saver_of(extra)
             if saver is None or saver is task:
@@ -108,6 +109,15 @@ class _Files:
         real = os.path.realpath(folder) if os.path.islink(folder) else folder
         parent = os.path.dirname(real)
         return self.identity(real), *(self._around(parent) if parent != real else ())
+
+
+def _links_in(source: str) -> list[str]:
+    """A folder of frames may be made of links to files elsewhere."""
+    try:
+        with os.scandir(source) as entries:
+            return [entry.path for entry in entries if entry.is_symlink()]
+    except OSError:
+        return []
 
 
 def _written_twice(target: Target, task: Task, rival: Task) -> str:

@@ -25,6 +25,8 @@ _HIDE, _SHOW = (
     str.maketrans("{}*", "\uf8f0\uf8f1\uf8f2"),
     str.maketrans("\uf8f0\uf8f1\uf8f2", "{}*"),
 )
+# Text copied from a web page has no-break spaces where YAML needs plain ones.
+_PASTED_SPACES = re.compile(r"(?:^(?:[ \xa0]|-(?=[ \xa0]))+|(?<=:)[ \xa0]+)", re.MULTILINE)
 _CONTROL = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 _BACKSLASHES = "Within double quotes \\ is an escape: write paths with /, or in 'single quotes'."
 
@@ -57,7 +59,8 @@ class Node:
 
 
 def read_document(path: Path) -> Node:
-    text = _TEMPLATE_MARKS.sub(lambda marks: marks[0].translate(_HIDE), _read_text(path))
+    text = _PASTED_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), _read_text(path))
+    text = _TEMPLATE_MARKS.sub(lambda marks: marks[0].translate(_HIDE), text)
     try:
         events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         documents = [node for node in _Composer(events).documents() if not node.is_blank]

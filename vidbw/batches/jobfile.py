@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, get_origin
+from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
 
 from pydantic import ValidationError
 
@@ -127,9 +127,7 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
     values: dict[str, Any] = {}
     for key, given in keys.items():
         if key in fields and not given.node.is_null:
-            value = _data(key, given.node, given.line)
-            is_lone = isinstance(value, str) and get_origin(fields[key].annotation) is tuple
-            values[key] = [value] if is_lone else value
+            values[key] = _as_meant(_data(key, given.node, given.line), fields[key].annotation)
     try:
         return kind(**values)
     except ValidationError as error:
@@ -144,6 +142,15 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
     if line := culprit.line if culprit else whole_line:
         raise Fault(line, reason[:400])
     return None
+
+
+def _as_meant(value: Any, annotation: object) -> Any:
+    """One value stands for a list of one, and a choice may be in capitals."""
+    if isinstance(value, str) and get_origin(annotation) is tuple:
+        return [value]
+    if isinstance(value, str) and get_origin(annotation) is Literal:
+        return value.lower()
+    return value
 
 
 def _data(key: str, node: Node, line: int, *, in_list: bool = False) -> Any:
