@@ -23,7 +23,7 @@ from vidbw.tracking.summary import Journeys
 
 MOTION_SECONDS, TRIAL_SECONDS = 3, 5
 _MOST_FRAMES = 300
-_THUMBNAIL_SIDE = 360
+_THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
 
 
 def still(clip: Clip, work: Work, number: int, layer: str | None) -> Encoded:
@@ -34,8 +34,11 @@ def still(clip: Clip, work: Work, number: int, layer: str | None) -> Encoded:
 
 
 def thumbnail(frame: Frame, preset: str) -> Encoded:
-    small = within(frame.pixels, _THUMBNAIL_SIDE)
-    return exact(stylize(small, preset=preset))
+    """The middle of a frame, which tells presets apart better than the whole of it."""
+    art = stylize(within(frame.pixels, _THUMBNAIL_FROM), preset=preset)
+    side = -(-min(art.shape[:2]) * 2 // 3)
+    top, left = ((length - side) // 2 for length in art.shape[:2])
+    return exact(within(art[top : top + side, left : left + side], _THUMBNAIL_SIDE))
 
 
 def motion(

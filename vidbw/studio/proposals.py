@@ -1,6 +1,7 @@
 """Help with outlining: a good frame, the objects that move in it, and a cut-out of any box."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import cv2
 import numpy as np
@@ -10,17 +11,17 @@ from vidbw.studio.pictures import within
 from vidbw.studio.shapes import Shape, shape_of
 from vidbw.tracking.segmentation import propose
 from vidbw.tracking.segmentation.imaging import (
+    Box,
     closed,
     difference,
-    grown,
     opened,
     pieces,
     resized_mask,
-    thickness,
 )
 
 _SURVEY_SIDE, _CUT_SIDE = 400, 300
 _PLAIN_CHANGE = 30
+_MOST_PARTS = 100
 _LEAST_SHARE = 0.02
 """Of the largest proposal's area: anything smaller is a speck."""
 
@@ -34,12 +35,11 @@ def suggested_frame(samples: Sequence[Frame]) -> int:
 
 
 def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[Shape]:
-    """What moves in a frame, from left to right. Fragments that nearly touch are one object."""
+    """What moves in a frame, from left to right."""
     mask = propose(samples, frame)
     if not mask.any():
         return []
-    groups = pieces(grown(mask, max(1, round(thickness(mask) / 16))))
-    found = [(box, group & mask[box]) for box, group in groups]
+    found = [(box, group & mask[box]) for box, group in pieces(_tied(mask))]
     least = _LEAST_SHARE * max(patch.sum() for _, patch in found)
     return [
         shape_of(patch, (columns.start, rows.start), (mask.shape[1], mask.shape[0]))
@@ -59,6 +59,33 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
     if inside.any():
         inside &= resized_mask(_grab(within(around, _CUT_SIDE), inside), around.shape[:2])
     return shape_of(inside, (x, y), (pixels.shape[1], pixels.shape[0]))
+
+
+def _tied(mask: Mask) -> Mask:
+    """Join the parts of one object: they lie one above the other, and are close or short."""
+    tied = mask.astype(np.uint8)
+    parts = sorted(pieces(mask), key=lambda part: -part[1].sum())[:_MOST_PARTS]
+    tallest = max(len(piece) for _, piece in parts)
+    for one, other in combinations(parts, 2):
+        (height, gap), (_, aside) = map(_extent, one[0], other[0])
+        narrower = min(one[1].shape[1], other[1].shape[1])
+        is_minor = other[1].sum() < one[1].sum() / 4
+        is_close = gap < height / 10 and height < tallest * 2 and (is_minor or gap >= 0)
+        if -aside > narrower / 2 and (is_close or height <= tallest):
+            cv2.line(tied, _middle(*one), _middle(*other), 1)
+    return tied.view(np.bool_)
+
+
+def _extent(one: slice, other: slice) -> tuple[int, int]:
+    """The length that two spans cover together, and the gap between them."""
+    starts, stops = (one.start, other.start), (one.stop, other.stop)
+    return max(stops) - min(starts), max(starts) - min(stops)
+
+
+def _middle(box: Box, piece: Mask) -> tuple[int, int]:
+    """A pixel of a piece, as x and y."""
+    rows, columns = np.nonzero(piece)
+    return int(box[1].start + columns[len(rows) // 2]), int(box[0].start + rows[len(rows) // 2])
 
 
 def _grab(pixels: Pixels, box: Mask) -> Mask:

@@ -84,7 +84,7 @@ function assign(node, key, value) {
   if (key.startsWith("--")) node.style.setProperty(key, value);
   else if (key.includes("-") || key === "role") {
     if (node.getAttribute(key) !== String(value)) node.setAttribute(key, value);
-  } else if (String(node[key]) !== String(value)) node[key] = value;
+  } else if (!node.isConnected || String(node[key]) !== String(value)) node[key] = value;
 }
 
 onUpdate(() => {

@@ -56,7 +56,7 @@ export const exporting = {
     ),
     section(
       "Command line",
-      el("pre.command", { "aria-label": "Command line", textContent: () => state.commandLine }),
+      filled(el("pre.command"), () => [state.commandLine], () => state.commandLine.split(/(?<= )(?=-)|(?<=\n)/).filter(Boolean).map((flag) => el("span", {}, flag))),
       el("p.fault", { textContent: () => state.orderFault }),
       el("button", { onclick: copyCommand, hidden: () => !state.commandLine }, "Copy command"),
     ),

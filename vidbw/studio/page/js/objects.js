@@ -3,9 +3,9 @@
 import { el, field, filled } from "./dom.js";
 import { iconButton } from "./icons.js";
 import { showError } from "./notices.js";
-import { above } from "./pen.js";
+import { TAG_RISE, above } from "./pen.js";
 import { area, common, disc, minus, trace, union } from "./shapes.js";
-import { frame as zoomTo } from "./stage.js";
+import { frame as zoomTo, view } from "./stage.js";
 import { state, update, watch, withKey } from "./state.js";
 import { reach } from "./tools.js";
 import { edit } from "./work.js";
@@ -25,14 +25,23 @@ export function freeId(outlines = state.work.outlines) {
   return 1 + Math.max(0, ...Object.values(outlines).flatMap(Object.keys).map(Number));
 }
 
-/** The key of the shape under a point or, since people may be tiny, of the one nearest to it. */
+/** The key of the shape that is under a point, or near it, or whose tag is. */
 export function shapeAt(shapes, point) {
-  for (const radius of point ? [0.5, reach()] : []) {
-    const spot = disc(point, radius);
-    const hit = Object.entries(shapes).find(([, shape]) => area(common(shape, spot)));
-    if (hit) return Number(hit[0]);
-  }
-  return null;
+  if (!point) return null;
+  const hasTagHere = ([, shape]) => {
+    const [x, y] = above(trace(shape).box);
+    return Math.hypot(point[0] - x, point[1] - y + TAG_RISE / view.scale) < 2 * reach();
+  };
+  const tagged = Object.entries(shapes).find(hasTagHere);
+  const under = touched(shapes, disc(point, 0.5));
+  return under ?? (tagged ? Number(tagged[0]) : touched(shapes, disc(point, reach())));
+}
+
+/** The key of the shape that has the most in common with another, if any has. */
+export function touched(shapes, other) {
+  const overlaps = Object.entries(shapes).map(([key, shape]) => [key, area(common(shape, other))]);
+  const [key, overlap] = overlaps.sort((a, b) => b[1] - a[1])[0] ?? [];
+  return overlap ? Number(key) : null;
 }
 
 /** The change to the work that gives this frame these shapes. */

@@ -4,6 +4,7 @@ import { trace } from "./shapes.js";
 
 export const DARK = "#0c0c0d";
 export const LIGHT = "#ffffff";
+export const TAG_RISE = 16; // From a tag's point to its middle.
 const SHADE = "#0c0c0d99";
 
 export class Pen {
@@ -49,10 +50,10 @@ export class Pen {
     context.textAlign = "center";
     const width = Math.max(context.measureText(text).width + 12, 18);
     const plate = new Path2D();
-    plate.roundRect(-width / 2, -25, width, 18, 5);
+    plate.roundRect(-width / 2, -TAG_RISE - 9, width, 18, 5);
     this.fill(plate, ground, 1);
     context.fillStyle = colour;
-    context.fillText(text, 0, -12);
+    context.fillText(text, 0, 4 - TAG_RISE);
     context.restore();
   }
 

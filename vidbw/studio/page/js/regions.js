@@ -1,6 +1,6 @@
 // Regions to ignore, lines to count at and zones.
 
-import { capitalized, el, field, filled } from "./dom.js";
+import { el, field, filled } from "./dom.js";
 import { icon, iconButton } from "./icons.js";
 import { state } from "./state.js";
 import { isNear, onPicture, points } from "./tools.js";
@@ -33,7 +33,7 @@ export function paintRegions(pen) {
     pen.line(corners, colour, { closed, tint: closed ? 0.16 : 0, dashed: kind === "ignore" });
     corners.forEach((corner) => pen.dot(corner, colour));
     const topmost = corners.reduce((best, corner) => (corner[1] < best[1] ? corner : best));
-    pen.tag(name || "ignored", topmost, "#0c0c0de0", colour);
+    pen.tag(`${kind} ${name}`.trim(), topmost, "#0c0c0de0", colour);
   }
 }
 
@@ -44,7 +44,7 @@ export function regionList() {
 
 function row(kind, place) {
   const label = `${kind} ${place + 1}`;
-  const rename = (name) => edit(changing(place, { name: name.trim() || freeName(kind) }));
+  const rename = (name) => edit(changing(place, { name: name.trim() || freeName() }));
   const remove = () => edit({ regions: state.work.regions.toSpliced(place, 1) });
   return el(
     "li",
@@ -52,14 +52,14 @@ function row(kind, place) {
     icon(kind),
     kind === "ignore"
       ? el("span", {}, "Ignored")
-      : field(`${capitalized(label)}’s name`, () => state.work.regions[place].name, rename),
+      : field(`Name of ${label}`, () => state.work.regions[place].name, rename),
     iconButton("close", `Delete ${label}`, remove),
   );
 }
 
 function regionTool(kind, label, key, hint) {
   const add = (figure) => {
-    const region = { kind, name: kind === "ignore" ? "" : freeName(kind), points: figure.map(whole) };
+    const region = { kind, name: kind === "ignore" ? "" : freeName(), points: figure.map(whole) };
     edit({ regions: [...state.work.regions, region] });
   };
   return points({ name: kind, label, key, hint }, add, { closed: kind !== "line" });
@@ -74,8 +74,9 @@ function changing(place, changes) {
   return { regions: regions.with(place, { ...regions[place], ...changes }) };
 }
 
-function freeName(kind) {
-  let number = 1;
-  while (state.work.regions.some(({ name }) => name === `${kind} ${number}`)) number++;
-  return `${kind} ${number}`;
+function freeName() {
+  const lettered = (place) => (place + 10).toString(36).toUpperCase();
+  let place = 0;
+  while (state.work.regions.some(({ name }) => name === lettered(place))) place++;
+  return lettered(place);
 }

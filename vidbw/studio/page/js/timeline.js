@@ -74,7 +74,7 @@ function track(previewed) {
       value: () => state.frame,
       oninput: (event) => seek(event.target.valueAsNumber),
     }),
-    filled(el(), () => [state.work.outlines], () => Object.keys(state.work.outlines).map(mark)),
+    filled(el("div"), () => [state.work.outlines], () => Object.keys(state.work.outlines).map(mark)),
   );
 }
 

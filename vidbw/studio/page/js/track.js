@@ -10,37 +10,32 @@ import { brush, pan, points } from "./tools.js";
 import { correctFrame, paintTrial, trialControls, trialSummary, tryTracker } from "./trial.js";
 import { edit, sketch } from "./work.js";
 
-const cut = (shape) => objects.withShapes(objects.erasing(shape));
+const NEW = "new"; // In place of a selected id, for the object that is about to be drawn.
 
-/** Drawing on a frame of the trial corrects it, and does not replace it by one stroke. */
-const drawn = (shape, { altKey }, erases = altKey) => {
-  correctFrame();
-  return erases ? cut(shape) : objects.adding(shape, objects.selectedHere());
-};
+const polygonTool = points(
+  {
+    name: "polygon",
+    label: "Polygon",
+    key: "P",
+    hint: "Click round an area and press Enter. Alt cuts it away; Shift joins it to the selected object.",
+  },
+  (figure, { altKey, shiftKey }) => edit(drawing(polygon(figure), altKey, shiftKey)),
+);
 
-const drawingTools = [
-  points(
-    {
-      name: "polygon",
-      label: "Polygon",
-      key: "P",
-      hint: "Click round an area and press Enter. It joins the selected object; Alt cuts it away.",
-    },
-    (figure, event) => edit(drawn(polygon(figure), event)),
-  ),
-  brush(
-    { name: "brush", label: "Brush", key: "B", hint: "Paint the selected object. N starts a new one." },
-    (shape, event) => sketch(drawn(shape, event)),
-  ),
-  brush({ name: "erase", label: "Eraser", key: "E", hint: "Rub out what is not an object." }, (shape, event) =>
-    sketch(drawn(shape, event, true)),
-  ),
-];
+const brushTool = brush(
+  { name: "brush", label: "Brush", key: "B", hint: "Paint the selected object. N starts a new one." },
+  (shape, { altKey }) => sketch(drawing(shape, altKey, true)),
+);
+
+const eraser = brush(
+  { name: "erase", label: "Eraser", key: "E", hint: "Rub out what is not an object." },
+  (shape) => sketch(drawing(shape, true)),
+);
 
 export const track = {
   name: "track",
   label: "Track",
-  tools: [[pan, proposals.pick], drawingTools, regionTools],
+  tools: [[pan, proposals.pick], [polygonTool, brushTool, eraser], regionTools],
   handle: (point) => state.tools.track === "pick" && cornerAt(point),
   previewed: () => state.trial,
   shortcuts: [
@@ -82,13 +77,23 @@ export const track = {
   foot: trialControls,
 };
 
+/** A shape extends the object that it touches; if one is selected, then only that one. */
+function drawing(shape, erases, joinsSelected) {
+  correctFrame(); // Or one stroke on a frame of the trial would replace everyone in it.
+  if (erases) return objects.withShapes(objects.erasing(shape));
+  const [shapes, selected] = [objects.shapesHere(), objects.selectedHere()];
+  if (selected && joinsSelected) return objects.adding(shape, selected);
+  const rivals = selected ? { [selected]: shapes[selected] } : shapes;
+  return objects.adding(shape, state.selected === NEW ? null : objects.touched(rivals, shape));
+}
+
 function hasOutlines() {
   return Object.keys(state.work.outlines).length > 0;
 }
 
 function newObject() {
   const isDrawing = ["polygon", "brush"].includes(state.tools.track);
-  update({ selected: null, tools: isDrawing ? state.tools : { ...state.tools, track: "polygon" } });
+  update({ selected: NEW, tools: isDrawing ? state.tools : { ...state.tools, track: "polygon" } });
 }
 
 // The first visit to a clip's tab finds a frame to outline.
