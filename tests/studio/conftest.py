@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from vidbw.studio.server import Server
 
 SAMPLES = Path(__file__).parents[2] / "samples"
-PATIENCE = 70  # Seconds, enough for a first run to compile.
+PATIENCE = 240  # Seconds, enough for a first run to compile.
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),

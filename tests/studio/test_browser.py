@@ -1,6 +1,7 @@
 """The studio as a user meets it, in Chromium."""
 
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,9 @@ def enter(page, label, text):
 def until(page, condition):
     """Wait until an expression is true of the page's state."""
     page.evaluate("import('./js/state.js').then(({ state }) => { window.state = state; })")
+    deadline = time.monotonic() + 240
     while not page.evaluate(f"Boolean({condition})"):
+        assert time.monotonic() < deadline, condition
         assert not page.locator(".notice.error").all_inner_texts()
         page.wait_for_timeout(30)
 

@@ -8,7 +8,7 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.exports.report import Report
 from vidbw.jobs import Progress
-from vidbw.jobs.stylize import _as_stencil as as_stencil
+from vidbw.jobs.stylize import as_stencil
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
@@ -91,7 +91,7 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
     except VidbwError as failure:
         if not found:
             raise
-        error = failure
+        error = str(failure).replace(str(clip.whole.path), clip.whole.path.name)
     counter.finish()
     for journey in journeys.finish():
         report.add(journey)

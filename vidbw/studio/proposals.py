@@ -62,16 +62,15 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
 
 
 def _tied(mask: Mask) -> Mask:
-    """Join the parts of one object: they lie one above the other, and are close or short."""
+    """Join the parts of one object: a fragment just above or below it, or two short halves."""
     tied = mask.astype(np.uint8)
     parts = sorted(pieces(mask), key=lambda part: -part[1].sum())[:_MOST_PARTS]
     tallest = max(len(piece) for _, piece in parts)
     for one, other in combinations(parts, 2):
         (height, gap), (_, aside) = map(_extent, one[0], other[0])
         narrower = min(one[1].shape[1], other[1].shape[1])
-        is_minor = other[1].sum() < one[1].sum() / 4
-        is_close = gap < height / 10 and height < tallest * 2 and (is_minor or gap >= 0)
-        if -aside > narrower / 2 and (is_close or height <= tallest):
+        is_fragment = other[1].sum() < one[1].sum() / 4 and gap < height / 10
+        if -aside > narrower / 2 and (is_fragment or height <= tallest):
             cv2.line(tied, _middle(*one), _middle(*other), 1)
     return tied.view(np.bool_)
 

@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 import { Pen } from "./pen.js";
-import { onUpdate, state, update, watch } from "./state.js";
+import { state, update, watch } from "./state.js";
 
 const MARGIN = { left: 68, right: 24, top: 60, bottom: 44 }; // Clear of the floating controls.
 const MOST_ZOOM = 48;
@@ -69,19 +69,21 @@ export function repaint() {
 function move(x, y, scale) {
   Object.assign(view, { x, y, scale, isFitted: false });
   update({ zoom: scale });
+  repaint();
 }
 
 function paint() {
   isDue = false;
   const ratio = devicePixelRatio;
-  canvas.width = canvas.clientWidth * ratio;
-  canvas.height = canvas.clientHeight * ratio;
-  if (!state.shown) return;
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((n) => Math.round(n * ratio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
+  context.reset();
+  if (!state.shown) return;
   const scale = view.scale * ratio;
   context.setTransform(scale, 0, 0, scale, Math.round(view.x * ratio), Math.round(view.y * ratio));
   context.imageSmoothingEnabled = view.scale < SHARP_FROM || state.shown.isRough;
-  context.imageSmoothingQuality = "high";
+  context.imageSmoothingQuality = scale < 1 ? "medium" : "low";
   context.drawImage(state.shown.picture, ...(state.shown.part ?? []), 0, 0, ...state.clip.size);
   if (state.shown.isRough) return;
   const pen = new Pen(context, view.scale);
@@ -145,4 +147,4 @@ canvas.addEventListener("wheel", (event) => {
 
 new ResizeObserver(() => (state.clip && view.isFitted ? fit() : repaint())).observe(canvas);
 watch(() => [state.clip], fit);
-onUpdate(repaint);
+watch(() => Object.values({ ...state, tasks: null }), repaint);

@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { el } from "./dom.js";
-import { state, update } from "./state.js";
+import { state, update, watch } from "./state.js";
 import { clock } from "./timeline.js";
 import { context } from "./work.js";
 
@@ -70,3 +70,15 @@ async function follow(kind, first) {
 function report(kind, task) {
   update({ tasks: { ...state.tasks, [kind]: task } });
 }
+
+// A job outlives a change of clip. Previews do not.
+watch(
+  () => [state.clip],
+  () => {
+    for (const kind of ["trial", "motion"]) {
+      if (isRunning(kind)) post("cancel", { kind });
+      newest[kind] = null;
+      report(kind, null);
+    }
+  },
+);
