@@ -1,15 +1,16 @@
 """Follow objects from one frame to the next: fit those we know, add newcomers, drop the lost."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, combinations
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from vidbw.tracking.identities.cells import COLOURS, Cells
-from vidbw.tracking.identities.layers import BANDS, Layer, Stack, View
+from vidbw.tracking.identities.layers import BANDS, Layer, Stack, View, spread_of
+from vidbw.tracking.identities.merging import single_box
 from vidbw.tracking.identities.motion import Motion
-from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed, spread_of
+from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed
 from vidbw.tracking.identities.obstacles import LEAST_GAIN, starting_misses
 from vidbw.tracking.identities.oddments import Oddments
 from vidbw.tracking.identities.perspective import Perspective
@@ -20,8 +21,9 @@ _FULL_GAIN = 2.0
 _LONGEST_HIDDEN = 3.0
 _LONGEST_ABSENT = 0.4
 """Seconds for which an object may be missing from a place where it would show."""
-_UPRIGHT = 0.65
-"""Objects narrower than this for their height are about as wide from any side."""
+_MERGE_EVERY = 0.3
+_MERGE_VOTES = 3
+_TIGHTEST = 0.8
 _LONGEST_RETRACED = 1.0
 _LEAST_EXPOSURE = 0.15
 
@@ -35,6 +37,8 @@ class Follower:
         self.misses = starting_misses(shapes.obstacles, height, width)
         self._picture = Box.at(0, 0, width, height)
         self._perspective = Perspective(shapes, self._picture)
+        self._merged = 0.0
+        self._votes: dict[tuple[Track, Track], int] = {}
         self._everyone = np.full((BANDS, COLOURS), 1e-5, np.float32)
 
     @property
@@ -70,6 +74,7 @@ class Follower:
             view = stack.view(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
             if self._is_body_part(track.kind, box, view, layers):
                 gain, view = min(gain, 0.0), view._replace(exposure=0.0)
+            box = self._tightened(box, view)
             step = _step(time, duration, box, gain, view, claimed.get(track))
             track.add(step)
             motion.correct(box, _visibility(gain))
@@ -78,6 +83,9 @@ class Follower:
             self._everyone += step.colours
             if self._is_lost(track):
                 track.lose()
+        if time - self._merged >= _MERGE_EVERY:
+            self._merged = time
+            self._merge(cells, dict(zip(present, layers, strict=True)))
 
     def speeds(self) -> list[float]:
         """Of those in plain view, in sizes a second."""
@@ -132,6 +140,28 @@ class Follower:
         odds = 0.25 + 0.75 * np.minimum(own / (known * usual + 1e-9), 5)
         return Layer(box, track.kind.template, odds)
 
+    def _merge(self, cells: Cells, layers: dict[Track, Layer]) -> None:
+        """Join two layers that have never been apart, once one layer keeps doing as well."""
+        votes = {}
+        for elder, younger in combinations(layers, 2):
+            pair = layers[elder].box, layers[younger].box
+            if pair[0].gap(pair[1]) > 0 or not (elder.motion and younger.motion):
+                continue
+            if not (elder.is_doubtful(younger) or younger.is_doubtful(elder)):
+                continue
+            union = Box.around(pair)
+            others = [
+                layer
+                for track, layer in layers.items()
+                if track not in (elder, younger) and layer.box.gap(union) < 0
+            ]
+            if not (box := single_box(cells, self.misses, elder.kind, pair, others)):
+                continue
+            votes[elder, younger] = self._votes.get((elder, younger), 0) + 1
+            if votes[elder, younger] >= _MERGE_VOTES:
+                elder.absorb(younger, box)
+        self._votes = votes
+
     def _fit(self, stack: Stack, motions: list[Motion]) -> list[float]:
         """Fit each in turn, and those who touch a second time."""
         gains = [stack.fit(i, motion.box, motion.spread) for i, motion in enumerate(motions)]
@@ -166,7 +196,19 @@ class Follower:
 
     def _motion(self, kind: Kind, box: Box, time: float) -> Motion:
         aspect = kind.width / kind.height
-        return Motion(box, time, self.shapes, aspect if aspect < _UPRIGHT else None)
+        return Motion(box, time, self.shapes, aspect if kind.upright else None)
+
+    def _tightened(self, box: Box, view: View) -> Box:
+        """Thin legs hold a template's end only loosely. In plain view the pixels say it better."""
+        height = view.bottom - view.top
+        plain = view.crowding < 0.02 and view.top > 1 and view.bottom < self._picture.height - 1
+        if (
+            not plain
+            or height < _TIGHTEST * box.height
+            or not self._picture.holds(box._replace(height=0))
+        ):
+            return box
+        return box._replace(y=(view.top + view.bottom) / 2, height=height)
 
     def _is_body_part(self, kind: Kind, box: Box, view: View, layers: Sequence[Layer]) -> bool:
         """A small layer within a large one finds some gain by posing as its head or legs."""

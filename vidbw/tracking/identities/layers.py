@@ -25,6 +25,9 @@ _STRAY = 0.05
 _EVIDENCE = 20.0
 """Neighbouring cells err together: a whole object is worth about this many independent ones."""
 
+ANYONE = np.ones((BANDS, COLOURS), np.float32)
+"""The odds of a layer whose colours are unknown."""
+
 Numbers = NDArray[np.float64]
 
 
@@ -46,6 +49,9 @@ class View(NamedTuple):
     """The share of it that shows foreground which no other layer could explain."""
     overflow: float
     """The share of its surroundings that is such foreground."""
+    top: float
+    bottom: float
+    """The first and the last row of foreground under it."""
 
 
 class Stack:
@@ -97,6 +103,11 @@ class Stack:
 
     def _arrays(self) -> tuple[Cells, Floats, Numbers, Floats, Floats, NDArray[np.intp]]:
         return self._cells, self._misses, self._boxes, self._templates, self._odds, self._order
+
+
+def spread_of(box: Box, share: float) -> Box:
+    """Leeway for a fit, in proportion to a box."""
+    return Box(3 * share * box.width, 2 * share * box.height, share * box.width, share * box.height)
 
 
 @kernel
@@ -293,12 +304,13 @@ def _view(
     index: int,
     lesson: float,
     colours: Floats,
-) -> tuple[float, float, float]:
+) -> tuple[float, ...]:
     box = boxes[index]
     window = _extent(box, 0, 0, cells.shape[1], cells.shape[0])
     left, top, right, bottom = window
     context = _context(cells, misses, boxes, templates, odds, order, index, window)
     mass, crowded, exposed, around, spilt = 1e-6, 0.0, 0.0, 1e-6, 0.0
+    highest, lowest = bottom, top
     for y in range(top, bottom):
         row = _row(box, y)
         band = row * BANDS // ROWS
@@ -315,11 +327,16 @@ def _view(
                 own = cover * odds[index, band, code] * context[y - top, x - left, 0]
                 share = own / (1 + own - cover * context[y - top, x - left, 1])
                 colours[band, code] += share * cover / (box[2] * box[3])
-            if cover > 0.7 and lesson > 0:
+                if cover > 0.03:
+                    highest, lowest = min(highest, y), y
+    # Beyond the object's own pixels, a miss may only mean that the box is too tall.
+    for y in range(highest, lowest + 1 if lesson > 0 else 0):
+        for x in range(left, right):
+            if templates[index, _row(box, y), _column(box, x)] > 0.7:
                 misses[1, y, x] = min(misses[1, y, x] + lesson, _MISS_MEMORY)
-                target = USUAL_MISS if code >= 0 else 1.0
+                target = USUAL_MISS if cells[y, x] >= 0 else 1.0
                 misses[0, y, x] += lesson * (target - misses[0, y, x]) / misses[1, y, x]
-    return crowded / mass, exposed / mass, spilt / around
+    return crowded / mass, exposed / mass, spilt / around, float(highest), lowest + 1.0
 
 
 @kernel

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats
-from vidbw.tracking.identities.cells import COLOURS, Cells
-from vidbw.tracking.identities.layers import BANDS, Layer, Stack
+from vidbw.tracking.identities.cells import Cells
+from vidbw.tracking.identities.layers import ANYONE, Layer, Stack, spread_of
 from vidbw.tracking.identities.shapes import Box, Kind, Shapes
 
 _BIRTH_GAIN = 0.7
@@ -18,8 +18,6 @@ _LEAST_LOOSE = 0.012
 _LEAST_BORN = 0.08
 _MOST_TRIES = 24
 _MOST_LAYERS = 150
-
-_ANYONE = np.ones((BANDS, COLOURS), np.float32)
 
 
 class Newcomer(NamedTuple):
@@ -43,7 +41,6 @@ def find_newcomers(
     while pieces and len(tried) < _MOST_TRIES and len(layers) < _MOST_LAYERS:
         tried.append(pieces.pop())
         if newcomer := _explain(cells, misses, shapes, layers, tried[-1]):
-            tried.pop()
             found.append(newcomer)
             layers.append(newcomer.layer)
             cover = np.maximum(cover, Stack(cells, misses, [newcomer.layer]).cover())
@@ -83,9 +80,11 @@ def _explain(
     loose = _is_loose(place, others)
     if piece.area < _LEAST_BORN * least_area:
         return None
-    others = [other for other in others if place.gap(other.box) < 2 * math.sqrt(least_area)]
+    others = [other for other in others if place.gap(other.box) < 3 * math.sqrt(least_area)]
     options = [_usual(cells, misses, shapes, others, kind, place) for kind in shapes.kinds]
     best = max(options, key=lambda option: option.gain * option.layer.box.area)
+    if best.layer.box.gap(place) > 0:
+        return None  # It has slid off to something else.
     picture = Box.at(0, 0, cells.shape[1], cells.shape[0])
     if not loose:
         dwarfed = is_dwarfed(best.layer.box, others)
@@ -96,7 +95,7 @@ def _explain(
     aspect = best.kind.width / best.kind.height
     shaped = abs(math.log(place.width / place.height / aspect)) < 0.5
     if shaped and place.height > best.layer.box.height / 2:
-        own = Layer(place._replace(width=aspect * place.height), best.kind.template, _ANYONE)
+        own = Layer(place._replace(width=aspect * place.height), best.kind.template, ANYONE)
         gain = _settle(cells, misses, others, own)
         if gain * own.box.area > 1.2 * best.gain * best.layer.box.area and gain > 2 * _BIRTH_GAIN:
             return Newcomer(best.kind, own, gain)
@@ -115,7 +114,7 @@ def _usual(
 ) -> Newcomer:
     """The best layer of the usual size near a place."""
     usual = shapes.usual_box(kind, place)
-    stack = Stack(cells, misses, [*others, Layer(usual, kind.template, _ANYONE)])
+    stack = Stack(cells, misses, [*others, Layer(usual, kind.template, ANYONE)])
     wide = spread_of(usual, 0.05)._replace(
         x=max(place.width, usual.width) / 3, y=max(place.height, usual.height) / 4
     )
@@ -123,8 +122,4 @@ def _usual(
     # Where it has settled, perspective asks for another size.
     usual = shapes.usual_box(kind, stack.box(len(others)))
     gain = stack.fit(len(others), usual, spread_of(usual, 0.05))
-    return Newcomer(kind, Layer(stack.box(len(others)), kind.template, _ANYONE), gain)
-
-
-def spread_of(box: Box, share: float) -> Box:
-    return Box(3 * share * box.width, 2 * share * box.height, share * box.width, share * box.height)
+    return Newcomer(kind, Layer(stack.box(len(others)), kind.template, ANYONE), gain)

@@ -107,6 +107,11 @@ class Kind:
     height: float
     """Both in units of `Shapes.scale_at`."""
 
+    @property
+    def upright(self) -> bool:
+        """Tall and narrow, like a person, and so about as wide from any side."""
+        return self.width < 0.65 * self.height
+
 
 @dataclass(frozen=True, slots=True)
 class Shapes:

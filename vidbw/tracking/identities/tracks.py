@@ -84,11 +84,17 @@ class Track:
     id: int = 0
     """0 until it first appears in a finished frame."""
     label: str = ""
+    claimed: bool = False
+    """The user has outlined it as an object."""
     retraced: bool = False
+    seconds_apart: float = 0.0
+    """How long it has been seen well with nobody against it."""
 
     def add(self, step: Step) -> None:
         self.steps.append(step)
         self.colours += step.colours
+        self.claimed |= step.claim is not None
+        self.seconds_apart += step.duration * (step.clarity > 0.7)
 
     def index_at(self, time: float) -> int:
         """Of the first step at or after a time."""
@@ -106,6 +112,27 @@ class Track:
         """Whether it has just been seen long enough to be followed back from its first step."""
         fitting = sum(step.duration for step in self.steps if step.fits)
         return not self.retraced and fitting >= 1.0
+
+    def is_doubtful(self, other: "Track") -> bool:
+        """Whether it may be a part of the other, and not an object of its own."""
+        if self.claimed:
+            return False
+        return (
+            self.seconds_apart < 0.3 or self.steps[-1].box.height < 0.6 * other.steps[-1].box.height
+        )
+
+    def absorb(self, part: "Track", box: Box) -> None:
+        """Take over another track, and the box that holds both."""
+        if self.motion:
+            self.motion.box = box
+        self.claimed |= part.claimed
+        for step in part.steps:
+            if own := self.step_at(step.time):
+                own.claim = own.claim or step.claim
+        if part.id and (part.claimed or not self.id):
+            self.id, self.label = part.id, part.label
+        part.motion, part.id = None, 0
+        part.steps.clear()
 
     def lose(self) -> None:
         """Stop following, and take back the guesses made since it was last seen."""
@@ -131,6 +158,7 @@ class Track:
         mine, theirs = self.index_at(time), other.index_at(time)
         self.steps[mine:], other.steps[theirs:] = other.steps[theirs:], self.steps[mine:]
         self.motion, other.motion = other.motion, self.motion
+        self.seconds_apart = other.seconds_apart = max(self.seconds_apart, other.seconds_apart)
         for track in (self, other):
             if track.motion is None:
                 track.lose()
