@@ -72,15 +72,18 @@ def shadows_and_strangers(
         gain = ratio @ LUMA
         tint = np.abs(blurred(ratio - gain[..., None], 3)) @ np.ones(3, np.float32)
         roughness = blurred(np.abs(gain - blurred(gain, 5)), 3)
-        unlike_shadow = (gain < 0.18) | (gain > 1.2) | (tint > 0.25) | (roughness > 0.15 * gain)
+        unlike_shadow = (gain < 0.25) | (gain > 1.2) | (tint > 0.25) | (roughness > 0.15 * gain)
         strong = (np.abs(blurred(gain, 3) - 1) > 0.25) | (tint > 0.25)
         # Next to an object, a thin shadow is all edges and looks rough; a person has a body.
-        least = _BODY * thickness(objects[box])
-        for part, piece in pieces(opened(strong & area & ~grown(objects[box], 3), 1), 4):
+        least = _BODY * thickness(objects[box] & area)
+        for part, piece in pieces(opened(strong & area & ~grown(objects[box], 3), 1), 6):
             core = shrunk(piece, 2) if thickness(piece) > 7 else shrunk(piece, 1)
-            if thickness(piece) > least and unlike_shadow[part][core].mean() > _STRANGE:
+            touches = (grown(piece, 3) & grown(objects[box][part], 3)).any()
+            if not touches or (
+                thickness(piece) > least and unlike_shadow[part][core].mean() > _STRANGE
+            ):
                 strangers[box][part] |= grown(piece, 4)
-        if (area & objects[box]).any():
+        if least:
             shadows[box] |= area
     strangers &= ~objects
     return shadows & ~strangers, strangers

@@ -112,7 +112,7 @@ def _never_left(likeness: Floats, objects: Mask) -> Mask:
         share = stuck.sum() / piece.sum()
         if share > 0.1:
             unseen[box] |= grown(piece, CELL) & (
-                share > 0.25 or grown(closed(stuck, CELL), 2 * CELL)
+                share > 0.15 or grown(closed(stuck, CELL), 2 * CELL)
             )
     return unseen
 

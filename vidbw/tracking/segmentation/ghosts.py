@@ -11,10 +11,11 @@ from vidbw.tracking.segmentation.imaging import blurred, difference, grown, shru
 _SHORTEST_BORDER = 12
 
 
-def presence(pixels: Pixels, empty: Pixels, piece: Mask, others: Mask) -> float:
+def presence(pixels: Pixels, empty: Pixels, piece: Mask, others: Mask, doubt: float = 1) -> float:
     """From 0, if only `empty` has a step around the piece, to 1, if only `pixels` has.
 
-    Where the piece touches `others`, its border says nothing.
+    Where the piece touches `others`, its border says nothing. Steps of about `doubt` grey levels
+    or less leave the answer near a half.
     """
     inner = shrunk(piece, 1)
     outer = ~grown(piece | others, 1)
@@ -27,7 +28,7 @@ def presence(pixels: Pixels, empty: Pixels, piece: Mask, others: Mask) -> float:
         for picture in (pixels, empty)
     )
     new, lost = np.maximum(now - then, 0).mean(), np.maximum(then - now, 0).mean()
-    return float((new + 1) / (new + lost + 2))
+    return float((new + doubt) / (new + lost + 2 * doubt))
 
 
 def _mean_near(picture: Pixels, mask: Mask) -> Floats:

@@ -35,6 +35,11 @@ class Exposure:
         """The share of the last frame whose brightness was still off afterwards."""
         self.aim_at(scene)
 
+    @property
+    def grain(self) -> float:
+        """How much coarser than usual the noise of the last frame is, once it is brightened."""
+        return max(1.0, 0.5 / float(np.exp(self._stop)))
+
     def aim_at(self, scene: Pixels) -> None:
         self._scene, self._wanted = scene, self._probe(scene)
 

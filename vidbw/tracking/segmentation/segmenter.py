@@ -1,5 +1,7 @@
 """Frames in, masks out."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels
@@ -9,7 +11,7 @@ from vidbw.tracking.segmentation.imaging import as_rgb, resized, resized_mask
 from vidbw.tracking.segmentation.light import Exposure, lamp_light
 from vidbw.tracking.segmentation.model import SceneModel, check_size
 from vidbw.tracking.segmentation.upkeep import Upkeep
-from vidbw.tracking.segmentation.view import Landmarks, ViewChanged, ViewWatch, shaken, steadied
+from vidbw.tracking.segmentation.view import Landmarks, ViewWatch, shaken, steadied
 
 _LANDMARK_FRAMES = 250
 _SUDDEN = 0.1  # of the picture
@@ -17,10 +19,7 @@ _SUDDEN = 0.1  # of the picture
 
 def segment_still(model: SceneModel, pixels: Pixels) -> Mask:
     """Return the full-size mask of one frame, of any size, taken alone; empty for another view."""
-    try:
-        return Segmenter(model).update(Frame(resized(pixels, model.size)))
-    except ViewChanged:
-        return np.zeros(model.size, np.bool_)
+    return Segmenter(model).update(Frame(resized(pixels, model.size)))
 
 
 class Segmenter:
@@ -39,18 +38,23 @@ class Segmenter:
         self._objects = np.zeros(self._size, np.bool_)
 
     def update(self, frame: Frame) -> Mask:
-        """Return the frame's mask, or raise `ViewChanged` if the camera has moved."""
+        """Return the frame's mask, or raise `ViewChanged` if the camera has moved.
+
+        A cut is told from a flash only by lasting, so the error may name a frame a few calls back.
+        """
         pixels = checked_pixels(frame.pixels)
         check_size(f"frame {frame.number}", pixels.shape[:2], self._model.size)
         pixels = as_rgb(resized(pixels, self._size))
         bearing = self._landmarks.locate(pixels)
-        self._watch.check(bearing, frame.number)
-        if bearing.blank:
+        if not self._watch.shows_scene(bearing, frame.number):
             return np.zeros(self._model.size, np.bool_)
         upkeep = self._upkeep
         pixels = self._relit(steadied(pixels, bearing.motion, upkeep.scene.pixels))
         pixels = pixels.copy()  # it is kept, and the caller may reuse its buffer
-        self._verdict = judge(self._model.stages, pixels, upkeep.scene, self._ignore, self._verdict)
+        scene = upkeep.scene
+        if self._exposure.grain > 1:
+            scene = replace(scene, noise=scene.noise * self._exposure.grain)
+        self._verdict = judge(self._model.stages, pixels, scene, self._ignore, self._verdict)
         self._objects = self._verdict.objects
         if upkeep.learn(pixels, self._objects):
             self._exposure.aim_at(upkeep.scene.pixels)

@@ -43,6 +43,7 @@ def made_up_lessons(
     size = busy[0].shape
     traffic = np.sum(busy, axis=0, dtype=np.float32)
     chances = np.cumsum(traffic + 0.3 * traffic.mean() + 1e-6, dtype=np.float64)
+    grey = np.ptp(pictures[0][::4, ::4], axis=2).mean() < 1.5
     pasted = 0
     for _ in range(round(effort * _MOST_LESSONS)):
         # A real picture keeps its noise, ripples and flutter, which the empty scene has lost.
@@ -65,7 +66,11 @@ def made_up_lessons(
         for figure in figures:
             figure.paint(canvas[figure.box])
             objects[figure.box] |= figure.mask
-        yield Lesson(as_bytes(canvas), objects, np.ones(size, np.float32))
+        yield Lesson(
+            as_bytes(canvas @ np.tile(LUMA, (3, 1)).T if grey else canvas),
+            objects,
+            np.ones(size, np.float32),
+        )
         pasted += area
         if pasted > effort * _OBJECT_PIXELS:
             return

@@ -24,7 +24,9 @@ _EVERY = 6  # frames
 _RATE = 0.06
 _NOISE_RATE = 0.02
 _SHELTER = 16  # pixels around an object, for its shadow and the parts that were missed
-_GHOST = 0.2
+_GHOST = 0.28
+_OLD_GHOST = 0.58
+_OLD = 5  # times _EVERY frames
 _STILL = 3.0  # times the noise
 _LUMA_FLOOR, _CHROMA_FLOOR = NOISE_FLOOR.ravel() ** 2
 
@@ -37,6 +39,7 @@ class Upkeep:
         self._mean = scene.pixels.astype(np.float32)
         self._changes = np.empty_like(scene.noise)
         self._earlier = scene.cover
+        self._ages = np.zeros(scene.unseen.shape, np.uint8)
         self._count = 0
 
     def relight(self, light: Floats) -> None:
@@ -62,30 +65,43 @@ class Upkeep:
         return True
 
     def _dispel_ghosts(self, pixels: Pixels, objects: Mask) -> None:
-        for box, whole in pieces(objects, 6, least_area=12):
-            now, empty = pixels[box], self.scene.pixels[box]
-            still = self._still(pixels, box)
-            for part, piece in pieces(whole & still, 6, least_area=max(12, whole.sum() / 20)):
+        ages = np.zeros_like(self._ages)
+        for box, whole in pieces(objects, 6, least_area=6):
+            now, empty, still = pixels[box], self.scene.pixels[box], self._still(pixels, box)
+            ages[box] += (whole & still) * np.minimum(self._ages[box] + 1, _OLD)
+            for part, piece in pieces(whole & still, 6, least_area=max(6, whole.sum() / 20)):
                 others = objects[box][part]
-                if presence(now[part], empty[part], piece, others) < _GHOST:
+                # A whole thing that never stirs and shows no border of its own is no thing.
+                old = (ages[box][part][piece] == _OLD).sum() > 0.7 * whole.sum()
+                limit = _OLD_GHOST if old else _GHOST
+                guessed = old and self._uncovered(pixels, box)[part][piece].mean() > 0.6
+                if guessed or presence(now[part], empty[part], piece, others, doubt=3) < limit:
                     gone = grown(piece, 3) & still[part] & (piece | ~others)
                     self._mean[box][part][gone] = now[part][gone]
+                    self.scene.unseen[box][part][gone] = False
+        self._ages = ages
 
     def _uncover(self, pixels: Pixels, objects: Mask) -> None:
         """Fill in the ground that an outlined object, by moving, shows for the first time."""
         scene = self.scene
         for box, unseen in pieces(scene.unseen, 8):
             now, cover = pixels[box], scene.cover[box]
-            changed = blurred(difference(now, cover), 3) > _STILL * scene.noise[0][box] + 4
+            changed = self._uncovered(pixels, box)
             shown = unseen & ~grown(objects[box], 2) & (changed | ~grown(objects[box], 8))
             still = self._still(pixels, box)
-            for part, piece in pieces(unseen & changed & still, 6, least_area=12):
-                if presence(now[part], cover[part], piece, (unseen | changed)[part]) < _GHOST:
+            for part, piece in pieces(changed & still, 6, least_area=12):
+                if presence(now[part], cover[part], piece, unseen[part]) < _GHOST:
                     shown[part] |= piece
             if shown.any():
                 self._mean[box][shown] = now[shown]
                 scene.unseen[box] &= ~shown
                 self._mean[box] = filled_in(self._mean[box], ~scene.unseen[box])
+
+    def _uncovered(self, pixels: Pixels, box: Box) -> Mask:
+        """The unseen ground that no longer looks like whoever hid it."""
+        scene = self.scene
+        change = blurred(difference(pixels[box], scene.cover[box]), 3)
+        return cast("Mask", scene.unseen[box] & (change > _STILL * scene.noise[0][box] + 4))
 
     def _still(self, pixels: Pixels, box: Box) -> Mask:
         change = blurred(difference(pixels[box], self._earlier[box]), 3)

@@ -1,5 +1,6 @@
 """Where the camera points: undo its shake, and notice a pan, a zoom or a cut."""
 
+from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias, cast
@@ -20,10 +21,13 @@ _AREA = 80_000
 _GRID = 8
 _RADIUS = 7
 _LEAST_LANDMARKS = 4
+_DARKEST = 0.07  # of the scene's contrast
 _STILL = 0.25  # pixels
 _DRIFT = 0.025  # of the diagonal, lasting
 _JOLT = 0.06  # of the diagonal, in any one frame
-_DRIFT_FRAMES = 10
+_DRIFT_FRAMES = 8
+_GLITCH = 3  # frames that a flash or a damaged picture may last
+_CUT = "the footage cuts to another scene, or the camera turns away,"
 _PATIENCE = 50  # frames for which something may block the whole view
 
 
@@ -78,6 +82,8 @@ class Landmarks:
         if len(self._points) < 3 * _LEAST_LANDMARKS:
             return Bearing(None, 1.0)
         picture, detail = self._contrast(pixels)
+        if detail < _DARKEST * self._detail:
+            return Bearing(None, 0.0, blank=True)
         window = (2 * _RADIUS + 1,) * 2
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
         moved = cv2.calcOpticalFlowPyrLK(
@@ -99,7 +105,7 @@ class Landmarks:
                 motion, agreeing = fit.astype(np.float64), int(inliers.sum())
                 motion[:, 2] *= self._scale
         if agreeing < _LEAST_LANDMARKS:
-            return Bearing(None, 0.0, blank=detail < 0.15 * self._detail)
+            return Bearing(None, 0.0, blank=detail < 3 * _DARKEST * self._detail)
         return Bearing(motion, agreeing / len(self._points))
 
     def _contrast(self, pixels: Pixels) -> tuple[Pixels, float]:
@@ -113,32 +119,41 @@ class Landmarks:
 
 
 class ViewWatch:
-    """Tell shake, which comes back, from a move, which adds up."""
+    """Tell shake, which comes back, from a move, which adds up, and a glitch from a cut."""
 
     def __init__(self, size: tuple[int, ...]) -> None:
         self._size = size
         self._lasting = np.eye(2, 3)
-        self._found = 1.0
-        self._lost_for = 0
+        self._found: deque[float] = deque(maxlen=3)
+        self._most_found = 0.0
+        self._lost: list[int] = []
+        self._cause = _CUT
 
-    def check(self, bearing: Bearing, frame: int) -> None:
+    def shows_scene(self, bearing: Bearing, frame: int) -> bool:
+        """Say whether the frame can be segmented, or raise `ViewChanged`."""
         if bearing.blank:
-            return
-        if not bearing.found:
-            # What blocks the view covers the landmarks bit by bit; a cut takes them all at once.
-            self._lost_for += 1
-            if self._found > 0.3 or self._lost_for > _PATIENCE:
-                raise ViewChanged(
-                    frame, "the footage cuts to another scene or the camera turns away"
-                )
-            return
-        self._found, self._lost_for = bearing.found, 0
+            return False
         motion = np.eye(2, 3) if bearing.motion is None else bearing.motion
-        self._lasting += (motion - self._lasting) / _DRIFT_FRAMES
-        if _reach(self._lasting, self._size) > _DRIFT or not is_shake(motion, self._size):
-            zoom = abs(np.hypot(*motion[0, :2]) - 1) / 2
-            what = "zooms" if zoom > _reach(motion, self._size) / 3 else "pans"
-            raise ViewChanged(frame, f"the camera {what}")
+        if bearing.found and is_shake(motion, self._size):
+            self._lost.clear()
+            self._found.append(bearing.found)
+            self._most_found = max(0.99 * self._most_found, bearing.found)
+            self._lasting += (motion - self._lasting) / _DRIFT_FRAMES
+            if _reach(self._lasting, self._size) > _DRIFT:
+                raise ViewChanged(frame, self._name(motion))
+            return True
+        if not self._lost:
+            self._cause = self._name(motion) if bearing.found > 0.3 else _CUT
+        self._lost.append(frame)
+        # What blocks the view covers the landmarks bit by bit; a cut takes them all at once.
+        blocked = self._cause == _CUT and min(self._found, default=1) < 0.4 * self._most_found
+        if len(self._lost) > (_PATIENCE if blocked else _GLITCH):
+            raise ViewChanged(self._lost[0], self._cause)
+        return blocked
+
+    def _name(self, motion: Motion) -> str:
+        zoom = abs(np.hypot(*motion[0, :2]) - 1) / 2
+        return "the camera zooms" if zoom > _reach(motion, self._size) / 3 else "the camera pans"
 
 
 def is_shake(motion: Motion | None, size: tuple[int, ...]) -> bool:
