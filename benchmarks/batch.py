@@ -133,7 +133,8 @@ def kills(scale: float) -> None:
             process.wait()
             killed += 1
             whole = {name: data for name, data in files("out").items() if ".vidbw-" not in name}
-            assert whole.items() <= wanted.items(), "a kill left a wrong file"
+            wrong = [name for name, data in whole.items() if data != wanted.get(name)]
+            assert not wrong, f"a kill left wrong files: {wrong}"
             midway += 0 < len(whole) < len(wanted)
             continue
         assert process.returncode == 0

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import vidbw
-from vidbw.batches import attempt, drafts
+from vidbw.batches import attempt
 from vidbw.batches.journal import Journal
 from vidbw.cli import main
 
@@ -126,8 +126,32 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("has_earlier_run", [False, True])
-def test_a_kill_at_each_step_of_publishing(project, monkeypatch, has_earlier_run):
+def is_killed_at(step, project):
+    """Stop a run dead after that many changes to the journal and the real outputs."""
+    steps_left = itertools.count(step, -1)
+
+    def deadly(action):
+        def act(*arguments, **keywords):
+            action(*arguments, **keywords)
+            is_in_draft = ".vidbw-" in str(arguments[-1]) or keywords.get("dir_fd")
+            if not is_in_draft and next(steps_left) == 0:
+                raise Killed
+
+        return act
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Journal, "_tidy", lambda self: None)
+        for owner, name in ((os, "replace"), (os, "unlink"), (Journal, "note_outputs")):
+            patch.setattr(owner, name, deadly(getattr(owner, name)))
+        try:
+            project.run()
+        except Killed:
+            return True
+    return False
+
+
+@pytest.mark.parametrize(("has_earlier_run", "steps"), [(False, 3), (True, 7)])
+def test_a_kill_at_each_step_of_publishing(project, has_earlier_run, steps):
     project.photos("clip/1.png", "clip/2.png", "clip/3.png")
     project.jobs(FRAMES + "  end: 2")
     project.run()
@@ -138,37 +162,18 @@ def test_a_kill_at_each_step_of_publishing(project, monkeypatch, has_earlier_run
             project.jobs(FRAMES + "  invert: yes")
             project.run()
             project.jobs(FRAMES + "  end: 2")
-        steps_left = itertools.count(step, -1)
-
-        def deadly(action, steps_left=steps_left):
-            def act(*arguments, **keywords):
-                action(*arguments, **keywords)
-                if next(steps_left) == 0:
-                    monkeypatch.setattr(Journal, "_tidy", lambda self: None)
-                    raise Killed
-
-            return act
-
-        def publish(self, *arguments, publish=drafts.Drafts.publish, deadly=deadly):
-            with monkeypatch.context() as patch:
-                patch.setattr(os, "replace", deadly(os.replace))
-                patch.setattr(os, "unlink", deadly(os.unlink))
-                patch.setattr(Journal, "note_outputs", deadly(Journal.note_outputs))
-                publish(self, *arguments)
-
-        originals = drafts.Drafts.publish, Journal._tidy
-        monkeypatch.setattr(drafts.Drafts, "publish", publish)
-        try:
-            project.run()
+        if not is_killed_at(step, project):
             break
-        except Killed:
-            assert project.drafts()
-        finally:
-            drafts.Drafts.publish, Journal._tidy = originals
+        assert project.drafts()
         assert project.statuses() in (["done"], ["skipped"])
         assert project.files("out") == wanted
         assert not project.drafts()
-    assert step >= 3
+    assert step >= steps
+
+
+def test_an_output_emptied_by_a_power_cut_is_redone(finished):
+    (finished / "out/a.png").write_bytes(b"")
+    assert finished.statuses() == ["done", "skipped"]
 
 
 def test_globs_pass_over_the_batchs_own_outputs(project):

@@ -4,10 +4,11 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from queue import Empty, SimpleQueue
+from typing import Protocol, TypeAlias, TypeVar
 
 from vidbw.batches.tasks import Target
 from vidbw.errors import VidbwError
@@ -15,6 +16,9 @@ from vidbw.jobs import Job, run
 from vidbw.settings.media import MediaOptions
 
 _SECONDS_BETWEEN_REPORTS = 0.5
+_SECONDS_WORTH_SYNCING = 1
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,10 @@ class Receipt:
     seconds: float = 0.0
 
 
+News: TypeAlias = tuple[int, Receipt | float]
+"""An order's key, with its receipt or the share that is done."""
+
+
 class Workers(Protocol):
     """The pool, or a cluster."""
 
@@ -44,8 +52,18 @@ class Workers(Protocol):
 
     def submit(self, key: int, order: Order) -> None: ...
 
-    def wait(self) -> list[tuple[int, Receipt | float]]:
-        """Return, within a second or so, the news of orders: a receipt, or the share done."""
+    def wait(self) -> list[News]:
+        """Return within a second or so."""
+
+
+def drained(queue: SimpleQueue[_Item]) -> list[_Item]:
+    """Everything in a queue, after waiting up to a second for the first."""
+    items = []
+    with suppress(Empty):
+        items.append(queue.get(timeout=1))
+        while True:
+            items.append(queue.get_nowait())
+    return items
 
 
 def draft_path(folder: str, attempt: str, target: str) -> str:
@@ -72,9 +90,11 @@ def attempt(order: Order, report: Callable[[float], None] = lambda share: None) 
         _make_room(order, name)
         with _collecting(receipt.warnings):
             receipt.summary = run(_drafting_job(order, drafts), progress).summary
-        for draft in filter(os.path.isfile, drafts.values()):
-            with open(draft, "r+b") as file:  # Or a power cut could leave half of it in place.
-                os.fsync(file.fileno())
+        # A power cut could leave half of a long file. A brief one is left empty, which is noticed.
+        if time.monotonic() > began + _SECONDS_WORTH_SYNCING:
+            for draft in filter(os.path.isfile, drafts.values()):
+                with open(draft, "r+b") as file:
+                    os.fsync(file.fileno())
     except VidbwError as error:
         receipt.error = str(error)
     except Exception as error:

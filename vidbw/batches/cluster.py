@@ -3,10 +3,10 @@
 import logging
 import os
 import time
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any, Self
 
-from vidbw.batches.attempt import Order, Receipt, attempt
+from vidbw.batches.attempt import News, Order, Receipt, attempt, drained
 from vidbw.cores import VARIABLE
 from vidbw.errors import UsageError, VidbwError
 
@@ -56,13 +56,12 @@ class Cluster:
         self._running[future] = key, order
         future.add_done_callback(self._finished.put)
 
-    def wait(self) -> list[tuple[int, Receipt | float]]:
+    def wait(self) -> list[News]:
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
             self._count_slots()
-        try:
-            future = self._finished.get(timeout=1)
-        except Empty:
-            return []
+        return [self._news_of(future) for future in drained(self._finished)]
+
+    def _news_of(self, future: Any) -> News:
         key, order = self._running.pop(future)
         try:
             receipt: Receipt = future.result()
@@ -76,7 +75,7 @@ class Cluster:
                 "Install the same vidbw on every worker."
             )
         future.release()
-        return [(key, receipt)]
+        return key, receipt
 
     def _count_slots(self) -> None:
         """Workers may join and leave while the batch runs."""

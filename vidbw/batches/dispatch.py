@@ -2,7 +2,8 @@
 
 import logging
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 from vidbw.batches.attempt import Order, Receipt, Workers
@@ -45,24 +46,26 @@ class Dispatcher:
         shares: dict[int, float] = {}
         while self._ready or self._running:
             self._hand_out(workers)
+            receipts = []
             for key, news in workers.wait() if self._running else ():
                 if isinstance(news, Receipt):
-                    self._hand_out(workers)  # First, so that no core waits for the disk.
                     shares.pop(key, None)
-                    self._receive(*self._running.pop(key), news)
+                    receipts.append((*self._running.pop(key), news))
                 else:
                     shares[key] = news
+            if receipts:
+                self._hand_out(workers)  # First, so that no worker waits for the disk.
+                self._receive(receipts)
             progress(total - self.pending + sum(shares.values()), total, self._failed)
 
     def _hand_out(self, workers: Workers) -> None:
         while self._ready and workers.has_room():
             task, verdict = self._ready.popleft()
-            try:
+            refusal = Receipt()
+            with _failing(refusal):
                 drafts = Drafts(verdict.claims, self._journal)
-            except JournalError:
-                raise
-            except VidbwError as error:
-                self._finish(task, verdict, Receipt(str(error)))
+            if refusal.error:
+                self._finish(task, verdict, refusal)
                 continue
             self._running[id(task)] = task, verdict, drafts
             workers.submit(id(task), Order(task.source, task.options, task.targets, drafts.folders))
@@ -84,16 +87,18 @@ class Dispatcher:
             self._unwritten.add(task)
         self._note(task, verdict.status, verdict.message, verdict.warnings)
 
-    def _receive(self, task: Task, verdict: Verdict, drafts: Drafts, receipt: Receipt) -> None:
-        try:
-            if receipt.attempt:
-                drafts.publish(receipt.attempt, verdict.recipe, receipt.error)
-        except JournalError:
-            raise
-        except VidbwError as error:
-            receipt.error, receipt.attempt = str(error), None
-        drafts.discard()
-        self._finish(task, verdict, receipt)
+    def _receive(self, receipts: list[tuple[Task, Verdict, Drafts, Receipt]]) -> None:
+        for _, verdict, drafts, receipt in receipts:
+            with _failing(receipt):
+                if receipt.attempt:
+                    drafts.record(receipt.attempt, verdict.recipe, receipt.error)
+        self._journal.sync()  # Once for all: the slower the disk, the more there are.
+        for task, verdict, drafts, receipt in receipts:
+            with _failing(receipt):
+                if receipt.attempt:
+                    drafts.publish()
+            self._finish(task, verdict, receipt)
+            drafts.discard()
 
     def _finish(self, task: Task, verdict: Verdict, receipt: Receipt) -> None:
         for warning in receipt.warnings:
@@ -141,3 +146,14 @@ class Dispatcher:
             frames,
             seconds,
         )
+
+
+@contextmanager
+def _failing(receipt: Receipt) -> Iterator[None]:
+    """An error fails the one job, unless it is the journal's."""
+    try:
+        yield
+    except JournalError:
+        raise
+    except VidbwError as error:
+        receipt.error, receipt.attempt = str(error), None

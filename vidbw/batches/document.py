@@ -20,7 +20,7 @@ MAX_DEPTH = 20
 _TAGS = {f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "seq", "map")}
 # To YAML, an unquoted {stem} opens a mapping and *.mp4 is an alias. Their marks pass through the
 # parser as private-use characters.
-_TEMPLATE_MARKS = re.compile(r"\{(?:stem|folder|frame)\}|\*+(?=[./\\])")
+_TEMPLATE_MARKS = re.compile(r"\{(?:stem|folder|frame)\}|\*{1,2}(?=[./\\])")
 _HIDE, _SHOW = (
     str.maketrans("{}*", "\uf8f0\uf8f1\uf8f2"),
     str.maketrans("\uf8f0\uf8f1\uf8f2", "{}*"),
@@ -172,5 +172,7 @@ def _mapping(line: int, children: list[Node]) -> Node:
         for other in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(other.value, dict):
                 raise Fault(lines["<<"], "<< merges mappings only.")
-            values, lines = other.value | values, other.key_lines | lines
+            for name, value in other.value.items():
+                values.setdefault(name, value)
+                lines.setdefault(name, other.key_lines[name])
     return Node(line, values, key_lines=lines)

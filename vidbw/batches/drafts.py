@@ -6,8 +6,8 @@ or is given a job twice, can harm no output.
 
 import os
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vidbw.batches.attempt import draft_path
@@ -23,6 +23,7 @@ class Drafts:
     def __init__(self, claims: Sequence[Claim], journal: Journal) -> None:
         self._claims, self._journal = claims, journal
         self.folders = [_hidden_folder_near(claim.target.path) for claim in claims]
+        self._moves: list[tuple[Claim, str, Record]] = []
         journal.note_drafts(self.folders)
         for claim, folder in zip(claims, self.folders, strict=True):
             try:
@@ -35,34 +36,40 @@ class Drafts:
         pairs = zip(self.folders, self._claims, strict=True)
         return [draft_path(folder, attempt, claim.target.path) for folder, claim in pairs]
 
-    def publish(self, attempt: str, recipe: str, error: str = "") -> None:
-        drafts = list(zip(self._claims, self.paths(attempt), strict=True))
-        try:
-            records = {
-                claim.target.name: _record(claim, draft, recipe, error) for claim, draft in drafts
-            }
-            self._journal.note_outputs(records)
+    def record(self, attempt: str, recipe: str, error: str = "") -> None:
+        """Note an attempt's files in the journal, if they may take their places."""
+        with self._writing():
+            for claim, draft in zip(self._claims, self.paths(attempt), strict=True):
+                self._moves.append((claim, draft, _record(claim, draft, recipe, error)))
+        self._journal.note_outputs({claim.target.name: record for claim, _, record in self._moves})
 
-            def move_all() -> None:
-                for claim, draft in drafts:
-                    _move(claim, draft, records[claim.target.name])
-
+    def publish(self) -> None:
+        with self._writing():
             try:
-                move_all()
+                self._move_all()
             except KeyboardInterrupt:  # Half a sequence must not stay.
-                move_all()
+                self._move_all()
                 raise
-        except OSError as failure:
-            raise write_error(self._claims[0].target.name, failure) from failure
         # From now on, a former file that comes back is one that the user has restored.
-        if any(record.replaces for record in records.values()):
-            self._journal.note_outputs(
-                {name: record._replace(replaces={}) for name, record in records.items()}
-            )
+        for claim, _, record in self._moves:
+            if record.replaces:
+                self._journal.note_outputs({claim.target.name: record._replace(replaces={})})
 
     def discard(self) -> None:
         for folder in self.folders:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def _move_all(self) -> None:
+        for move in self._moves:
+            _move(*move)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            names = ", ".join(claim.target.name for claim in self._claims)
+            raise write_error(names, error) from error
 
 
 def _hidden_folder_near(target: str) -> str:

@@ -113,7 +113,11 @@ class Journal:
     def note_outputs(self, records: dict[str, Record]) -> None:
         named = {self._folder.relative(name): record for name, record in records.items()}
         self._records |= named
-        self._append(_lines(named), durably=True)
+        self._append(_lines(named))
+
+    def sync(self) -> None:
+        """Make what was noted survive a power cut."""
+        self._append([], durably=True)
 
     def _read(self) -> None:
         self._records: dict[str, Record] = {}

@@ -9,16 +9,19 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
-from queue import Empty, SimpleQueue
-from typing import IO, Self, TypeAlias, cast
+from queue import SimpleQueue
+from typing import Self
 
 import psutil
 
-from vidbw.batches.attempt import Order, Receipt
+from vidbw.batches.attempt import News, Order, Receipt, drained
 from vidbw.cores import VARIABLE, cores
 
 _BYTES_FOR_A_WORKER = 1 << 30
+_ORDERS_FOR_A_WORKER = 3
+"""Some wait in a common queue, so that no core is idle while the batch waits for the disk."""
 _THREAD_LIMITS = (
     VARIABLE,
     "MKL_NUM_THREADS",
@@ -34,80 +37,98 @@ _PROGRAM = (
     "import vidbw.batches.worker; vidbw.batches.worker.serve()"
 )
 
-_News: TypeAlias = SimpleQueue[tuple["_Worker", Receipt | float | None]]
-
 
 class Pool:
     def __init__(self, workers: int | None, jobs: int) -> None:
         affordable = psutil.virtual_memory().available // _BYTES_FOR_A_WORKER
         self._size = max(1, min(jobs, workers or min(cores(), affordable)))
-        self._idle: list[_Worker] = []
-        self._busy: dict[_Worker, tuple[int, Order]] = {}
-        self._news: _News = SimpleQueue()
+        self._orders: SimpleQueue[tuple[int, Order] | None] = SimpleQueue()
+        self._news: SimpleQueue[News] = SimpleQueue()
+        self._unanswered = 0
+        self._workers = [_Worker(max(1, cores() // self._size)) for _ in range(self._size)]
 
     def __enter__(self) -> Self:
+        for worker in self._workers:
+            threading.Thread(target=self._feed, args=(worker,), daemon=True).start()
         return self
 
     def __exit__(self, *error: object) -> None:
-        for worker in (*self._busy, *self._idle):
-            worker.stop()
+        for worker in self._workers:
+            worker.dismiss()
+            self._orders.put(None)
 
     def has_room(self) -> bool:
-        return len(self._busy) < self._size
+        return self._unanswered < _ORDERS_FOR_A_WORKER * self._size
 
     def submit(self, key: int, order: Order) -> None:
-        threads = max(1, cores() // self._size)
-        worker = self._idle.pop() if self._idle else _Worker(threads, self._news)
-        self._busy[worker] = key, order
-        worker.send(order)
+        self._unanswered += 1
+        self._orders.put((key, order))
 
-    def wait(self) -> list[tuple[int, Receipt | float]]:
-        try:
-            worker, news = self._news.get(timeout=1)
-        except Empty:
-            return []
-        if isinstance(news, float):
-            return [(self._busy[worker][0], news)]
-        if news is not None:
-            self._idle.append(worker)
-            return [(self._busy.pop(worker)[0], news)]
-        code = worker.stop()
-        if worker not in self._busy:
-            self._idle.remove(worker)
-            return []
-        key, order = self._busy.pop(worker)
-        error = (
-            f"{order.source}: its worker died (status {code}), perhaps for lack of memory.\n"
-            "Run the batch again, if need be with fewer --workers."
-        )
-        return [(key, Receipt(error))]
+    def wait(self) -> list[News]:
+        news = drained(self._news)
+        self._unanswered -= sum(isinstance(item, Receipt) for _, item in news)
+        return news
+
+    def _feed(self, worker: "_Worker") -> None:
+        for key, order in iter(self._orders.get, None):
+            for item in worker.carry_out(order):
+                self._news.put((key, item))
+        worker.bury()
 
 
 class _Worker:
-    def __init__(self, threads: int, news: _News) -> None:
-        environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _PROGRAM],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        )
-        self._orders = cast(IO[bytes], self._process.stdin)
-        threading.Thread(target=self._listen, args=(news,), daemon=True).start()
+    """A process that starts when there is work, and again after a death."""
 
-    def send(self, order: Order) -> None:
-        with suppress(OSError):  # The listener tells of its death.
-            pickle.dump(order, self._orders)
-            self._orders.flush()
+    def __init__(self, threads: int) -> None:
+        self._environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads))
+        self._environment["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_dismissed = False
+        self._lock = threading.Lock()
 
-    def stop(self) -> int:
-        self._process.kill()
-        with suppress(OSError):
-            self._orders.close()
-        return self._process.wait()
+    def carry_out(self, order: Order) -> Iterator[Receipt | float]:
+        """Yield the shares done, and then always a receipt."""
+        try:
+            process = self._living_process()
+            assert process.stdin and process.stdout
+            pickle.dump(order, process.stdin)
+            process.stdin.flush()
+            while not isinstance(item := pickle.load(process.stdout), Receipt):
+                yield item
+            yield item
+        except Exception as error:
+            cause = error if (status := self.bury()) is None else f"status {status}"
+            yield Receipt(
+                f"{order.source}: its worker died ({cause}), perhaps for lack of memory.\n"
+                "Run the batch again, if need be with fewer --workers."
+            )
 
-    def _listen(self, news: _News) -> None:
-        with cast(IO[bytes], self._process.stdout) as pipe, suppress(Exception):
-            while True:
-                news.put((self, pickle.load(pipe)))
-        news.put((self, None))
+    def dismiss(self) -> None:
+        with self._lock:
+            self._is_dismissed = True
+            if process := self._process:
+                process.kill()
+                process.wait()
+
+    def bury(self) -> int | None:
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        process.kill()
+        with suppress(OSError), process:  # Closes the pipes.
+            pass
+        return process.wait()
+
+    def _living_process(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._is_dismissed:
+                raise ChildProcessError("the batch has ended")
+            if self._process is None or self._process.poll() is not None:
+                self.bury()
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-c", _PROGRAM],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=self._environment,
+                )
+            return self._process

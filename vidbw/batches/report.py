@@ -49,7 +49,9 @@ class Report:
             draft.write_bytes(text.encode(errors="backslashreplace"))
         except OSError as error:
             raise write_error(self._path, error) from error
-        drafts.publish("report", self._recipe)
+        drafts.record("report", self._recipe)
+        self._journal.sync()
+        drafts.publish()
 
 
 def _as_json(outcomes: Sequence[Outcome]) -> str:
