@@ -107,9 +107,7 @@ def time_preview(video: Path, scratch: Path) -> None:
     for place, clock in enumerate(("wall", "CPU")):
         ours = 1000 * median(times[place] for times in previews)
         frame = 1000 * (long[place] - short[place]) / TIMED_FRAMES
-        print(
-            f"{clock:5} preview {ours:.0f} ms, command {frame:.0f} ms a frame, ratio {ours / frame:.2f}"
-        )
+        print(f"{clock}: preview {ours:.0f} ms, a frame {frame:.0f} ms, ratio {ours / frame:.2f}")
 
 
 def seconds(work: Callable[[], object]) -> tuple[float, float]:

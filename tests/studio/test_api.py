@@ -18,6 +18,7 @@ from vidbw.studio.reel import Reel
 from vidbw.studio.shapes import mask_of, shape_of
 from vidbw.studio.tasks import Newest
 
+SAMPLES = Path(__file__).parents[2] / "samples"
 SIZE = (768, 576)
 
 
@@ -163,6 +164,21 @@ def test_a_saved_job_is_not_replaced_unasked(client, folder):
 def test_a_box_cuts_out_someone_without_any_motion(client):
     asked = {"clip": "pets.mp4", "number": 0, "box": [244, 212, 292, 316]}
     found = mask_of(client.post("api/cut_out", json=asked).json(), SIZE)
-    ids = pixels(Path(__file__).parents[2] / "samples/pets-outline.png")
+    ids = pixels(SAMPLES / "pets-outline.png")
     person = ids == ids[250, 268]
     assert (found & person).sum() > 0.7 * (found | person).sum()
+
+
+def test_a_look_with_people_begins_as_the_job_does(client, folder):
+    ids = pixels(SAMPLES / "pets-outline.png")
+    work = {
+        "outlines": {0: {id: shape_of(ids == id, (0, 0), SIZE) for id in (1, 2, 3)}},
+        "picks_people": True,
+        "end": 12,
+        "outputs": {"stylize": ["out/"]},
+    }
+    post(client, "start_job", work=work, command="stylize")
+    assert awaited(client, "job")["result"]["frames"] == 12
+    preview = pixels(post(client, "preview", work=work, number=0))
+    assert np.array_equal(preview, pixels(folder / "out/000000.png"))
+    assert not np.array_equal(preview, pixels(post(client, "preview", number=0)))

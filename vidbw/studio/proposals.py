@@ -105,7 +105,8 @@ def _merit(change: np.ndarray) -> float:
     merit = 0.0
     for (rows, columns), piece in pieces(moving):
         edges = rows.start, columns.start, len(moving) - rows.stop, moving.shape[1] - columns.stop
+        is_whole = min(edges) > len(moving) / 30  # Recorders pad the picture with a border.
         plainness = min(float(np.median(change[rows, columns][piece])) / (3 * _PLAIN_CHANGE), 1)
         # The root makes two people apart worth more than the two together, and fragments little.
-        merit += max(np.sqrt(piece.sum()) - 6, 0) * plainness * (1 if min(edges) else 0.25)
+        merit += max(np.sqrt(piece.sum()) - 6, 0) * plainness * (1 if is_whole else 0.25)
     return merit

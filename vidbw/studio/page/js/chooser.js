@@ -15,12 +15,22 @@ const path = el("nav", { "aria-label": "Folder" });
 const list = el("ul.files");
 const fault = el("p.fault", { role: "alert" });
 const asClip = el("button", { onclick: () => openClip(folder) }, "Open these pictures as one clip");
-const filter = el("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput: show });
+const filter = el("input", {
+  type: "search",
+  placeholder: "Filter",
+  "aria-label": "Filter",
+  oninput: show,
+});
 
 export const chooser = el(
   "dialog.chooser",
   { "aria-label": "Open a clip or a photograph" },
-  el("header", {}, el("h2", {}, "Open a clip or a photograph"), iconButton("close", "Close", () => chooser.close())),
+  el(
+    "header",
+    {},
+    el("h2", {}, "Open a clip or a photograph"),
+    iconButton("close", "Close", () => chooser.close()),
+  ),
   el(".inline", {}, path, filter),
   list,
   fault,
@@ -71,7 +81,9 @@ async function browse(wanted) {
 }
 
 function show() {
-  const fitting = entries.filter(({ name }) => name.toLowerCase().includes(filter.value.toLowerCase()));
+  const fitting = entries.filter(({ name }) =>
+    name.toLowerCase().includes(filter.value.toLowerCase()),
+  );
   const row = ({ name, path: place, kind }) => {
     const onclick = () => (kind === "folder" ? browse(place) : openClip(place));
     return el("li", {}, el("button.quiet", { onclick }, icon(kind), el("span", {}, name)));

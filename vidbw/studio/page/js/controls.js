@@ -45,7 +45,11 @@ function maker(name, schema) {
 
 function choice(schema, { value, set }, properties) {
   const options = schema.enum.map((name) => el("option", { value: name }, capitalized(name)));
-  return el("select", { ...properties, value, onchange: (event) => set(event.target.value) }, options);
+  return el(
+    "select",
+    { ...properties, value, onchange: (event) => set(event.target.value) },
+    options,
+  );
 }
 
 function toggle(_, { value, set }, properties) {

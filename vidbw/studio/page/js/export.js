@@ -13,7 +13,10 @@ import { pan } from "./tools.js";
 import { track } from "./track.js";
 import { context, edit, flush } from "./work.js";
 
-const COMMANDS = [["stylize", "The look"], ["track", "The tracks"]];
+const COMMANDS = [
+  ["stylize", "The look"],
+  ["track", "The tracks"],
+];
 const KINDS = {
   stylize:
     "The name says the kind: .mp4 .mov .webm .gif, .png .tif .jpg, curves as .svg .pdf .dxf, or a folder/ of frames.",
@@ -33,17 +36,34 @@ export const exporting = {
   panel: () => [
     section(
       "Write",
-      segmented("What to write", COMMANDS, () => state.command, (command) => update({ command })),
-      filled(el("ul.rows.outputs"), () => [outputs().length], () => outputs().map(outputRow)),
+      segmented(
+        "What to write",
+        COMMANDS,
+        () => state.command,
+        (command) => update({ command }),
+      ),
+      filled(
+        el("ul.rows.outputs"),
+        () => [outputs().length],
+        () => outputs().map(outputRow),
+      ),
+      el("p.fault", { textContent: () => state.orderFault }),
       el("button.quiet", { onclick: () => setOutputs([...outputs(), ""]) }, "Add an output"),
       el("p.note", { textContent: () => KINDS[state.command] }),
-      checkbox("Replace files that exist", () => state.overwrite, (overwrite) => update({ overwrite })),
+      checkbox(
+        "Replace files that exist",
+        () => state.overwrite,
+        (overwrite) => update({ overwrite }),
+      ),
     ),
     el("section", { hidden: () => state.clip.count < 2 }, el("h2", {}, "Frames"), range()),
     el(
       "div",
       { hidden: () => state.command !== "track" },
-      fold("Further files", state.about.reports.map((name) => control(name, report(name)))),
+      fold(
+        "Further files",
+        state.about.reports.map((name) => control(name, report(name))),
+      ),
     ),
     section(
       "Job file",
@@ -56,15 +76,26 @@ export const exporting = {
     ),
     section(
       "Command line",
-      filled(el("pre.command"), () => [state.commandLine], () => state.commandLine.split(/(?<= )(?=-)|(?<=\n)/).filter(Boolean).map((flag) => el("span", {}, flag))),
-      el("p.fault", { textContent: () => state.orderFault }),
+      filled(
+        el("pre.command"),
+        () => [state.commandLine],
+        () =>
+          state.commandLine
+            .split(/(?<= )(?=-)|(?<=\n)/)
+            .filter(Boolean)
+            .map((flag) => el("span", {}, flag)),
+      ),
       el("button", { onclick: copyCommand, hidden: () => !state.commandLine }, "Copy command"),
     ),
   ],
   foot: () => [
     el("pre.summary", { role: "status", textContent: outcome }),
     ...progress("job", "Preparing…"),
-    el("button.primary", { onclick: () => start("job", order()), hidden: () => isRunning("job") }, "Run the job"),
+    el(
+      "button.primary",
+      { onclick: () => start("job", order()), hidden: () => isRunning("job") },
+      "Run the job",
+    ),
   ],
 };
 
@@ -96,14 +127,24 @@ function outputRow(_, place) {
 function range() {
   const numeric = { inputMode: "numeric" };
   const row = (label, value, change, properties = {}) =>
-    el("label.control", properties, label, field(label, value, (text) => change(Number(text)), numeric));
+    el(
+      "label.control",
+      properties,
+      label,
+      field(label, value, (text) => change(Number(text)), numeric),
+    );
   return [
     row("Start", () => state.work.start, startAt),
     row("End, excluded", () => state.work.end ?? state.clip.count, endAt),
-    row("Frames a second", () => state.work.fps ?? state.clip.fps, (fps) => edit({ fps: fps || null }), {
-      hidden: () => !state.clip.is_folder,
-      title: declared("fps").help,
-    }),
+    row(
+      "Frames a second",
+      () => state.work.fps ?? state.clip.fps,
+      (fps) => edit({ fps: fps || null }),
+      {
+        hidden: () => !state.clip.is_folder,
+        title: declared("fps").help,
+      },
+    ),
   ];
 }
 
@@ -121,7 +162,12 @@ function jobName() {
 
 function order() {
   const { command, overwrite } = state;
-  return { ...context(), work: { ...state.work, outputs: { [command]: outputs() } }, command, overwrite };
+  return {
+    ...context(),
+    work: { ...state.work, outputs: { [command]: outputs() } },
+    command,
+    overwrite,
+  };
 }
 
 function outcome() {
@@ -152,7 +198,10 @@ const describe = newestOnly(async () => {
 });
 
 watch(() => [state.tab, state.work, state.command, state.overwrite], describe);
-watch(() => [state.clip], () => update({ jobName: "", overwrite: false }));
+watch(
+  () => [state.clip],
+  () => update({ jobName: "", overwrite: false }),
+);
 
 // Whoever comes from a tab most likely wants what they made there.
 watch(

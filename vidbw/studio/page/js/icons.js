@@ -6,7 +6,8 @@ const PATHS = {
   pan: "M10 2v16M2 10h16M7.5 4.5 10 2l2.5 2.5M7.5 15.5 10 18l2.5-2.5M4.5 7.5 2 10l2.5 2.5M15.5 7.5 18 10l-2.5 2.5",
   pick: "M4.5 3 16 9.5l-5 1.5-2.5 5.5z",
   polygon: "M3 8l7-5 7 4-2 9H6zM3 8h.01M10 3h.01M17 7h.01",
-  brush: "M17 3c-3 1.5-6.5 5-8.5 7.5l1.5 1.5C12.5 10 16 6 17 3zM7.5 12C4 12 5.5 15.5 3 17c4 .5 6-1 6-3.5z",
+  brush:
+    "M17 3c-3 1.5-6.5 5-8.5 7.5l1.5 1.5C12.5 10 16 6 17 3zM7.5 12C4 12 5.5 15.5 3 17c4 .5 6-1 6-3.5z",
   erase: "M8 16l-4.5-4.5 8-8 5.5 5.5-7 7zM7 8l5.5 5.5M8 16h9",
   ignore: "M10 3a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM5 5l10 10",
   line: "M5.5 14.5l9-9M4.5 14a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3zM15.5 3a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3z",
@@ -43,5 +44,9 @@ export function icon(name) {
 
 export function iconButton(name, label, onclick, { key, ...properties } = {}) {
   const title = key ? `${label} (${key})` : label;
-  return el("button.quiet.square", { "aria-label": label, title, onclick, ...properties }, icon(name));
+  return el(
+    "button.quiet.square",
+    { "aria-label": label, title, onclick, ...properties },
+    icon(name),
+  );
 }

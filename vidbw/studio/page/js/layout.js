@@ -40,7 +40,9 @@ export function topBar() {
     el(
       ".side.end",
       {},
-      el("span.facts", { textContent: () => (state.saving ? "Not saved yet" : state.past.length ? "Saved" : "") }),
+      el("span.facts", {
+        textContent: () => (state.saving ? "Not saved yet" : state.past.length ? "Saved" : ""),
+      }),
       iconButton("undo", "Undo", undo, { key: "Ctrl Z", disabled: () => !state.past.length }),
       iconButton("redo", "Redo", redo, { key: "Ctrl Y", disabled: () => !state.future.length }),
       iconButton("keys", "Keyboard shortcuts", () => help.showModal(), { key: "?" }),
@@ -51,18 +53,29 @@ export function topBar() {
 /** All that needs an open clip. */
 export function workspace() {
   const perTab = (name, build, properties = () => ({})) =>
-    tabs.map((tab) => el(name, { hidden: () => state.tab !== tab.name, ...properties(tab) }, build(tab)));
+    tabs.map((tab) =>
+      el(name, { hidden: () => state.tab !== tab.name, ...properties(tab) }, build(tab)),
+    );
   const stage = el(
     "main.stage",
     {},
     canvas,
     perTab(".rail.floating", rail, () => ({ role: "toolbar", "aria-label": "Tools" })),
-    el(".over", {}, perTab(".options", (tab) => tab.bar?.() ?? []), brushSize(), zoomControls()),
+    el(
+      ".over",
+      {},
+      perTab(".options", (tab) => tab.bar?.() ?? []),
+      brushSize(),
+      zoomControls(),
+    ),
     el("p.hint", { textContent: () => heldTool().hint }),
     el("p.fault", { role: "alert", textContent: () => openTab().fault?.() ?? "" }),
   );
   const panel = (tab) => [el(".scrolling", {}, tab.panel()), el(".foot", {}, tab.foot())];
-  const panels = perTab("aside.panel", panel, (tab) => ({ role: "tabpanel", "aria-label": tab.label }));
+  const panels = perTab("aside.panel", panel, (tab) => ({
+    role: "tabpanel",
+    "aria-label": tab.label,
+  }));
   return [stage, timeline(() => openTab().previewed()), ...panels];
 }
 

@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { control, declared, isSlider } from "./controls.js";
 import { capitalized, checkbox, el, fold, section, segmented } from "./dom.js";
+import { hasOutlines } from "./objects.js";
 import { seek, within } from "./player.js";
 import { divider, isStale, motion, paintLook, previewMotion } from "./preview.js";
 import { minus, union } from "./shapes.js";
@@ -12,12 +13,15 @@ import { brush, pan } from "./tools.js";
 import { edit, sketch } from "./work.js";
 
 const SHOWN_FIRST = 7;
-const COMPARISONS = [["before", "Before"], ["split", "Split"], ["after", "After"]];
+const COMPARISONS = [
+  ["before", "Before"],
+  ["split", "Split"],
+  ["after", "After"],
+];
 
 const thumbnails = new Map();
 
 const preset = () => state.work.look.preset ?? declared("preset").default;
-const hasOutlines = () => Object.keys(state.work.outlines).length > 0;
 
 const scribblers = [
   scribbler("ink", "Scribble ink", "B", "What you paint stays ink."),
@@ -42,7 +46,12 @@ export const look = {
     pen.shape(state.work.scribbles.paper, "#59b8ff", { tint: 0 });
   },
   bar: () => [
-    segmented("Comparison", COMPARISONS, () => state.compare, (compare) => update({ compare })),
+    segmented(
+      "Comparison",
+      COMPARISONS,
+      () => state.compare,
+      (compare) => update({ compare }),
+    ),
     el(
       "select",
       { "aria-label": "Layer", onchange: (event) => update({ layer: event.target.value || null }) },

@@ -18,7 +18,10 @@ const place = new URLSearchParams(location.hash.slice(1));
 let isBuilt = false;
 let placeTimer;
 
-stageScene(() => ({ paint: openTab().paint, tool: (point) => openTab().handle?.(point) || heldTool() }));
+stageScene(() => ({
+  paint: openTab().paint,
+  tool: (point) => openTab().handle?.(point) || heldTool(),
+}));
 accompany(motionPicture, () => openTab().previewed());
 
 watch(

@@ -12,9 +12,20 @@ import { edit } from "./work.js";
 
 const LARGEST_ID = 2 ** 30;
 
+export const hasOutlines = () => Object.keys(state.work.outlines).length > 0;
 export const shapesHere = () => state.work.outlines[state.frame] ?? {};
 export const colourOf = (id) => state.about.colours[(id - 1) % state.about.colours.length];
-export const caption = (id, name) => (name && name !== "object" ? `${id} ${name}` : String(id));
+
+/** Names crowd the picture, so they are shown only where they tell objects apart. */
+export function caption(id, name) {
+  const { names, outlines } = state.work;
+  const kinds = new Set(
+    Object.values(outlines)
+      .flatMap(Object.keys)
+      .map((key) => names[key]),
+  );
+  return name && name !== "object" && kinds.size > 1 ? `${id} ${name}` : String(id);
+}
 
 export function selectedHere() {
   return state.selected in shapesHere() ? state.selected : null;
@@ -95,13 +106,25 @@ function row(id) {
   const select = () => update({ selected: id });
   const item = el(
     "li",
-    { "aria-current": () => state.selected === id, "--colour": colourOf(id), onpointerdown: select },
-    field(`Id of object ${id}`, () => id, (text) => renumber(id, Number(text)), {
-      className: "id",
-      inputMode: "numeric",
-      title: "The same id in two frames means the same object",
+    {
+      "aria-current": () => state.selected === id,
+      "--colour": colourOf(id),
+      onpointerdown: select,
+    },
+    field(
+      `Id of object ${id}`,
+      () => id,
+      (text) => renumber(id, Number(text)),
+      {
+        className: "id",
+        inputMode: "numeric",
+        title: "The same id in two frames means the same object",
+      },
+    ),
+    field(`Name of object ${id}`, () => state.work.names[id], rename, {
+      placeholder: "object",
+      title: "Such as person or car. Newcomers who look alike get the same name.",
     }),
-    field(`Name of object ${id}`, () => state.work.names[id], rename, { placeholder: "object" }),
     iconButton("close", `Delete object ${id}`, () => remove(id)),
   );
   item.addEventListener("focusin", select);
@@ -121,4 +144,7 @@ function renumber(id, wanted) {
   update({ selected: wanted });
 }
 
-watch(() => [state.clip], () => update({ selected: null }));
+watch(
+  () => [state.clip],
+  () => update({ selected: null }),
+);

@@ -65,7 +65,10 @@ export class Pen {
 
   /** With a dark rim, to show on any ground. */
   outline(path, colour, weight) {
-    for (const [strokeStyle, width] of [[SHADE, weight + 1.5], [colour, weight]]) {
+    for (const [strokeStyle, width] of [
+      [SHADE, weight + 1.5],
+      [colour, weight],
+    ]) {
       const lineWidth = width * this.unit;
       Object.assign(this.context, { strokeStyle, lineWidth, lineCap: "round", lineJoin: "round" });
       this.context.stroke(path);

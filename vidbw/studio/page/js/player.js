@@ -41,7 +41,8 @@ export function picture(name, query, edition = 0) {
   kept.set(key, promise);
   promise.catch(() => kept.delete(key));
   const [width, height] = state.clip.size;
-  while (kept.size > Math.max(KEPT_PIXELS / (width * height), 4)) kept.delete(kept.keys().next().value);
+  while (kept.size > Math.max(KEPT_PIXELS / (width * height), 4))
+    kept.delete(kept.keys().next().value);
   return promise;
 }
 

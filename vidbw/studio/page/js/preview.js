@@ -69,7 +69,13 @@ export const divider = {
 
 function paintDivider(pen, x, height) {
   const y = Math.min(Math.max(toPicture([0, canvas.clientHeight / 2])[1], 0), height);
-  pen.line([[x, 0], [x, height]], LIGHT);
+  pen.line(
+    [
+      [x, 0],
+      [x, height],
+    ],
+    LIGHT,
+  );
   pen.circle([x, y], 13 * pen.unit, LIGHT, 1);
   for (const way of [-pen.unit, pen.unit]) {
     const arrow = new Path2D(`M${x + 8 * way} ${y}l${-5 * way} ${4 * way}v${-8 * way}z`);
@@ -117,4 +123,7 @@ const fetchStill = newestOnly(async () => {
 
 watch(() => [state.frame, needsStill(), ...recipe()], fetchStill);
 watch(() => [motion(), showsLook()], refresh);
-watch(() => [motion()], () => state.motion && !motion() && update({ playing: false }));
+watch(
+  () => [motion()],
+  () => state.motion && !motion() && update({ playing: false }),
+);

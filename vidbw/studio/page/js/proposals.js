@@ -7,7 +7,7 @@ import { adding, freeId, selectedHere, shapeAt, shapesHere, withShapes } from ".
 import { LIGHT, above } from "./pen.js";
 import { seek } from "./player.js";
 import { area, common, corners, minus, polygon, trace, union } from "./shapes.js";
-import { state, update, watch } from "./state.js";
+import { same, state, update, watch } from "./state.js";
 import { pointing } from "./tools.js";
 import { context, edit } from "./work.js";
 
@@ -23,7 +23,10 @@ export const pick = pointing(
     label: "Pick",
     key: "V",
     hint: "Click a proposal, or drag a box round one object. Shift adds to the selected object.",
-    cursor: (point) => (shapeAt([...open(), ...Object.values(shapesHere())], point) === null ? "crosshair" : "pointer"),
+    cursor: (point) =>
+      shapeAt([...open(), ...Object.values(shapesHere())], point) === null
+        ? "crosshair"
+        : "pointer",
   },
   (point, event) => {
     const id = shapeAt(shapesHere(), point);
@@ -38,7 +41,8 @@ export const pick = pointing(
     if (!shape.length && inside.length) {
       const box = trace(inside).box;
       shape = await post("cut_out", { clip: clip.path, number: frame, box });
-      if (!shape.length) tell("Nothing stands out in that box. Draw it with the polygon or the brush.");
+      if (!shape.length)
+        tell("Nothing stands out in that box. Draw it with the polygon or the brush.");
     }
     if (shape.length && clip === state.clip && frame === state.frame) accept(shape, event);
   },
@@ -57,7 +61,8 @@ export function proposeHere() {
   update({ playing: false });
   return searching(async ({ clip, frame }) => {
     const shapes = await post("propose", { ...context(), number: frame });
-    if (shapes && clip === state.clip) update({ proposals: { ...state.proposals, [frame]: shapes } });
+    if (shapes && clip === state.clip)
+      update({ proposals: { ...state.proposals, [frame]: shapes } });
   });
 }
 
@@ -99,21 +104,27 @@ function advice() {
   if (state.searches) return "Looking for what moves…";
   if (count) return `${count} proposal${count > 1 ? "s" : ""}`;
   if (Object.keys(shapesHere()).length) return "";
-  if (state.proposals[state.frame]) return "Nothing seems to move here. Try another frame, or draw.";
+  if (state.proposals[state.frame])
+    return "Nothing seems to move here. Try another frame, or draw.";
+  if (state.trial?.frames[state.frame]) return "This is what the tracker found.";
   return "Nobody is outlined in this frame.";
 }
 
-/** What is proposed in this frame and is not yet an object. */
+/** What is proposed in this frame and is neither an object yet nor ignored. */
 function open() {
-  const [proposed, taken] = [state.proposals[state.frame], state.work.outlines[state.frame]];
-  if (offered.proposed !== proposed || offered.taken !== taken) {
-    const covered = Object.values(taken ?? {}).reduce(union, []);
-    const shapes = (proposed ?? [])
+  const { outlines, regions } = state.work;
+  const [proposed, taken] = [state.proposals[state.frame], outlines[state.frame]];
+  if (proposed && !same(offered.from, [proposed, taken, regions])) {
+    const ignored = regions
+      .filter(({ kind }) => kind === "ignore")
+      .map(({ points }) => polygon(points));
+    const covered = [...Object.values(taken ?? {}), ...ignored].reduce(union, []);
+    const shapes = proposed
       .map((shape) => minus(shape, covered))
       .filter((rest, place) => area(rest) > LEAST_LEFT * area(proposed[place]));
-    offered = { proposed, taken, shapes };
+    offered = { from: [proposed, taken, regions], shapes };
   }
-  return offered.shapes;
+  return proposed ? offered.shapes : [];
 }
 
 function accept(shape, event) {
@@ -129,4 +140,7 @@ async function searching(search) {
   }
 }
 
-watch(() => [state.clip], () => update({ proposals: {} }));
+watch(
+  () => [state.clip],
+  () => update({ proposals: {} }),
+);

@@ -27,7 +27,12 @@ export function polygon(points) {
 }
 
 export function corners([x0, y0], [x1, y1]) {
-  return [[x0, y0], [x1, y0], [x1, y1], [x0, y1]];
+  return [
+    [x0, y0],
+    [x1, y0],
+    [x1, y1],
+    [x0, y1],
+  ];
 }
 
 export function disc(point, radius) {
@@ -43,7 +48,12 @@ export function stroke(from, to, radius) {
   const [[x0, y0], [x1, y1]] = [centreOf(from), centreOf(to)];
   const scale = radius / (Math.hypot(x1 - x0, y1 - y0) || 1);
   const [dx, dy] = [(y0 - y1) * scale, (x1 - x0) * scale];
-  const sides = [[x0 + dx, y0 + dy], [x1 + dx, y1 + dy], [x1 - dx, y1 - dy], [x0 - dx, y0 - dy]];
+  const sides = [
+    [x0 + dx, y0 + dy],
+    [x1 + dx, y1 + dy],
+    [x1 - dx, y1 - dy],
+    [x0 - dx, y0 - dy],
+  ];
   return union(polygon(sides), union(disc(from, radius), disc(to, radius)));
 }
 
@@ -96,7 +106,7 @@ function scan(top, bottom, crossings) {
 
 function combine(one, other, keeps) {
   const shape = [];
-  for (let i = 0, j = 0; i < one.length || j < other.length; ) {
+  for (let i = 0, j = 0; i < one.length || j < other.length;) {
     const place = Math.min(one[i] ?? Infinity, other[j] ?? Infinity);
     if (one[i] === place) i++;
     if (other[j] === place) j++;

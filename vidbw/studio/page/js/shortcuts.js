@@ -16,7 +16,11 @@ const KEY_NAMES = { ArrowLeft: "←", ArrowRight: "→", " ": "Space", Escape: "
 const step = (way) => (event) => seek(state.frame + way * (event.shiftKey ? 10 : 1));
 
 const EVERYWHERE = [
-  ...tabs.map((tab, place) => ({ keys: [`${place + 1}`], does: tab.label, run: () => chooseTab(tab) })),
+  ...tabs.map((tab, place) => ({
+    keys: [`${place + 1}`],
+    does: tab.label,
+    run: () => chooseTab(tab),
+  })),
   { keys: [" "], does: "Play; hold it and drag to pan", run: holdSpace },
   { keys: ["ArrowLeft", ","], does: "Back a frame; ten with Shift", run: step(-1) },
   { keys: ["ArrowRight", "."], does: "On a frame; ten with Shift", run: step(1) },
@@ -37,7 +41,12 @@ const EVERYWHERE = [
 export const help = el(
   "dialog.help",
   { "aria-label": "Keyboard shortcuts" },
-  el("header", {}, el("h2", {}, "Keyboard shortcuts"), iconButton("close", "Close", () => help.close())),
+  el(
+    "header",
+    {},
+    el("h2", {}, "Keyboard shortcuts"),
+    iconButton("close", "Close", () => help.close()),
+  ),
   el(
     ".columns",
     {},
@@ -47,7 +56,11 @@ export const help = el(
 );
 
 function shortcutsOf(tab) {
-  const taking = (tool) => ({ keys: [tool.key.toLowerCase()], does: tool.label, run: () => chooseTool(tool) });
+  const taking = (tool) => ({
+    keys: [tool.key.toLowerCase()],
+    does: tool.label,
+    run: () => chooseTool(tool),
+  });
   return [...tab.tools.flat().map(taking), ...tab.shortcuts];
 }
 

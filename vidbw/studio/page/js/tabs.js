@@ -12,7 +12,9 @@ export function openTab() {
 }
 
 export function heldTool() {
-  return openTab().tools.flat().find(({ name }) => name === state.tools[state.tab]);
+  return openTab()
+    .tools.flat()
+    .find(({ name }) => name === state.tools[state.tab]);
 }
 
 export function chooseTab({ name }) {

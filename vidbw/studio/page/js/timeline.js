@@ -38,9 +38,18 @@ export function timeline(previewed) {
     "footer.timeline",
     { hidden: () => state.clip.count < 2 },
     iconButton("back", "Previous frame", () => seek(state.frame - 1), { key: "←" }),
-    filled(playing, () => [state.playing], () => icon(state.playing ? "pause" : "play")),
+    filled(
+      playing,
+      () => [state.playing],
+      () => icon(state.playing ? "pause" : "play"),
+    ),
     iconButton("on", "Next frame", () => seek(state.frame + 1), { key: "→" }),
-    field("Frame number", () => state.frame, (text) => seek(Number(text)), { inputMode: "numeric" }),
+    field(
+      "Frame number",
+      () => state.frame,
+      (text) => seek(Number(text)),
+      { inputMode: "numeric" },
+    ),
     el("span.time", { textContent: time }),
     track(previewed),
     iconButton("start", "Start here", () => startAt(state.frame), { key: "I" }),
@@ -63,9 +72,21 @@ function track(previewed) {
     ".track",
     {},
     strip,
-    band(".left-out", () => 0, () => state.work.start),
-    band(".left-out", () => state.work.end ?? Infinity, () => Infinity),
-    band(".previewed", () => previewed()?.first ?? 0, () => previewed()?.end ?? 0),
+    band(
+      ".left-out",
+      () => 0,
+      () => state.work.start,
+    ),
+    band(
+      ".left-out",
+      () => state.work.end ?? Infinity,
+      () => Infinity,
+    ),
+    band(
+      ".previewed",
+      () => previewed()?.first ?? 0,
+      () => previewed()?.end ?? 0,
+    ),
     el(".playhead", { "--from": () => share(state.frame + 0.5) }),
     el("input", {
       type: "range",
@@ -74,7 +95,11 @@ function track(previewed) {
       value: () => state.frame,
       oninput: (event) => seek(event.target.valueAsNumber),
     }),
-    filled(el("div"), () => [state.work.outlines], () => Object.keys(state.work.outlines).map(mark)),
+    filled(
+      el("div"),
+      () => [state.work.outlines],
+      () => Object.keys(state.work.outlines).map(mark),
+    ),
   );
 }
 

@@ -86,7 +86,8 @@ export function points(description, finish, { closed = true } = {}) {
     press(pressed, event) {
       const start = onPicture(pressed);
       const ends = closed ? [laid[0], laid.at(-1)] : [laid.at(-1)];
-      if (laid.length >= fewest && ends.some((point) => isNear(point, start))) return end(laid, event);
+      if (laid.length >= fewest && ends.some((point) => isNear(point, start)))
+        return end(laid, event);
       laid.push(start);
       return {
         drag(point) {

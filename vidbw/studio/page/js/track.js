@@ -23,7 +23,12 @@ const polygonTool = points(
 );
 
 const brushTool = brush(
-  { name: "brush", label: "Brush", key: "B", hint: "Paint the selected object. N starts a new one." },
+  {
+    name: "brush",
+    label: "Brush",
+    key: "B",
+    hint: "Paint the selected object. N starts a new one.",
+  },
   (shape, { altKey }) => sketch(drawing(shape, altKey, true)),
 );
 
@@ -60,7 +65,7 @@ export const track = {
       objects.objectList(),
       el("button.quiet", { onclick: newObject }, "Draw a new object"),
       el("p.note", {
-        textContent: () => (hasOutlines() ? `Saved as ${state.clip.outlines}` : ""),
+        textContent: () => (objects.hasOutlines() ? `Saved as ${state.clip.outlines}` : ""),
       }),
     ),
     section(
@@ -87,10 +92,6 @@ function drawing(shape, erases, joinsSelected) {
   return objects.adding(shape, state.selected === NEW ? null : objects.touched(rivals, shape));
 }
 
-function hasOutlines() {
-  return Object.keys(state.work.outlines).length > 0;
-}
-
 function newObject() {
   const isDrawing = ["polygon", "brush"].includes(state.tools.track);
   update({ selected: NEW, tools: isDrawing ? state.tools : { ...state.tools, track: "polygon" } });
@@ -103,6 +104,6 @@ watch(
   () => {
     if (state.tab !== "track" || visited === state.clip) return;
     visited = state.clip;
-    if (!hasOutlines() && state.clip.count > 1) proposals.suggestFrame();
+    if (!objects.hasOutlines() && state.clip.count > 1) proposals.suggestFrame();
   },
 );

@@ -1,7 +1,7 @@
 // A trial of the tracker on a few seconds, and corrections to what it found.
 
 import { el } from "./dom.js";
-import { caption, colourOf, withShapes } from "./objects.js";
+import { caption, colourOf, hasOutlines, withShapes } from "./objects.js";
 import { DARK, above } from "./pen.js";
 import { within } from "./player.js";
 import { corners } from "./shapes.js";
@@ -35,7 +35,12 @@ export function correctFrame() {
 export function paintTrial(pen, frame) {
   const seen = state.trial?.frames[frame] ?? [];
   for (const { id } of seen) pen.line(trail(id, frame), colourOf(id), { weight: 2 });
-  for (const { id, name, shape, box: [left, top, width, height] } of seen) {
+  for (const {
+    id,
+    name,
+    shape,
+    box: [left, top, width, height],
+  } of seen) {
     const [colour, box] = [colourOf(id), [left, top, left + width, top + height]];
     if (shape.length) pen.shape(shape, colour);
     else pen.line(corners(box, box.slice(2)), colour, { closed: true, dashed: true, weight: 1 });
@@ -48,12 +53,14 @@ export function trialSummary() {
 }
 
 export function trialControls() {
-  const isReady = () => Object.keys(state.work.outlines).length > 0;
   const label = () =>
-    within(state.trial, state.frame) ? "Try again" : `Try the next ${state.about.seconds.trial} seconds`;
+    within(state.trial, state.frame)
+      ? "Try again"
+      : `Try the next ${state.about.seconds.trial} seconds`;
   const note = () => {
-    if (!isReady()) return "Outline everyone who moves in one frame. The tracker learns from that.";
-    return state.trial ? "See a mistake? Stop there, correct the frame, and try again." : "";
+    if (!hasOutlines())
+      return "Outline everyone who moves in one frame. The tracker learns from that.";
+    return state.trial ? "See a mistake? Stop there, correct it, and try again." : "";
   };
   return [
     el("p.note", { textContent: note }),
@@ -65,7 +72,11 @@ export function trialControls() {
         { onclick: correctFrame, hidden: () => !state.trial, disabled: () => !canCorrect() },
         "Correct this frame",
       ),
-      el("button.primary", { textContent: label, onclick: tryTracker, disabled: () => !isReady() }),
+      el("button.primary", {
+        textContent: label,
+        onclick: tryTracker,
+        disabled: () => !hasOutlines(),
+      }),
     ),
     ...progress("trial", "Learning from your outlines…"),
   ];
@@ -89,4 +100,7 @@ function trail(id, frame) {
   });
 }
 
-watch(() => [state.clip], () => update({ trial: null }));
+watch(
+  () => [state.clip],
+  () => update({ trial: null }),
+);
