@@ -151,3 +151,9 @@ def test_a_scheduler_that_does_not_answer(shoot, monkeypatch):
     with socket.socket() as deaf, pytest.raises(vidbw.VidbwError, match="no Dask scheduler"):
         deaf.bind(("127.0.0.1", 0))
         shoot.run(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("address", ["foo://127.0.0.1:1", "127.0.0.1", "tcp://127.0.0.1:port"])
+def test_a_malformed_address(shoot, address):
+    pytest.importorskip("distributed")
+    assert "not an address" in shoot.error(scheduler=address)

@@ -223,6 +223,21 @@ def test_a_bug_in_one_job_fails_it_alone(finished, monkeypatch):
     assert finished.statuses(redo=True) == ["failed", "done"]
 
 
+def test_a_job_that_was_given_up_leaves_nothing(project, monkeypatch):
+    def abandoned(job, progress, run=attempt.run):
+        for draft in project.drafts():
+            shutil.rmtree(draft)
+        return run(job, progress)
+
+    project.photos("in/a.jpg")
+    project.jobs(TWO)
+    monkeypatch.setattr(attempt, "run", abandoned)
+    monkeypatch.setattr("vidbw.batches.drafts.Drafts.discard", lambda self: None)
+    monkeypatch.setattr(Journal, "_tidy", lambda self: None)
+    assert project.statuses() == ["failed"]
+    assert not project.drafts()
+
+
 def test_the_report_replaces_only_an_earlier_report(finished):
     for _ in range(2):
         finished.run(report=finished / "r.json")

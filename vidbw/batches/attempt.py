@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -75,6 +76,8 @@ def attempt(order: Order, report: Callable[[float], None] = lambda share: None) 
     receipt, name, began = Receipt(), os.urandom(4).hex(), time.monotonic()
     pairs = zip(order.targets, order.folders, strict=True)
     drafts = {target: draft_path(folder, name, target.path) for target, folder in pairs}
+    # The batch gives a job up by removing its folders. The job may make those anew, but not this.
+    token = Path(order.folders[0], f"{name}.wanted")
     reported = began
 
     def progress(done: int, total: int | None) -> None:
@@ -82,12 +85,13 @@ def attempt(order: Order, report: Callable[[float], None] = lambda share: None) 
         receipt.frames = done
         if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            if not os.path.isdir(order.folders[0]):
+            if not token.exists():
                 raise VidbwError(f"{order.source}: the batch has given this job up.")
             report(min(done / total, 1.0) if total else 0.0)
 
     try:
         _make_room(order, name)
+        token.touch()
         with _collecting(receipt.warnings):
             receipt.summary = run(_drafting_job(order, drafts), progress).summary
         # A power cut could leave half of a long file. A brief one is left empty, which is noticed.
@@ -99,6 +103,9 @@ def attempt(order: Order, report: Callable[[float], None] = lambda share: None) 
         receipt.error = str(error)
     except Exception as error:
         receipt.error = f"{order.source}: unexpected {type(error).__name__}: {error}"
+    if not token.exists():
+        for folder in order.folders:
+            shutil.rmtree(folder, ignore_errors=True)
     # A job that stops at a camera move fails, yet writes everything.
     if all(map(os.path.exists, drafts.values())):
         receipt.attempt = name

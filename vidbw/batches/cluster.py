@@ -22,12 +22,14 @@ class Cluster:
             raise UsageError("--scheduler needs Dask: pip install 'vidbw[cluster]'") from None
         self._address = address
         self._dask: Any = distributed
+        try:  # First, because a client that is given a bad address takes long to give up.
+            self._dask.comm.get_address_host_port(address)
+        except (ValueError, NotImplementedError):
+            raise UsageError(f"{address}: not an address such as tcp://HOST:8786") from None
         try:
             self._client = self._dask.Client(
                 address, timeout=_SECONDS_TO_CONNECT, set_as_default=False
             )
-        except (ValueError, TypeError) as error:
-            raise UsageError(f"{address}: not an address like tcp://HOST:8786: {error}") from None
         except OSError:
             raise VidbwError(f"{address}: no Dask scheduler answers. Is it running?") from None
         self._running: dict[Any, tuple[int, Order]] = {}

@@ -61,6 +61,8 @@ def batch(
 
     if quiet:
         log.setLevel(logging.WARNING)
+    logging.getLogger("distributed").propagate = False  # Its tracebacks; we say what went wrong.
+    logging.getLogger("distributed").addHandler(logging.NullHandler())
     # disable=None hides the bar unless stderr is a terminal.
     bar = tqdm(
         unit="job",
