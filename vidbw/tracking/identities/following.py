@@ -74,7 +74,8 @@ class Follower:
             view = stack.view(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
             if self._is_body_part(track.kind, box, view, layers):
                 gain, view = min(gain, 0.0), view._replace(exposure=0.0)
-            box = self._tightened(box, view)
+            if gain > _FULL_GAIN:
+                box = self._tightened(box, view)
             step = _step(time, duration, box, gain, view, claimed.get(track))
             track.add(step)
             motion.correct(box, _visibility(gain))

@@ -22,7 +22,7 @@ BANDS = 7
 _MISS_MEMORY = 12.0
 _STRAY = 0.05
 """The chance of foreground where no layer is."""
-_EVIDENCE = 20.0
+_EVIDENCE = 15.0
 """Neighbouring cells err together: a whole object is worth about this many independent ones."""
 
 ANYONE = np.ones((BANDS, COLOURS), np.float32)

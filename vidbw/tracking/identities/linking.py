@@ -20,7 +20,7 @@ from vidbw.tracking.identities.tracks import Step, Track, total_colours
 _LOOSE_END = 4.0
 """For a track that begins or ends in the middle of the picture."""
 _LOOSE_END_AT_EDGE = 1.5
-_MARGIN = 1.0
+_MARGIN = 2.0
 _LONGEST_OUTSIDE = 0.8
 """Seconds after which someone who left the picture comes back as a newcomer."""
 _LOOKS = 25.0

@@ -12,7 +12,7 @@ from vidbw.tracking.identities.cells import Cells
 from vidbw.tracking.identities.layers import ANYONE, Layer, Stack, spread_of
 from vidbw.tracking.identities.shapes import Box, Kind, Shapes
 
-_BIRTH_GAIN = 0.7
+_BIRTH_GAIN = 0.6
 # Shares of the box that is usual at that place.
 _LEAST_LOOSE = 0.012
 _LEAST_BORN = 0.08
