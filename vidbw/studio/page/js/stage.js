@@ -149,4 +149,9 @@ canvas.addEventListener("wheel", (event) => {
 
 new ResizeObserver(() => (state.clip && view.isFitted ? fit() : repaint())).observe(canvas);
 watch(() => [state.clip], fit);
-watch(() => Object.values({ ...state, tasks: null }), repaint);
+
+// A slider or a progress report changes nothing here, and painting would delay the preview.
+watch(() => {
+  const { tasks, work, past, future, saving, ...rest } = state;
+  return [...Object.values(rest), ...Object.values({ ...work, look: null })];
+}, repaint);
