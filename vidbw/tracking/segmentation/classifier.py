@@ -1,6 +1,6 @@
 """Object or ground: forests that each refine the guess of the one before, then a minimum cut."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,8 @@ from vidbw.tracking.segmentation.scene import Scene, stirred_regions
 FEATURE_COUNTS = (LOOK_COUNT, CONTEXT_COUNT, CONTEXT_COUNT)
 _TREES = (40, 40, 50)
 _ROWS = 100_000
+_MOST_PIXELS = 1_100_000
+_FEWEST_ROWS = 32
 
 # In log-odds.
 _SURE = 5.0
@@ -38,6 +40,8 @@ class Lesson:
     objects: Mask
     weight: Floats
     """How much each pixel counts; 0 where the answer is not known."""
+    budget: int
+    """How many of its pixels are looked at, at most, which bounds time and memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +58,12 @@ def fit_stages(
 ) -> tuple[Forest, ...]:
     """Fit the forests in turn. An `effort` under 1 gives a quick draft."""
     random = np.random.default_rng(0)
-    regions, answers, weights = [], [], []
+    regions, weights = [], []
+    answers: list[Mask] = []
     for lesson in lessons:
-        for region in _regions(lesson.pixels, scene, ignore):
+        if sum(map(len, answers)) > _MOST_PIXELS:
+            break
+        for region in _affordable_regions(lesson, scene, ignore):
             regions.append(region)
             answers.append(lesson.objects[region.box][region.inside])
             weights.append(lesson.weight[region.box][region.inside])
@@ -96,8 +103,8 @@ def judge(
 ) -> Verdict:
     """Find the objects. Where the picture is as it was `before`, so is most of the belief."""
     verdict = Verdict(pixels, np.zeros_like(ignore), np.full(ignore.shape, -_SURE, np.float32))
-    for region in _regions(pixels, scene, ignore):
-        box, inside = region.box, region.inside
+    for box, inside in stirred_regions(pixels, scene, ignore):
+        region = Region(pixels, scene, box, inside)
         odds = stages[0].predict(region.look())
         for stage in stages[1:]:
             if odds.max() > _HOPELESS:
@@ -112,9 +119,23 @@ def judge(
     return verdict
 
 
-def _regions(pixels: Pixels, scene: Scene, ignore: Mask) -> list[Region]:
-    stirred = stirred_regions(pixels, scene, ignore)
-    return [Region(pixels, scene, box, inside) for box, inside in stirred if inside.any()]
+def _affordable_regions(lesson: Lesson, scene: Scene, ignore: Mask) -> Iterator[Region]:
+    """The regions with objects come first; one that is too large is cut to its fullest rows."""
+    stirred = stirred_regions(lesson.pixels, scene, ignore)
+    left = lesson.budget
+    for box, inside in sorted(stirred, key=lambda region: not lesson.objects[region[0]].any()):
+        height = int(len(inside) * left / inside.sum())
+        if height < len(inside):
+            if height < _FEWEST_ROWS:
+                continue
+            fullness = np.convolve(
+                (lesson.objects[box] & inside).sum(axis=1), np.ones(height), "valid"
+            )
+            top = int(fullness.argmax())
+            inside = inside[top : top + height]
+            box = (slice(box[0].start + top, box[0].start + top + height), box[1])
+        left -= int(inside.sum())
+        yield Region(lesson.pixels, scene, box, inside)
 
 
 def _cut(region: Region, odds: Floats) -> Mask:

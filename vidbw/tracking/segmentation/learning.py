@@ -34,6 +34,8 @@ from vidbw.tracking.segmentation.view import steadied
 _OUTLINED_WEIGHT = 3.0
 _GUESSED_WEIGHT = 0.5
 _GUESSED_PICTURES = 12
+_OUTLINED_BUDGET = 300_000
+_GUESSED_BUDGET = 25_000
 _DRAFT = 0.4
 
 
@@ -117,13 +119,16 @@ class _Course:
         self._lessons: list[Lesson] = []
 
     def add_outlined(self) -> None:
+        budget = _OUTLINED_BUDGET // len(self._outlined)
         for pixels, objects, busy in zip(self._pictures, self._outlined, self._busy, strict=False):
             shadows, strangers = shadows_and_strangers(pixels, objects, busy, self.scene)
             unsure = grown(objects, 2) & ~objects
             # In a lone frame someone may have been overlooked. Further frames are corrections.
             if len(self._outlined) == 1:
                 unsure |= strangers
-            self._lessons.append(Lesson(pixels, objects, ~unsure * np.float32(_OUTLINED_WEIGHT)))
+            self._lessons.append(
+                Lesson(pixels, objects, ~unsure * np.float32(_OUTLINED_WEIGHT), budget)
+            )
             self.cutouts += cut_out(pixels, objects, shadows, self.scene)
 
     def add_guesses(self, draft: Sequence[Forest]) -> None:
@@ -133,7 +138,9 @@ class _Course:
             objects = self.objects_in(pixels, draft)
             shadows, strangers = shadows_and_strangers(pixels, objects, busy, self.scene)
             unsure = (grown(objects, 2) & ~shrunk(objects, 1)) | strangers
-            self._lessons.append(Lesson(pixels, objects, ~unsure * np.float32(_GUESSED_WEIGHT)))
+            self._lessons.append(
+                Lesson(pixels, objects, ~unsure * np.float32(_GUESSED_WEIGHT), _GUESSED_BUDGET)
+            )
             guessed += cut_out(pixels, objects, shadows, self.scene)
         self.cutouts = self.cutouts * max(len(guessed) // len(self.cutouts), 1) + guessed
 

@@ -31,6 +31,7 @@ class Exposure:
     def __init__(self, scene: Pixels) -> None:
         self._grid = fitted(scene.shape, _PROBES)
         self._stop = 0.0
+        self._curves = np.tile(_LEVELS, (3, 1))
         self.mismatch = 0.0
         """The share of the last frame whose brightness was still off afterwards."""
         self.aim_at(scene)
@@ -42,6 +43,7 @@ class Exposure:
 
     def aim_at(self, scene: Pixels) -> None:
         self._scene, self._wanted = scene, self._probe(scene)
+        self._stale = True
 
     def relit(self, pixels: Pixels, avoid: Mask) -> Pixels:
         """Return the frame in the scene's light, as judged outside `avoid`."""
@@ -49,12 +51,19 @@ class Exposure:
         if clear.sum() < 30:
             clear[:] = True
         seen, wanted = self._probe(pixels)[clear].T, self._wanted[clear].T
-        self._stop = _commonest_stop(np.log((LUMA @ seen + 1) / (LUMA @ wanted + 1)), self._stop)
-        curves, misfit = _tone_curves(seen, wanted, np.exp(self._stop))
-        self.mismatch = float((misfit > 0.06 * (LUMA @ seen) + 2).sum() / clear.size)
-        if np.abs(curves - _LEVELS)[:, 30:220].max() < 1:
+        lean, mismatch = self._misfit(seen, wanted)
+        if self._stale or lean > 0.7 or mismatch > self.mismatch + 0.03:
+            self._stop = _commonest_stop(
+                np.log((LUMA @ seen + 1) / (LUMA @ wanted + 1)), self._stop
+            )
+            self._curves = _tone_curves(
+                seen.astype(float), wanted.astype(float), np.exp(self._stop)
+            )
+            mismatch = self._misfit(seen, wanted)[1]
+        self._stale, self.mismatch = False, mismatch
+        if np.abs(self._curves - _LEVELS)[:, 30:220].max() < 1:
             return pixels
-        table = np.ascontiguousarray(curves.T.round().clip(0, 255), np.uint8)
+        table = np.ascontiguousarray(self._curves.T.round().clip(0, 255), np.uint8)
         result = cv2.LUT(pixels, table[None])
         if table[-1].min() < _CLIPPED:
             # A clipped highlight may be as bright as anything.
@@ -62,9 +71,15 @@ class Exposure:
             result = cv2.max(result, cv2.min(clipped, self._scene))
         return cast("Pixels", result)
 
-    def _probe(self, picture: Pixels) -> NDArray[np.float64]:
+    def _misfit(self, seen: Pixels, wanted: Pixels) -> tuple[float, float]:
+        """How far the curves lean in any channel, and the share of probes that they miss."""
+        errors = np.take_along_axis(self._curves, seen, axis=1) - wanted
+        missed = np.abs(errors).mean(axis=0) > 0.06 * (LUMA @ wanted) + 2
+        return float(np.abs(errors.clip(-3, 3).mean(axis=1)).max()), float(missed.sum() / _PROBES)
+
+    def _probe(self, picture: Pixels) -> Pixels:
         height, width = self._grid
-        return resized(cv2.resize(picture, (4 * width, 4 * height)), self._grid).astype(float)
+        return cast("Pixels", resized(cv2.resize(picture, (4 * width, 4 * height)), self._grid))
 
 
 def lamp_light(pixels: Pixels, scene: Pixels, avoid: Mask) -> Floats | None:
@@ -95,8 +110,8 @@ def _commonest_stop(stops: NDArray[np.float64], before: float) -> float:
 
 def _tone_curves(
     seen: NDArray[np.float64], wanted: NDArray[np.float64], gain: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Fit each channel's `seen` as a parabola of `wanted`; return the inverses, and each misfit."""
+) -> NDArray[np.float64]:
+    """Fit each channel's `seen` as a parabola of `wanted`; return the inverses as tables."""
     usable = (seen < _CLIPPED) & (wanted < _CLIPPED)
     tone = wanted / 128
     terms = np.stack([np.ones_like(tone), tone, tone * tone], axis=1)
@@ -115,4 +130,4 @@ def _tone_curves(
         shown = gain * knots + flat + slope * knots / 128 + curve * (knots / 128) ** 2
         shown = np.maximum.accumulate(np.maximum(shown, 0.4 * gain * knots))
         curves.append(np.interp(_LEVELS, [0, *shown, 99 * shown[-1]], [0, *knots, 99 * knots[-1]]))
-    return np.array(curves), distance
+    return np.array(curves)

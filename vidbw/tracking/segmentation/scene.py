@@ -40,7 +40,8 @@ def stirred_regions(pixels: Pixels, scene: Scene, ignore: Mask) -> list[tuple[Bo
         ]
         allowed = ~ignore[box]
         inside = cells.repeat(CELL, 0).repeat(CELL, 1)[: allowed.shape[0], : allowed.shape[1]]
-        regions.append((box, inside & allowed))
+        if (inside & allowed).any():
+            regions.append((box, inside & allowed))
     return regions
 
 

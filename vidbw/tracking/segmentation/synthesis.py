@@ -16,6 +16,7 @@ from vidbw.tracking.segmentation.scene import Scene
 from vidbw.tracking.segmentation.view import Motion
 
 _OBJECT_PIXELS = 150_000
+_BUDGET = 100_000
 _COVER = 0.10  # of each lesson
 _MOST_LESSONS = 30
 _MOST_FIGURES = 40
@@ -70,6 +71,7 @@ def made_up_lessons(
             as_bytes(canvas @ np.tile(LUMA, (3, 1)).T if grey else canvas),
             objects,
             np.ones(size, np.float32),
+            _BUDGET,
         )
         pasted += area
         if pasted > effort * _OBJECT_PIXELS:

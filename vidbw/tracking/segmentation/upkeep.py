@@ -25,6 +25,7 @@ _RATE = 0.06
 _NOISE_RATE = 0.02
 _SHELTER = 16  # pixels around an object, for its shadow and the parts that were missed
 _GHOST = 0.28
+_PART_GHOST = 0.18
 _OLD_GHOST = 0.58
 _OLD = 5  # times _EVERY frames
 _STILL = 3.0  # times the noise
@@ -37,12 +38,14 @@ class Upkeep:
     def __init__(self, scene: Scene) -> None:
         self.scene = replace(scene, noise=scene.noise.copy(), unseen=scene.unseen.copy())
         self._mean = scene.pixels.astype(np.float32)
+        self._home = scene
         self._changes = np.empty_like(scene.noise)
         self._earlier = scene.cover
         self._ages = np.zeros(scene.unseen.shape, np.uint8)
         self._count = 0
 
     def relight(self, light: Floats) -> None:
+        self._home = replace(self._home, pixels=as_bytes(self._home.pixels * light))
         self._mean = np.minimum(self._mean * light, 255)
         self.scene = replace(self.scene, pixels=as_bytes(self._mean))
 
@@ -68,18 +71,30 @@ class Upkeep:
         ages = np.zeros_like(self._ages)
         for box, whole in pieces(objects, 6, least_area=6):
             now, empty, still = pixels[box], self.scene.pixels[box], self._still(pixels, box)
+            self._go_home(pixels, box, whole)
             ages[box] += (whole & still) * np.minimum(self._ages[box] + 1, _OLD)
             for part, piece in pieces(whole & still, 6, least_area=max(6, whole.sum() / 20)):
                 others = objects[box][part]
                 # A whole thing that never stirs and shows no border of its own is no thing.
                 old = (ages[box][part][piece] == _OLD).sum() > 0.7 * whole.sum()
-                limit = _OLD_GHOST if old else _GHOST
+                limit = (
+                    _OLD_GHOST if old else _GHOST if 2 * piece.sum() > whole.sum() else _PART_GHOST
+                )
                 guessed = old and self._uncovered(pixels, box)[part][piece].mean() > 0.6
                 if guessed or presence(now[part], empty[part], piece, others, doubt=3) < limit:
                     gone = grown(piece, 3) & still[part] & (piece | ~others)
                     self._mean[box][part][gone] = now[part][gone]
                     self.scene.unseen[box][part][gone] = False
         self._ages = ages
+
+    def _go_home(self, pixels: Pixels, box: Box, whole: Mask) -> None:
+        """Undo what was wrongly taken in, once the ground that was learned shows again."""
+        now, noise = pixels[box], self.scene.noise[0][box]
+        to_home = blurred(difference(now, self._home.pixels[box]), 5)
+        to_scene = blurred(difference(now, self.scene.pixels[box]), 5)
+        back = (to_home < _STILL * noise) & (2 * to_home < to_scene) & ~self._home.unseen[box]
+        back = grown(back, 2) & grown(whole, 4) & (to_home < to_scene)
+        self._mean[box][back] = self._home.pixels[box][back]
 
     def _uncover(self, pixels: Pixels, objects: Mask) -> None:
         """Fill in the ground that an outlined object, by moving, shows for the first time."""

@@ -1,0 +1,80 @@
+"""Shake is undone; a pan, a zoom or a cut ends in an error that says so."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from vidbw.errors import VidbwError
+from vidbw.tracking.segmentation import Segmenter, ViewChanged
+
+
+def filmed(stage, take, motion):
+    return [
+        (
+            replace(
+                frame, pixels=stage.moved(frame.pixels, motion(frame.number), cv2.BORDER_REFLECT)
+            ),
+            stage.moved(truth.astype(np.float32), motion(frame.number)) > 0.5,
+        )
+        for frame, truth in take
+    ]
+
+
+def elsewhere(take, pets_clip, frames):
+    other = np.ascontiguousarray(pets_clip[0, :192, 500:756])
+    return [(replace(f, pixels=other) if f.number in frames else f, t) for f, t in take]
+
+
+def test_shake_is_undone(stage, walk):
+    def shake(n):
+        x, y, angle = np.random.default_rng(n).normal(0, (2.5, 2.5, 0.3))
+        return cv2.getRotationMatrix2D((128, 96), angle, 1) + np.array([[0, 0, x], [0, 0, y]])
+
+    take = filmed(stage, walk, shake)
+    assert stage.score(stage.learn(take), take) > 0.92
+
+
+@pytest.mark.parametrize(
+    ("word", "motion"),
+    [
+        ("pans", lambda n: np.array([[1, 0, max(n - 20, 0)], [0, 1, 0.0]])),
+        ("zooms", lambda n: cv2.getRotationMatrix2D((128, 96), 0, 1 + max(n - 20, 0) / 150)),
+    ],
+)
+def test_a_move_is_named(stage, walk, scene_model, word, motion):
+    with pytest.raises(ViewChanged, match=word) as caught:
+        stage.score(scene_model, filmed(stage, walk, motion))
+    assert 20 < caught.value.frame < 40
+
+
+def test_a_cut_is_named_at_its_first_frame(stage, walk, pets_clip):
+    take = elsewhere(walk, pets_clip, range(25, 60))
+    with pytest.raises(ViewChanged, match=r"another scene.* frame 25"):
+        stage.score(stage.learn(take), take)
+
+
+def test_a_damaged_frame_is_no_cut(stage, walk, pets_clip, scene_model):
+    assert stage.score(scene_model, elsewhere(walk, pets_clip, [25, 26]), first=27) > 0.93
+
+
+def test_a_jump_in_time_is_no_cut(stage, walk, scene_model):
+    assert stage.score(scene_model, walk[:10] + walk[45:]) > 0.93
+
+
+def test_darkness_is_no_cut_and_hides_everyone(walk, scene_model):
+    segmenter = Segmenter(scene_model)
+    for frame, _ in walk[:20]:
+        assert not segmenter.update(replace(frame, pixels=frame.pixels // 100)).any()
+    assert segmenter.update(walk[20][0]).any()
+
+
+def test_outlined_frames_of_two_views_are_refused(stage, walk, pets_clip):
+    with pytest.raises(VidbwError, match="frames 0 and 30 show different views"):
+        stage.learn(elsewhere(walk, pets_clip, [30]), 0, 30)
+
+
+def test_a_model_refuses_another_view(walk, pets_clip, scene_model):
+    with pytest.raises(ViewChanged):
+        scene_model.fitted_to([frame for frame, _ in elsewhere(walk, pets_clip, range(60))[:8]])
