@@ -1,5 +1,6 @@
 """The `vidbw` command: its subcommands, messages and exit codes."""
 
+import io
 import logging
 import signal
 import sys
@@ -33,6 +34,8 @@ app.register_install_completion_command()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Users' labels may not fit its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("vidbw")
     logging.basicConfig(format="vidbw: %(message)s")
     log.setLevel(logging.INFO)

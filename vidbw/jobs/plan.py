@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from vidbw.errors import UsageError
-from vidbw.jobs.job import Job, Options
+from vidbw.jobs.job import Job
+from vidbw.settings.media import MediaOptions
+
+Options = TypeVar("Options", bound=MediaOptions)
 
 
 def plan_jobs(

@@ -57,7 +57,7 @@ def artworks(source: Source, options: StylizeOptions) -> Generator[Artwork, None
     try:
         with closing(frames), closing(draw(frames, options, scribbles)) as drawn:
             for art in drawn:
-                yield _as_stencil(art, options) if options.is_stencil else art
+                yield as_stencil(art, options) if options.is_stencil else art
     except ScribbleError as error:
         raise UsageError(f"{options.scribbles}: {error}") from None
 
@@ -101,7 +101,7 @@ def _write_curves(options: StylizeOptions, path: Path, frame: Frame) -> None:
     path.write_bytes(data)
 
 
-def _as_stencil(art: Artwork, options: StylizeOptions) -> Artwork:
+def as_stencil(art: Artwork, options: StylizeOptions) -> Artwork:
     """Ink and accent are both cut away, so the sheet is what neither covers."""
     from vidbw.curves import make_stencil
 
@@ -113,4 +113,6 @@ def _as_stencil(art: Artwork, options: StylizeOptions) -> Artwork:
         smoothing=options.smoothing,
     )
     accent = None if art.accent is None else (inks[1] & cut) * np.uint8(255)
-    return replace(art, paper=~cut * np.uint8(255), accent=accent)
+    return replace(
+        art, paper=~(cut if accent is None else cut & ~inks[1]) * np.uint8(255), accent=accent
+    )

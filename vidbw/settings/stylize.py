@@ -10,9 +10,17 @@ from vidbw.settings.track import OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
     "ink": {},
-    "noir": {"brightness": -0.7, "shadows": 0.3, "threshold": 0.55, "focus": 2.0, "radius": 5},
+    "noir": {"brightness": -0.5, "shadows": 0.6, "threshold": 0.5, "focus": 2.0},
     "sketch": {"brightness": 3.0, "threshold": 0.3, "radius": 4, "resolution": 800},
-    "stencil": {"resolution": 360, "threshold": 0.8, "speckle": 90, "radius": 7, "cohesion": 0.4},
+    "stencil": {
+        "resolution": 420,
+        "threshold": 0.55,
+        "radius": 7,
+        "speckle": 45,
+        "strokes": 0.5,
+        "band": 2,
+        "cohesion": 0.4,
+    },
     "paper": {
         "resolution": 0,
         "temporal": 0.0,
@@ -73,7 +81,7 @@ class StylizeSettings(Settings):
     threshold: Annotated[float, Field(ge=0.05, le=3)] = 0.4
     """The contrast that a detail needs (the paper's q); lower draws more."""
 
-    radius: Annotated[int, Field(ge=1, le=50)] = 6
+    radius: Annotated[int, Field(ge=1, le=50)] = 5
     """The radius of the neighbourhood that a detail stands out from; wider draws bolder lines."""
 
     speckle: Annotated[int, Field(ge=0, le=2000)] = 40
@@ -106,13 +114,13 @@ class StylizeSettings(Settings):
     edges: Annotated[float, Field(ge=0, le=20)] = 2.0
     """How readily the base layer breaks along edges (the paper's k)."""
 
-    coarseness: Annotated[int, Field(ge=1, le=8)] = 3
+    coarseness: Annotated[int, Field(ge=1, le=8)] = 4
     """How many times smaller than the working picture the base layer is."""
 
     band: Annotated[int, Field(ge=0, le=20)] = 1
     """The width of the band around details in which base and detail are blended."""
 
-    cohesion: Annotated[float, Field(ge=0, le=2)] = 0.15
+    cohesion: Annotated[float, Field(ge=0, le=2)] = 0.1
     """How strongly neighbours hold together in the band; 0 lays detail straight over base, which
     is the paper's quick preview."""
 
@@ -169,3 +177,9 @@ class StylizeOptions(OutlineOptions, StencilOptions, StylizeSettings):
 
     layers: OutputPath | None = None
     """A folder for the intermediate pictures: data term, base, detail and band."""
+
+    @model_validator(mode="after")
+    def _check_people(self) -> Self:
+        if self.people == "silhouette" and not (self.outlines or self.model):
+            raise ValueError("silhouettes are of tracked people, so they need --outlines")
+        return self

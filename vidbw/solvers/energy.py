@@ -32,25 +32,20 @@ class Energy:
     @classmethod
     def from_stickiness(cls, pull: Floats, stickiness: Floats) -> Self:
         """Link each pair of neighbours by the lesser of their stickiness."""
-        links = np.empty((4, *pull.shape), np.float32)
-        for link, step in zip(links, NEIGHBOURS, strict=True):
-            here, there = _overlap(step, pull.shape)
-            np.minimum(stickiness[here], stickiness[there], out=link[here])
-        return cls(pull, links)
+        flat = stickiness.ravel()
+        links = np.empty((4, flat.size), np.float32)
+        for link, step in zip(links, _flat_steps(pull.shape[1]), strict=True):
+            count = flat[step:].size
+            np.minimum(flat[:count], flat[step:], out=link[:count])
+        return cls(pull, links.reshape(4, *pull.shape))
 
     def cost(self, labels: Mask) -> float:
         total = np.abs(self.pull)[labels != (self.pull > 0)].sum(dtype=np.float64)
-        for link, step in zip(self.links, NEIGHBOURS, strict=True):
-            here, there = _overlap(step, labels.shape)
-            total += link[here][labels[here] != labels[there]].sum(dtype=np.float64)
+        for link, step in zip(self.links, _flat_steps(labels.shape[1]), strict=True):
+            total += link[labels != np.roll(labels, -step)].sum(dtype=np.float64)
         return float(total)
 
 
-def _overlap(
-    step: tuple[int, int], shape: tuple[int, ...]
-) -> tuple[tuple[slice, slice], tuple[slice, slice]]:
-    """The pixels that have a neighbour one step away, and those neighbours."""
-    (down, right), (height, width) = step, shape
-    here = np.s_[: height - down, max(-right, 0) : width - max(right, 0)]
-    there = np.s_[down:, max(right, 0) : width - max(-right, 0)]
-    return here, there
+def _flat_steps(width: int) -> list[int]:
+    """The NEIGHBOURS in flat order. Steps that wrap round meet only links of no weight."""
+    return [down * width + right for down, right in NEIGHBOURS]

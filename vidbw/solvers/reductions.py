@@ -15,6 +15,7 @@ Ints: TypeAlias = NDArray[np.int32]
 Doubles: TypeAlias = NDArray[np.float64]
 
 FALSE, TRUE, FIRST_FREE = 0, 1, 2
+_DISCORD = 30.0
 _RECENT_EDGES = 1 << 13
 
 
@@ -29,18 +30,18 @@ def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints)
         arriving, leaving = total[step:], links[k]
         for p in range(arriving.size):
             arriving[p] += leaving[p]
+    for p in range(size):
+        nodes[p] = FIRST_FREE if abs(pull[p]) < total[p] else int(pull[p] > 0)
     count = 0
     for p in range(size):
-        is_free = abs(pull[p]) < total[p]
-        nodes[p] = FIRST_FREE if is_free else int(pull[p] > 0)
-        free[count] = p
-        count += is_free
+        free[np.uint64(count)] = p
+        count += nodes[p] == FIRST_FREE
     return count
 
 
 @kernel
 def merge_pixels(
-    links: Floats, width: int, strong: float, block: int, free: Ints, nodes: Ints
+    pull: Floats, links: Floats, width: int, strong: float, block: int, free: Ints, nodes: Ints
 ) -> int:
     """Number the free pixels, alike where strong links join them in a block. Count the nodes."""
     parents = np.empty(free.size + FIRST_FREE, np.int32)
@@ -56,9 +57,13 @@ def merge_pixels(
             row += 1
             row_opens_block = row % block == 0
         left = above = np.int32(FALSE)
-        if not opens_block[p - row_start] and links[0, p - 1] > strong:
+        if not opens_block[p - row_start] and links[0, p - 1] > strong + _discord(
+            pull[p], pull[p - 1]
+        ):
             left = nodes[p - 1]
-        if not row_opens_block and links[2, p - width] > strong:
+        if not row_opens_block and links[2, p - width] > strong + _discord(
+            pull[p], pull[p - width]
+        ):
             above = nodes[p - width]
         if left < FIRST_FREE and above < FIRST_FREE:
             nodes[p] = parents[count] = count
@@ -146,6 +151,12 @@ def contract_graph(
         elif low != high:
             edges = _add_edge(low, high, weights[edge], ends, weights, edges, recent)
     return edges
+
+
+@kernel
+def _discord(a: float, b: float) -> float:
+    """Pixels that are pulled apart need a stronger link to be merged."""
+    return _DISCORD * abs(a - b) if a * b < 0 else 0.0
 
 
 @kernel

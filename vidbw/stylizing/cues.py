@@ -11,11 +11,9 @@ from vidbw.frames import Floats
 from vidbw.stylizing import filters
 
 _WIDE = 4  # Texture is what fills a square of this radius; an edge or an eye does not.
-_CALM_AT = 0.05
-_GAIN = 3.6
-_CLUTTER, _BUSY, _SURROUND = 30.0, 10.0, 0.3
-_EDGE_CAP, _COLOUR_EDGES = 4.0, 3.0
-_COHERENCE = 1.0
+_CALM_AT = 0.035  # the clutter at which the picture is half blurred
+_GAIN = 4.1  # Puts a good default threshold at the paper's own q.
+_USUAL_SIGMA = 50
 
 
 def clutter(half: Floats) -> Floats:
@@ -33,43 +31,52 @@ def clutter(half: Floats) -> Floats:
 
 def calm(clutter: Floats) -> Floats:
     """How far to blur, from 0 to 1."""
-    return clutter**2 / (clutter**2 + np.float32(_CALM_AT**2))
+    return np.square(clutter) / (np.square(clutter) + np.float32(_CALM_AT**2))
 
 
 def worth(
-    tone: Floats,
-    darkness: Floats,
-    chroma: Floats,
-    clutter: Floats,
-    coherence: Floats,
-    texture: float,
+    small: Floats, slopes: Floats, chroma: Floats, clutter: Floats, coherence: Floats
 ) -> Floats:
-    """A gain for details: high beside large edges and along lines, low amid texture."""
-    edges = filters.magnitude(
-        filters.slope(filters.gaussian(filters.shrink(tone, 4), 1)),
-        _COLOUR_EDGES * colour_slope(filters.gaussian(filters.shrink(chroma, 2), 1)),
+    """A gain for details: high where regions meet and along clean lines, low amid texture.
+
+    `small` is lightness and `slopes` the mean of its fine slopes, both at quarter size.
+    """
+    roughness = filters.box(slopes, 1)
+    colour_slopes = colour_slope(filters.gaussian(filters.shrink(chroma, 2), 1.2))
+    colour_step = filters.highest(colour_slopes, 1)
+    colour_around = filters.box(filters.box(colour_slopes, 8), 8)
+
+    edge = 1 + 1.5 * (_step(small, 1.8) + 1.5 * colour_step)
+    change_of_texture = (_step(np.log(roughness + 0.15), 2.2) + 0.1) ** 0.8
+    lone_colour_edge = ((colour_step + 0.05) / (colour_around + 0.05)) ** 0.65
+    line = (1 + 0.6 * filters.shrink(coherence, 2)) / 1.6
+    texture = 1 + 6 * clutter + 3 * filters.box(filters.lowest(roughness, _WIDE), 2)
+    return np.asarray(
+        _GAIN * edge * change_of_texture * lone_colour_edge * line / texture, np.float32
     )
-    busy = _where_widespread(filters.box(filters.shrink(np.abs(darkness), 4), 1))
-    surround = filters.box(filters.box(edges, 14), 14)
-    support = 1 + np.minimum(filters.highest(edges, 1), _EDGE_CAP)
-    support *= (1 + _COHERENCE * filters.resize(coherence, edges.shape)) / (1 + _COHERENCE)
-    inhibition = 1 + _CLUTTER * clutter + texture * (_BUSY * busy + _SURROUND * surround)
-    gain: Floats = (_GAIN * support) ** min(texture, 1) / inhibition
-    return gain
 
 
-def blur(lightness: Floats, half: Floats) -> Floats:
+def limited(worth: Floats, contrast: Floats, sigma: float) -> Floats:
+    """Keep the gain from drawing grain, a dull picture's every flaw, or a halo round bold edges."""
+    gain = worth * np.float32((sigma / _USUAL_SIGMA) ** 0.7)
+    peak = filters.highest(filters.quarter(np.abs(contrast)), 1)
+    return np.asarray(gain / (1 + gain * (peak / 4 + 1 / sigma)), np.float32)
+
+
+def blur(small: Floats, slopes: Floats) -> Floats:
     """How much softer the edges nearby are than the picture's sharpest, from 0 to 1."""
-    fine, coarse = (
-        filters.box(filters.highest(slopes, 2), 4)
-        for slopes in (
-            filters.shrink(filters.shrink(filters.slope(lightness), 2), 2),
-            filters.slope(filters.shrink(half, 2)),
-        )
-    )
-    sharpness = (fine + 0.1) / (coarse + 0.3)
+    sharp, broad = (filters.box(filters.highest(s, 2), 4) for s in (slopes, filters.slope(small)))
+    sharpness = (sharp + 0.1) / (broad + 0.3)
     sharpest = np.percentile(sharpness[::4, ::4], 90)
-    return np.clip((0.8 - sharpness / sharpest) / 0.3, 0, 1).astype(np.float32)
+    softness: Floats = np.clip((0.8 - sharpness / np.float32(sharpest)) / 0.3, 0, 1)
+    return softness
+
+
+def without_blurred(worth: Floats, calm: Floats, blur: Floats) -> tuple[Floats, Floats]:
+    """Draw fewer details where the picture is out of focus, and overlook its edges."""
+    return np.asarray(worth / (1 + 0.3 * blur), np.float32), np.maximum(
+        calm, np.minimum(blur / 2, 1)
+    )
 
 
 def with_colour_contrast(darkness: Floats, chroma: Floats, radius: int) -> Floats:
@@ -77,11 +84,16 @@ def with_colour_contrast(darkness: Floats, chroma: Floats, radius: int) -> Float
     difference = filters.box(chroma, (radius + 1) // 2) - chroma
     squared = filters.resize(_sum_of_squares(difference), darkness.shape)
     # The constant keeps noise from choosing the sign where lightness does not differ at all.
-    return darkness * np.sqrt(1 + squared / (darkness**2 + np.float32(0.01)))
+    boost: Floats = np.sqrt(1 + squared / (np.square(darkness) + 0.06))
+    return darkness * boost
 
 
 def colour_slope(chroma: Floats) -> Floats:
     return np.sqrt(_sum_of_squares(filters.slope(chroma)))
+
+
+def _step(plane: Floats, scale: float) -> Floats:
+    return filters.highest(filters.slope(filters.gaussian(plane, scale)), 1)
 
 
 def _sum_of_squares(pair: Floats) -> Floats:

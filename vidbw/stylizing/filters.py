@@ -46,6 +46,11 @@ def shrink(plane: Plane, times: int) -> Plane:
     return resize(plane, (max(height // times, 1), max(width // times, 1)))
 
 
+def quarter(plane: Plane) -> Plane:
+    """Halve twice, which OpenCV does faster than quartering."""
+    return shrink(shrink(plane, 2), 2)
+
+
 def resize(plane: Plane, shape: tuple[int, ...], enlarge: int = cv2.INTER_LINEAR) -> Plane:
     """Resample to a (height, width), averaging if that is smaller."""
     if plane.shape[:2] == shape[:2]:

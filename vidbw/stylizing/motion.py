@@ -1,6 +1,5 @@
 """Where each pixel was in the frame before, and how sure that is."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import cast
 
@@ -9,31 +8,43 @@ import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
 from vidbw.stylizing import filters
+from vidbw.stylizing.filters import Plane
 
 _FLOW_SIDE = 300  # Motion is measured on as many pixels as a square this wide.
 _SMALLEST_SIDE = 32  # OpenCV's flow cannot work on much less.
 _LEVELS_PER_SIGMA = 40
-_DOUBT_AT = 8.0  # levels of mismatch, at which trust is a half
-_CUT_AT = 14.0  # the mean mismatch that no motion explains
-_STILL_WITHIN = 0.5
+# Mismatches, in those levels:
+_CUT_AT = 14.0  # on average, more than any motion explains
+_RUSH = 12.0  # on average before warping, when the camera moves fast
+_STILL_WITHIN = 0.65  # the least that flow must explain for a pixel to count as moving
 
 
-@dataclass(frozen=True, slots=True)
 class Motion:
-    """Planes at the working size."""
+    """Measured on a small picture, and applied to planes of any size."""
 
-    origin: Floats
-    """For each pixel, its (x, y) in the frame before."""
-    trust: Floats
-    """From 0 to 1: how well the frame before matches there."""
-    still: Mask
+    def __init__(self, flow: Floats, error: Floats, moves: Mask) -> None:
+        self._flow, self._error, self._moves = flow, error, moves
+        self._origins: dict[tuple[int, ...], Floats] = {}
 
     def carry(self, plane: Floats) -> Floats:
         """Move a plane of the frame before to where its pixels are now."""
-        moved = cv2.remap(
-            plane, self.origin, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        shape = plane.shape[:2]
+        if shape not in self._origins:
+            stretch = np.divide(shape, self._flow.shape[:2])[::-1]
+            flow = cast("Floats", cv2.transform(self._flow, np.diag(stretch)))
+            self._origins[shape] = grid(shape) + filters.resize(flow, shape)
+        return _warp(plane, self._origins[shape])
+
+    def trust(self, shape: tuple[int, ...], doubt: float) -> Floats:
+        """From 0 to 1: how well the frame before matches. It is a half at an error of `doubt`."""
+        ratio = np.square(np.square(self._error / np.float32(doubt * _LEVELS_PER_SIGMA)))
+        trust: Floats = np.reciprocal(1 + ratio)
+        return filters.resize(trust, shape)
+
+    def still(self, shape: tuple[int, ...]) -> Mask:
+        return filters.resize((~self._moves).view(np.uint8), shape, cv2.INTER_NEAREST).view(
+            np.bool_
         )
-        return cast("Floats", moved)
 
 
 class MotionMeter:
@@ -51,9 +62,7 @@ class MotionMeter:
         if before is None or before.shape != now.shape:
             return None
         flow = cast("Floats", self._solver.calc(now, before, None))  # type: ignore[call-overload]
-        moved = cv2.remap(
-            before, grid(now.shape) + flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        moved = _warp(before, grid(now.shape) + flow)
         moving_error, still_error = (
             filters.box(cv2.absdiff(now, picture).astype(np.float32), 2)
             for picture in (moved, before)
@@ -63,15 +72,15 @@ class MotionMeter:
             return None
         # Flow is noisy on flat areas, and spills from movers onto the ground beside them.
         moves = still_error > moving_error + _STILL_WITHIN
-        stretch = np.divide(lightness.shape[::-1], now.shape[::-1])
-        flow = np.asarray(cv2.multiply(flow, (*stretch, 0, 0), dtype=cv2.CV_32F))
-        flow[~moves] = 0
-        trust = 1 / (1 + np.square(np.square(error / np.float32(_DOUBT_AT))))
-        shape = lightness.shape
-        still = filters.resize((~moves).view(np.uint8), shape, cv2.INTER_NEAREST).view(np.bool_)
-        return Motion(
-            grid(shape) + filters.resize(flow, shape), filters.resize(trust, shape), still
-        )
+        cv2.copyTo(np.zeros_like(flow), (~moves).view(np.uint8), flow)
+        # Even good flow leaves more error behind when the whole picture is rushing by.
+        error /= 1 + float(still_error.mean() / _RUSH) ** 2
+        return Motion(flow, error, moves)
+
+
+def _warp(plane: Plane, origin: Floats) -> Plane:
+    moved = cv2.remap(plane, origin, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cast("Plane", moved)
 
 
 @lru_cache(maxsize=4)
@@ -85,4 +94,5 @@ def _flow_picture(lightness: Floats) -> Pixels:
     times = max(round(lightness.size**0.5 / _FLOW_SIDE), 1)
     shape = tuple(max(side // times, _SMALLEST_SIDE) for side in lightness.shape)
     small = filters.resize(lightness, shape)
-    return np.clip((small - small.mean()) * _LEVELS_PER_SIGMA + 128.5, 0, 255).astype(np.uint8)
+    levels = (small - small.mean()) * _LEVELS_PER_SIGMA + 128.5
+    return np.asarray(levels.clip(0, 255), np.uint8)

@@ -63,7 +63,7 @@ def accent_margin(picture: Pixels, stats: Statistics, settings: StylizeSettings)
     # Light things need more chroma to look coloured, which keeps skin out of a red accent.
     vivid = along - _LEAST_CHROMA * (0.5 + light / 128)
     match = np.minimum(vivid, 2 * (along * _HUE_WITHIN - np.abs(aside))) / 8
-    return np.minimum(match, 1.5 - stats.darkness / settings.threshold).astype(np.float32)
+    return np.asarray(np.minimum(match, 1.5 - stats.darkness / settings.threshold), np.float32)
 
 
 def layer_picture(art: Artwork, name: str) -> Pixels:

@@ -8,8 +8,8 @@ from vidbw.frames import Floats, Mask
 from vidbw.stylizing import filters
 from vidbw.stylizing.statistics import Statistics
 
-_GROUND_GAIN, _PEOPLE_GAIN = 0.35, 1.5
-_RIM = 3.0
+_GROUND_GAIN, _PEOPLE_GAIN = 0.2, 3.0
+_RIM = 1.5
 
 
 def margin(people: Mask, shape: tuple[int, ...]) -> Floats:
@@ -19,9 +19,12 @@ def margin(people: Mask, shape: tuple[int, ...]) -> Floats:
 
 def pick_out(stats: Statistics, inside: Floats) -> Statistics:
     """Draw more of people and less of the ground, and rim them so that they never merge with it."""
-    share = (inside + 1) / 2
-    gain = np.float32(_GROUND_GAIN) + np.float32(_PEOPLE_GAIN - _GROUND_GAIN) * share
+    share = filters.resize((inside + 1) / 2, stats.worth.shape)
+    near = filters.highest(share, 1)
+    worth = np.maximum(
+        stats.worth * np.float32(_GROUND_GAIN), near * np.maximum(stats.worth, _PEOPLE_GAIN)
+    )
     # Dark just inside the outline and light just outside: one of the two shows on any ground.
-    rim = np.float32(_RIM) * (inside - filters.gaussian(inside, 2))
-    calm = np.maximum(stats.calm, filters.resize(1 - filters.highest(share, 8), stats.calm.shape))
-    return replace(stats, darkness=stats.darkness * gain + rim, calm=calm)
+    rim: Floats = np.float32(_RIM) * (inside - filters.gaussian(inside, 2))
+    calm = np.maximum(stats.calm, 1 - filters.highest(share, 2))
+    return replace(stats, contrast=stats.contrast + rim, worth=worth, calm=calm)

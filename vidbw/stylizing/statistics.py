@@ -1,6 +1,7 @@
 """What the styles need to know about one picture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -16,27 +17,36 @@ OPPONENTS = np.array([[0.5, -0.4187, -0.0813], [-0.1687, -0.3313, 0.5]])  # Cr a
 _GRID = 12  # Working sides are multiples of this, so that halves, thirds and quarters are exact.
 _NOISE = 12.0  # Grey levels. A picture with less spread than this is not stretched any further.
 _BLACK_OFFSET = 6  # Keeps the curve that opens shadows from being vertical at black.
-_WARMTH = (0.35, -0.15)  # Red and yellow count as light: skin stays paper, red parts from green.
+_WARMTH = (0.28, -0.05)  # Red and yellow count as light: skin stays paper, red parts from green.
+_FAINTEST_EDGE, _FEW_EDGES = 0.6, 0.002
+_EDGE_SHARE, _LOCAL_SHARE, _NEARBY = 0.75, 0.5, 10
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Statistics:
     """Planes at the working size, in units of `sigma`."""
 
     sigma: float
     """The spread of the picture's grey levels."""
     plain: Floats
-    """Lightness as it came, above the level that parts ink from paper."""
+    """Lightness as it came, at half size."""
     tone: Floats
-    """The same, smoothed."""
-    darkness: Floats
-    """The paper's E: how much darker than its neighbourhood, weighted by what is worth drawing."""
+    """Smoothed lightness, above the level that parts ink from paper."""
+    contrast: Floats
+    """The paper's E: how much darker than its neighbourhood."""
     gradient: Floats
     """The paper's g: the raw 3x3 Sobel magnitude. With anything smaller the base collapses."""
     chroma: Floats
     """Two opponent channels at half size, weighted by the colour setting."""
     calm: Floats
     """At quarter size, from 0 to 1: how far the base should overlook the edges here."""
+    worth: Floats
+    """At quarter size: a gain for contrast, high where a detail is worth drawing."""
+
+    @cached_property
+    def darkness(self) -> Floats:
+        """E, weighted by its worth."""
+        return self.contrast * filters.resize(self.worth, self.contrast.shape)
 
 
 def working_picture(pixels: Pixels, resolution: int) -> Pixels:
@@ -57,26 +67,28 @@ def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
     """Measure a working picture. With every cue at 0 these are the paper's statistics."""
     lightness, chroma, sigma = _opponent_planes(picture, settings)
     half = filters.shrink(lightness, 2)
-    level = _parting_level(half, sigma, settings) if settings.tone else float(lightness.mean())
-    tone = plain = lightness - np.float32(level - settings.brightness)
-
+    small, strokes = filters.shrink(half, 2), Strokes.of(half)
     clutter = cues.clutter(half) * np.float32(settings.texture)
     calm = cues.calm(clutter)
-    strokes = Strokes.of(half)
+
+    tone = lightness
     if settings.strokes or settings.texture:
-        tone = strokes.smooth(plain, settings.strokes, calm)
-    darkness = filters.box(tone, settings.radius) - tone
+        tone = strokes.smooth(lightness, settings.strokes, calm)
+    contrast = filters.box(tone, settings.radius) - tone
     if settings.colour:
-        darkness = cues.with_colour_contrast(darkness, chroma, settings.radius)
-    if settings.texture:
-        worth = cues.worth(tone, darkness, chroma, clutter, strokes.coherence, settings.texture)
-    else:
-        worth = np.ones_like(clutter)
+        contrast = cues.with_colour_contrast(contrast, chroma, settings.radius)
+
+    slopes = filters.quarter(filters.slope(lightness))
+    worth = cues.worth(small, slopes, chroma, clutter, strokes.coherence)
+    worth = cues.limited(worth, contrast, sigma) ** np.float32(min(settings.texture, 1))
     if settings.focus:
-        blur = cues.blur(lightness, half) * np.float32(settings.focus)
-        worth, calm = worth / (1 + 0.3 * blur), np.maximum(calm, np.minimum(blur / 2, 1))
-    darkness *= filters.resize(worth, darkness.shape)
-    return Statistics(sigma, plain, tone, darkness, filters.slope(tone), chroma, calm)
+        blur = cues.blur(small, slopes) * np.float32(settings.focus)
+        worth, calm = cues.without_blurred(worth, calm, blur)
+
+    level = _parting_level(small, sigma, settings) if settings.tone else tone.mean(keepdims=True)
+    above = tone - filters.resize(level - settings.brightness, tone.shape)
+    worth = filters.gaussian(worth, 1.8)  # Or lines would change their width as they move.
+    return Statistics(sigma, half, above, contrast, filters.slope(tone), chroma, calm, worth)
 
 
 def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats, Floats, float]:
@@ -106,15 +118,22 @@ def _shadow_curve(shadows: float) -> Floats:
     return ((255 + _BLACK_OFFSET) * share ** (1 - 0.35 * shadows)).astype(np.float32)
 
 
-def _parting_level(lightness: Floats, sigma: float, settings: StylizeSettings) -> float:
+def _parting_level(small: Floats, sigma: float, settings: StylizeSettings) -> Floats:
     """The lightness found at edges, which parts figure from ground however small the figure is.
 
-    As the edges fade it moves to middle grey, so that a blank frame keeps its own tone.
+    As edges fade it moves to middle grey, so that a blank frame keeps its own tone. Dark edges
+    nearby lower it, so that a face in shade is judged against its own features.
     """
-    small = filters.shrink(lightness, 2)
-    weights = np.maximum(filters.slope(small) - 0.6, 0) ** 2
-    evidence, doubt = float(weights.mean()), 0.002
+    weights = np.square(np.maximum(filters.slope(small) - _FAINTEST_EDGE, 0))
+    evidence = float(weights.mean())
     at_edges = float((weights * small).mean()) / max(evidence, 1e-9)
-    found = 0.75 * at_edges + 0.25 * float(small.mean())
+    found = _EDGE_SHARE * at_edges + (1 - _EDGE_SHARE) * float(small.mean()) - 0.03
     middle = float(_shadow_curve(settings.shadows)[128]) / sigma
-    return (evidence * found + doubt * middle) / (evidence + doubt)
+    overall = (evidence * found + _FEW_EDGES * middle) / (evidence + _FEW_EDGES)
+
+    departures, weights_nearby = (
+        filters.box(filters.box(plane, _NEARBY), _NEARBY)
+        for plane in (weights * (small - overall), weights)
+    )
+    departure = departures / (weights_nearby + 0.3 * evidence + _FEW_EDGES)
+    return np.minimum(departure, 0) * np.float32(_LOCAL_SHARE * settings.shadows) + overall

@@ -27,7 +27,7 @@ class Strokes:
         x, y = filters.sobel(half)
         xx, xy, yy = (filters.gaussian(product, 2) for product in (x * x, x * y, y * y))
         energy = xx + yy + np.float32(0.01)
-        across, down = (xx - yy) / energy, 2 * xy / energy
+        across, down = (xx - yy) / energy, (xy + xy) / energy
         return cls(across, down, filters.magnitude(across, down))
 
     def smooth(self, tone: Floats, length: float, calm: Floats) -> Floats:
@@ -38,7 +38,8 @@ class Strokes:
         padded = np.pad(start, int(reach) + 1, mode="edge")
         _average_along(padded, self.across, self.down, self.coherence, reach, smoothed)
         smoothed += filters.resize(calm, tone.shape) * (filters.gaussian(smoothed, 2) - smoothed)
-        return start + np.clip(smoothed - start, -_MOST_CHANGE, _MOST_CHANGE)
+        smoothed -= start
+        return start + np.clip(smoothed, -_MOST_CHANGE, _MOST_CHANGE, out=smoothed)
 
 
 @kernel

@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.solvers import HARD, Energy, Merging, min_cut, propagate_beliefs
+from vidbw.solvers import Energy, Merging, min_cut, propagate_beliefs
 from vidbw.stylizing import cues, filters
+from vidbw.stylizing.composition import compose
 from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.temporal import Bias
 
-_BASE_MERGING, _DETAIL_MERGING = Merging(0.3, 16), Merging(0.6, 8)
-_TONE_PULL = 0.18
-_LEAST_STICKINESS = 0.03
-_DETAIL_PULL, _BASE_PULL = 4.0, 0.5
+_BASE_MERGING, _DETAIL_MERGING = Merging(0.3, 16), Merging(0.35, 8, polish=True)
+_TONE_PULL = 0.4
+_LEAST_STICKINESS = 0.03  # With a tone pull, even a border along an edge costs something.
+_CALM_BLUR = 9
 _STEEPEST = 1141.0  # just above the largest Sobel magnitude of 8-bit pixels: the paper's GM
-_HOLD_BASE, _HOLD_DETAIL, _HOLD_BAND, _HOLD_SINGLE = 0.06, 0.5, 0.6, 0.4
+_HOLD_BASE, _HOLD_SINGLE = 0.11, 0.4  # the temporal bias, against the tone pull and the data
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class Labeling:
     """The evidence for paper, which crosses zero at the borders and so places them finely."""
     base: Floats | None = None
     """From -1 (ink) to 1 (paper), at the base's own size."""
-    detail: Floats | None = None
+    detail: NDArray[np.int8] | None = None
     """-1 for ink, 1 for paper, 0 for "don't know"."""
     band: Mask | None = None
 
@@ -38,49 +40,37 @@ def label(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
 
 def base_plus_detail(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
     """Section 3.3: flat areas from one cut, details from a threshold, joined by a second cut."""
-    coarse = _signs(min_cut(base_energy(stats, settings, bias), _base_merging(settings)))
-    base = _enlarged_base(coarse, stats)
-    contrast = stats.darkness * np.float32(-1 / settings.threshold)
-    if bias.paper is not None:
-        contrast += np.float32(_HOLD_DETAIL) * np.clip(bias.paper, -1.6, 1.6)
-    margin = base + contrast
-    known = np.abs(contrast) > 1
-    detail = np.sign(contrast) * known
-    band = filters.highest(known.view(np.uint8), settings.band).view(np.bool_)
-
-    # Blending needs a neighbour's help to overturn the base; outside the band nothing can.
-    pull = np.where(known, _DETAIL_PULL * detail, _BASE_PULL * np.sign(margin))
-    if bias.paper is not None:
-        pull += np.float32(_HOLD_BAND * settings.cohesion) * bias.paper
-    pull = bias.constrain(np.where(band, pull, np.float32(HARD) * np.sign(margin)))
-    if not settings.cohesion:
-        return Labeling(pull > 0, margin, coarse, detail, band)
-    stickiness = np.float32(settings.cohesion) * _stickiness(stats.gradient, 1)
-    paper = min_cut(Energy.from_stickiness(pull, stickiness))
-    return Labeling(paper, margin, coarse, detail, band)
+    tone = _base_tone(stats, settings.coarseness)
+    paper = min_cut(base_energy(stats, tone, settings, bias), _base_merging(settings))
+    base = np.where(paper, np.float32(1), np.float32(-1))
+    fine_base = base if settings.coarseness == 1 else _enlarged(base, tone, stats.tone.shape)
+    layers = compose(fine_base, stats.darkness, settings, bias.paper)
+    pull = bias.constrain(layers.pull)
+    if settings.cohesion:
+        stickiness = _stickiness(stats.gradient, 1) * np.float32(settings.cohesion)
+        paper = min_cut(Energy.from_stickiness(pull, stickiness))
+    else:
+        paper = pull > 0
+    return Labeling(paper, layers.margin, base, layers.detail, layers.band)
 
 
-def base_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Energy:
+def base_energy(stats: Statistics, tone: Floats, settings: StylizeSettings, bias: Bias) -> Energy:
     """Equations 8 to 12 with a low z and a high k, and a pull towards the true tone."""
-    times = settings.coarseness
-    tone, darkness = filters.shrink(stats.tone, times), filters.shrink(stats.darkness, times)
-    if settings.texture or settings.focus:
-        calm = filters.resize(stats.calm, tone.shape)
-        tone = tone + calm * (filters.gaussian(tone, 6 / times) - tone)
     gradient = filters.slope(tone)
     if settings.colour:
         colours = cues.colour_slope(filters.resize(stats.chroma, tone.shape))
         gradient = filters.magnitude(gradient, colours)
     stickiness = _stickiness(gradient, settings.edges)
 
-    pull = _contrast_pull(darkness, settings.contrast)
+    pull = _contrast_pull(filters.resize(stats.darkness, tone.shape), settings.contrast)
     if settings.tone:
         pull += np.float32(_TONE_PULL * settings.tone) * np.tanh(2 * tone)
         stickiness = np.maximum(stickiness, np.float32(_LEAST_STICKINESS))
     if bias.base is not None:
         pull += np.float32(_HOLD_BASE * max(settings.tone, 0.05)) * bias.base
     # Areas shrink faster than borders, so on a coarser grid a pixel's pull counts for more.
-    return Energy.from_stickiness(bias.spread(pull * np.float32(times), stickiness), stickiness)
+    pull *= settings.coarseness
+    return Energy.from_stickiness(bias.spread(pull, stickiness), stickiness)
 
 
 def detail_oriented(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
@@ -107,13 +97,15 @@ def unified_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> 
 
     def log_odds(lightness: Floats) -> Floats:
         share = np.abs(lightness) * np.float32(stats.sigma / 256)
-        return np.copysign(_log_ratio(share**settings.gamma_data), lightness)
+        return np.copysign(_log_ratio(np.power(share, settings.gamma_data)), lightness)
 
     pull = (1 - settings.alpha) * log_odds(stats.tone) - settings.alpha * log_odds(stats.darkness)
     if bias.paper is not None:
         pull += np.float32(_HOLD_SINGLE) * bias.paper
     flatness = np.maximum(1 - stats.gradient * np.float32(stats.sigma / _STEEPEST), 0)
-    return Energy.from_stickiness(bias.constrain(pull), _log_ratio(flatness**settings.gamma_smooth))
+    return Energy.from_stickiness(
+        bias.constrain(pull), _log_ratio(np.power(flatness, settings.gamma_smooth))
+    )
 
 
 def _log_ratio(share: Floats) -> Floats:
@@ -125,27 +117,32 @@ def _contrast_pull(darkness: Floats, z: float) -> Floats:
     """Equations 8 to 11, whose two terms are capacities: the pull is their difference."""
     squared = darkness**2
     strength: Floats = 4 * np.exp(squared / -16) * (1 - np.exp(squared * np.float32(-z / 2)))
-    return np.copysign(strength, -darkness)
+    return np.copysign(strength, -darkness, out=strength)
 
 
 def _stickiness(gradient: Floats, k: float) -> Floats:
     """Equation 12. The cap keeps the results clear of subnormal floats, which are slow."""
-    return np.exp(np.maximum(gradient**2 * np.float32(-k / 2), np.float32(-60)))
+    exponent = np.square(gradient)
+    exponent *= -k / 2
+    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
 
 
-def _base_merging(settings: StylizeSettings) -> Merging:
-    """Strong pulls can part pixels that weak ones cannot, so they call for finer merging."""
-    is_weak = not settings.tone and settings.contrast <= 0.05
-    return _BASE_MERGING if is_weak else Merging(0.7, 2)
+def _base_merging(settings: StylizeSettings) -> Merging | None:
+    """Merging suits weak pulls on a fine grid. A coarse one is small enough to cut exactly."""
+    if settings.coarseness > 2:
+        return None
+    return _BASE_MERGING if not settings.tone and settings.contrast <= 0.05 else _DETAIL_MERGING
 
 
-def _enlarged_base(coarse: Floats, stats: Statistics) -> Floats:
+def _base_tone(stats: Statistics, times: int) -> Floats:
+    tone = filters.shrink(stats.tone, times)
+    calm = filters.resize(stats.calm, tone.shape)
+    return tone + calm * (filters.gaussian(tone, _CALM_BLUR / times) - tone)
+
+
+def _enlarged(base: Floats, tone: Floats, shape: tuple[int, ...]) -> Floats:
     """Bring a coarse base to the working size, its borders rounded and following the tone."""
-    if coarse.shape == stats.tone.shape:
-        return coarse
-    soft = filters.resize(filters.gaussian(coarse, 1.5), stats.tone.shape)
-    return np.clip(2 * soft + np.clip(4 * stats.tone, -0.9, 0.9), -1, 1)
-
-
-def _signs(paper: Mask) -> Floats:
-    return np.where(paper, np.float32(1), np.float32(-1))
+    soft: Floats = np.clip(
+        2.7 * filters.gaussian(base, 1.2) + np.clip(6 * tone, -1.95, 1.95), -1, 1
+    )
+    return filters.resize(soft, shape)

@@ -14,7 +14,7 @@ from vidbw.pipeline import map_ahead
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import HARD
 from vidbw.stylizing import borders, people
-from vidbw.stylizing.despeckle import despeckle
+from vidbw.stylizing.despeckle import despeckle, spot_weights
 from vidbw.stylizing.motion import MotionMeter
 from vidbw.stylizing.painting import Artwork, accent_margin, paint
 from vidbw.stylizing.scribbles import read_marks
@@ -24,13 +24,9 @@ from vidbw.stylizing.temporal import Bias, Memory
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
 
-_FAINT_WEIGHT, _HOLD_SPOT = 0.15, 0.5
-
 
 @overload
-def stylize(  # type: ignore[overload-overlap]
-    source: Pixels, *, scribbles: Pixels | None = None, **settings: Any
-) -> Pixels: ...
+def stylize(source: Pixels, *, scribbles: Pixels | None = None, **settings: Any) -> Pixels: ...
 @overload
 def stylize(
     source: Iterable[AnyFrame], *, scribbles: Pixels | None = None, **settings: Any
@@ -131,13 +127,8 @@ class _Labeler:
         return self._memory
 
     def _tidy(self, labeling: Labeling, bias: Bias) -> Mask:
-        """Despeckle. Amid texture a spot counts by its contrast, so that eyes outlast grass."""
-        weights = np.ones(labeling.paper.shape, np.float32)
-        if self._settings.texture and labeling.margin is not None:
-            weights = np.float32(_FAINT_WEIGHT) + np.clip(np.abs(labeling.margin) / 2, 0, 3)
-        if bias.paper is not None:
-            agreement = np.where(labeling.paper, bias.paper, -bias.paper)
-            weights *= np.exp2(np.float32(_HOLD_SPOT) * agreement)
+        margin = labeling.margin if self._settings.texture else None
+        weights = spot_weights(labeling.paper, margin, bias.paper)
         if bias.scribbles is not None:
             weights[bias.scribbles != 0] = HARD
         return despeckle(labeling.paper, self._settings.speckle, weights)

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats
+from vidbw.frames import Floats, Mask
+from vidbw.kernels import kernel
 from vidbw.solvers import HARD
 from vidbw.stylizing import filters
 from vidbw.stylizing.motion import Motion, grid
 
-_SPREAD_STEPS, _SPREAD_FADE, _SPREAD_PULL = 60, 0.97, 2.0
+_SPREAD_STEPS, _SPREAD_FADE, _SPREAD_PULL = 40, 0.96, 4.0
 _BORDER_SLACK = 0.9  # pixels by which a still border may be off before it is redrawn
+_SURE_AT = 0.25  # pixels from a carried border
+_DOUBT, _BASE_DOUBT = 0.14, 0.22  # mismatch, in spreads, at which the frame before is half trusted
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class Bias:
     def constrain(self, pull: Floats) -> Floats:
         if self.scribbles is None:
             return pull
-        return np.where(self.scribbles != 0, self.scribbles * np.float32(HARD), pull)
+        return np.asarray(np.where(self.scribbles != 0, self.scribbles * HARD, pull), np.float32)
 
     def spread(self, pull: Floats, stickiness: Floats) -> Floats:
         """Constrain the base, and let each scribble's pull flow over the area that it lies in."""
@@ -47,7 +50,7 @@ class Memory:
     """The last frame's result, carried along the motion and forgotten at a cut."""
 
     def __init__(self, strength: float, scribbles: Floats | None) -> None:
-        self._strength = np.float32(strength)
+        self._strength = float(strength)
         self._scribbles = scribbles
         self._scribble_origin: Floats | None = None
         self._distance: Floats | None = None
@@ -58,25 +61,27 @@ class Memory:
         scribbles = self._follow_scribbles(motion)
         if motion is None or self._distance is None or not self._strength:
             return Bias(scribbles=scribbles)
-        weight = motion.trust * self._strength
 
-        def leaning(plane: Floats) -> Floats:
-            return weight * np.clip(4 * motion.carry(plane), -1, 1)
+        def leaning(plane: Floats | None, doubt: float) -> Floats | None:
+            if plane is None:
+                return None
+            sides = np.clip(motion.carry(plane), -_SURE_AT, _SURE_AT)
+            sides *= motion.trust(plane.shape, doubt)
+            sides *= self._strength / _SURE_AT
+            return sides
 
-        base = self._base
-        if base is not None:
-            base = filters.resize(leaning(filters.resize(base, weight.shape)), base.shape)
-        accent = None if self._accent is None else leaning(self._accent)
-        return Bias(leaning(self._distance), base, accent, scribbles)
+        paper, accent = leaning(self._distance, _DOUBT), leaning(self._accent, _DOUBT)
+        return Bias(paper, leaning(self._base, _BASE_DOUBT), accent, scribbles)
 
     def keep(
         self, motion: Motion | None, distance: Floats, base: Floats | None, accent: Floats | None
     ) -> tuple[Floats, Floats | None]:
         """Remember a frame's borders. Return them, left as they were where they only trembled."""
         if motion is not None and self._strength:
-            slack = np.where(motion.still, motion.trust, 0) * (_BORDER_SLACK * self._strength)
-            distance = _held(distance, self._distance, slack)
-            accent = None if accent is None else _held(accent, self._accent, slack)
+            still, slack = motion.still(distance.shape).ravel(), _BORDER_SLACK * self._strength
+            for now, before in ((distance, self._distance), (accent, self._accent)):
+                if now is not None and before is not None:
+                    _hold(now.ravel(), before.ravel(), still, slack)
         self._distance, self._base, self._accent = distance, base, accent
         return distance, accent
 
@@ -96,7 +101,8 @@ class Memory:
         )
 
 
-def _held(now: Floats, before: Floats | None, slack: Floats) -> Floats:
-    if before is None:
-        return now
-    return np.where((np.abs(now - before) < slack) & (now * before > 0), before, now)
+@kernel
+def _hold(now: Floats, before: Floats, still: Mask, slack: float) -> None:
+    for p in range(now.size):
+        trembles = still[p] & (abs(now[p] - before[p]) < slack) & (now[p] * before[p] > 0)
+        now[p] = before[p] if trembles else now[p]

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from vidbw.io.sources import open_source
+from vidbw.io.stills import read_still
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    return read_still(SAMPLES / "astronaut.jpg")
+
+
+@pytest.fixture(scope="session")
+def walkers():
+    """The first frames of the sample clip."""
+    return [frame.pixels for frame in open_source(SAMPLES / "pets.mp4").frames(0, 24)]

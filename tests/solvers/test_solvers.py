@@ -1,0 +1,78 @@
+import itertools
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from peers import plain_beliefs, plain_cut
+
+from vidbw.settings.stylize import StylizeSettings
+from vidbw.solvers import HARD, Energy, Merging, min_cut, propagate_beliefs
+from vidbw.stylizing import styles
+from vidbw.stylizing.statistics import measure, working_picture
+from vidbw.stylizing.temporal import Bias
+
+
+@st.composite
+def energies(draw, longest=14):
+    """Eighths add up exactly and tie often. Some pulls are hard, and many links are absent."""
+    shape = draw(st.integers(1, longest)), draw(st.integers(1, longest))
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    strongest = draw(st.sampled_from([2, 8, 40]))
+    pull = random.integers(-strongest, strongest + 1, shape) / 8
+    pull[random.random(shape) < draw(st.sampled_from([0, 0.1]))] *= HARD
+    links = random.integers(0, 9, (4, *shape)) / 8
+    links *= random.random(links.shape) < draw(st.sampled_from([0.2, 0.5, 1]))
+    return Energy(pull.astype(np.float32), links.astype(np.float32))
+
+
+@settings(max_examples=400)
+@given(energies())
+def test_without_merging_the_cut_is_exact(energy):
+    assert energy.cost(min_cut(energy)) == energy.cost(plain_cut(energy))
+
+
+@settings(max_examples=25)
+@given(energies(longest=3))
+def test_no_labeling_costs_less(energy):
+    labelings = itertools.product([False, True], repeat=energy.pull.size)
+    least = min(energy.cost(np.reshape(labels, energy.pull.shape)) for labels in labelings)
+    assert energy.cost(min_cut(energy)) == least
+
+
+@given(energies())
+def test_merging_keeps_hard_constraints(energy):
+    hard = np.abs(energy.pull) > 1000
+    assert (min_cut(energy, Merging(0.1, 4, polish=True))[hard] == (energy.pull[hard] > 0)).all()
+
+
+@pytest.mark.parametrize("preset", ["paper", "ink"])
+@pytest.mark.parametrize(("style", "limit"), [("base-detail", 1.01), ("detail", 1.04)])
+def test_every_cut_of_real_frames_is_nearly_exact(
+    astronaut, walkers, preset, style, limit, monkeypatch
+):
+    ratios = []
+
+    def checked_cut(energy, merging=None):
+        labels = min_cut(energy, merging)
+        ratios.append(energy.cost(labels) / energy.cost(plain_cut(energy)))
+        return labels
+
+    monkeypatch.setattr(styles, "min_cut", checked_cut)
+    chosen = StylizeSettings(preset=preset, style=style)
+    for picture in (astronaut, cv2.pyrDown(walkers[0])):
+        styles.label(measure(working_picture(picture, chosen.resolution), chosen), chosen, Bias())
+    assert 0.9999 < min(ratios) <= max(ratios) < limit
+
+
+@given(energies(), st.integers(0, 20))
+def test_beliefs_are_those_of_plain_numpy(energy, iterations):
+    energy = Energy(energy.pull.clip(-100, 100), energy.links)
+    assert (propagate_beliefs(energy, iterations) == plain_beliefs(energy, iterations)).all()
+
+
+def test_beliefs_are_exact_on_a_chain():
+    random = np.random.default_rng(0)
+    energy = Energy(random.normal(size=(1, 40)).astype("f4"), random.random((4, 1, 40), "f4") * 2)
+    assert (propagate_beliefs(energy, 40) == plain_cut(energy)).all()
