@@ -31,7 +31,7 @@ def clutter(half: Floats) -> Floats:
 
 def calm(clutter: Floats) -> Floats:
     """How far to blur, from 0 to 1."""
-    return np.square(clutter) / (np.square(clutter) + np.float32(_CALM_AT**2))
+    return np.asarray(clutter**2 / (clutter**2 + _CALM_AT**2), np.float32)
 
 
 def worth(
