@@ -23,7 +23,7 @@ _FEWEST_ROWS = 32
 # In log-odds.
 _SURE = 5.0
 _HOPELESS = -1.0
-_LINK = 3.0
+_LINK = 2.2
 _LINK_AT_EDGE = 0.15  # of a link in even colour
 
 _EDGE = 15.0  # the step of colour that halves a link

@@ -66,7 +66,10 @@ def survey(pictures: Sequence[Pixels], outlined: Sequence[Mask]) -> Survey:
     stuck = np.take_along_axis(likeness, montage.choice[None], 0)[0]
     unseen, cover = np.zeros(size, np.bool_), pictures[0].copy()
     for picture, mask in zip(pictures, outlined, strict=False):
-        hidden = _never_left(resized(stuck, size), mask) & ~unseen
+        hidden = _never_left(picture, empty, resized(stuck, size), mask) & ~unseen
+        # Around someone who sways, only the outlined picture is known to be clear.
+        around = grown(hidden, 2 * CELL) & ~grown(mask, 3) & ~unseen
+        empty[around] = picture[around]
         cover[hidden] = picture[hidden]
         unseen |= hidden
     empty = as_bytes(filled_in(empty.astype(np.float32), ~unseen))
@@ -90,7 +93,7 @@ def _heed_outline(montage: Montage, index: int, mask: Mask) -> Floats:
             np.bincount(bins[index][part], minlength=4096) / max(part.sum(), 1) + 1e-4
             for part in (piece, ground)
         )
-        near = grown(piece, 1)
+        near = grown(piece, 6)
         likeness[:, box[0], box[1]][:, near] = ((inside - around) / (inside + around + 2e-3))[
             bins[:, near]
         ]
@@ -104,16 +107,18 @@ def _heed_outline(montage: Montage, index: int, mask: Mask) -> Floats:
     return likeness
 
 
-def _never_left(likeness: Floats, objects: Mask) -> Mask:
-    """The outlined objects, or parts of them, of which even the best montage keeps the colours."""
+def _never_left(picture: Pixels, empty: Pixels, likeness: Floats, objects: Mask) -> Mask:
+    """The outlined objects, or parts of them, that even the best montage still holds."""
     unseen = np.zeros_like(objects)
     for box, piece in pieces(objects, 2 * CELL):
+        guess = as_bytes(filled_in(picture[box].astype(np.float32), ~grown(objects[box], 2)))
+        kept = difference(picture[box], empty[box]) < 0.5 * difference(picture[box], guess)
         stuck = (likeness[box] > 0.5) & piece
         share = stuck.sum() / piece.sum()
-        if share > 0.1:
-            unseen[box] |= grown(piece, CELL) & (
-                share > 0.15 or grown(closed(stuck, CELL), 2 * CELL)
-            )
+        if share > 0.15 or kept[piece].mean() > 0.45:
+            unseen[box] |= grown(piece, 3)
+        elif share > 0.05:
+            unseen[box] |= grown(piece, 3) & grown(opened(stuck, 2), 2 * CELL)
     return unseen
 
 

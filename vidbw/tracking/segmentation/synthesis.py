@@ -30,6 +30,7 @@ _SHADOW = 0.6
 _SUN = 0.25
 _REFLECTION = 0.3
 _SMEAR = 0.3
+_GAPS = 0.2
 
 
 def made_up_lessons(
@@ -122,7 +123,17 @@ class _Figure:
         # The sun stays where it is when the object turns round.
         self._motion = _taking(centre, place - low, turn * (random.choice([-1, 1]), 1))
         self._alpha = self._moved(self._shape, self._motion, 0)
+        if random.random() < _GAPS:
+            self._part(place - low, width * scale)
         self.mask = self._alpha > 0.5
+
+    def _part(self, centre: NDArray[np.int64], width: float) -> None:
+        """Open narrow gaps, like those between legs or under an arm, which outlines often skip."""
+        random = self._random
+        for _ in range(2):
+            x, y = centre + random.uniform(-0.35, 0.35, 2) * (width, self._height)
+            axes = (random.uniform(2, 3 + 0.1 * width), random.uniform(0.15, 0.4) * self._height)
+            cv2.ellipse(self._alpha, ((x, y), axes, random.normal(0, 15)), 0.0, -1)
 
     def shade(self, canvas: Floats) -> None:
         random = self._random

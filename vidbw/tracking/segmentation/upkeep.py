@@ -17,6 +17,7 @@ from vidbw.tracking.segmentation.imaging import (
     filled_in,
     grown,
     pieces,
+    thickness,
 )
 from vidbw.tracking.segmentation.scene import NOISE_FLOOR, Scene, measure_changes
 
@@ -24,9 +25,13 @@ _EVERY = 6  # frames
 _RATE = 0.06
 _NOISE_RATE = 0.02
 _SHELTER = 16  # pixels around an object, for its shadow and the parts that were missed
+
+# The presence under which a still piece is a ghost: alone, as part of more, and once it is old.
 _GHOST = 0.28
 _PART_GHOST = 0.18
 _OLD_GHOST = 0.58
+
+_SLIVER = 10  # times as long as thick
 _OLD = 5  # times _EVERY frames
 _STILL = 3.0  # times the noise
 _LUMA_FLOOR, _CHROMA_FLOOR = NOISE_FLOOR.ravel() ** 2
@@ -39,6 +44,7 @@ class Upkeep:
         self.scene = replace(scene, noise=scene.noise.copy(), unseen=scene.unseen.copy())
         self._mean = scene.pixels.astype(np.float32)
         self._home = scene
+        self._hidden = list(pieces(scene.unseen, 8))
         self._changes = np.empty_like(scene.noise)
         self._earlier = scene.cover
         self._ages = np.zeros(scene.unseen.shape, np.uint8)
@@ -53,16 +59,18 @@ class Upkeep:
         """Take in a frame and its mask; say whether the scene has changed."""
         due = self._count % _EVERY == 0
         self._count += 1
-        hidden = self.scene.unseen.any()
-        if not due and not hidden:
+        self._hidden = [
+            (box, part) for box, part in self._hidden if self.scene.unseen[box][part].any()
+        ]
+        if not due and not self._hidden:
             return False
-        if hidden:
-            self._uncover(pixels, objects)
+        for box, part in self._hidden:
+            self._uncover(pixels, objects, box, part)
         if due:
             self._dispel_ghosts(pixels, objects)
             self._earlier = pixels
             measure_changes(pixels, self.scene.pixels, self._changes)
-            near, sheltered = grown(objects, 3), grown(objects, _SHELTER)
+            near, sheltered = grown(objects, 3) | self.scene.unseen, grown(objects, _SHELTER)
             _follow(pixels, self._changes, near, sheltered, self._mean, self.scene.noise)
         self.scene = replace(self.scene, pixels=cast("Pixels", cv2.convertScaleAbs(self._mean)))
         return True
@@ -70,21 +78,24 @@ class Upkeep:
     def _dispel_ghosts(self, pixels: Pixels, objects: Mask) -> None:
         ages = np.zeros_like(self._ages)
         for box, whole in pieces(objects, 6, least_area=6):
-            now, empty, still = pixels[box], self.scene.pixels[box], self._still(pixels, box)
             self._go_home(pixels, box, whole)
+            now, empty, unseen = pixels[box], self.scene.pixels[box], self.scene.unseen[box]
+            still = self._still(pixels, box)
             ages[box] += (whole & still) * np.minimum(self._ages[box] + 1, _OLD)
-            for part, piece in pieces(whole & still, 6, least_area=max(6, whole.sum() / 20)):
+            if unseen.any():
+                still &= ~unseen | self._uncovered(pixels, box)
+            area = whole.sum()
+            for part, piece in pieces(whole & still, 6, least_area=max(6, area / 20)):
                 others = objects[box][part]
-                # A whole thing that never stirs and shows no border of its own is no thing.
-                old = (ages[box][part][piece] == _OLD).sum() > 0.7 * whole.sum()
-                limit = (
-                    _OLD_GHOST if old else _GHOST if 2 * piece.sum() > whole.sum() else _PART_GHOST
-                )
-                guessed = old and self._uncovered(pixels, box)[part][piece].mean() > 0.6
-                if guessed or presence(now[part], empty[part], piece, others, doubt=3) < limit:
+                limit = _GHOST if 2 * piece.sum() > area else _PART_GHOST
+                if (ages[box][part][piece] == _OLD).sum() > 0.7 * area:
+                    # The creeping edge of a shadow is a long sliver.
+                    sliver = area > _SLIVER * thickness(whole) ** 2
+                    limit = 1 if sliver or unseen[part][piece].mean() > 0.6 else _OLD_GHOST
+                if presence(now[part], empty[part], piece, others, doubt=3) < limit:
                     gone = grown(piece, 3) & still[part] & (piece | ~others)
                     self._mean[box][part][gone] = now[part][gone]
-                    self.scene.unseen[box][part][gone] = False
+                    unseen[part][gone] = False
         self._ages = ages
 
     def _go_home(self, pixels: Pixels, box: Box, whole: Mask) -> None:
@@ -96,21 +107,23 @@ class Upkeep:
         back = grown(back, 2) & grown(whole, 4) & (to_home < to_scene)
         self._mean[box][back] = self._home.pixels[box][back]
 
-    def _uncover(self, pixels: Pixels, objects: Mask) -> None:
+    def _uncover(self, pixels: Pixels, objects: Mask, box: Box, hidden: Mask) -> None:
         """Fill in the ground that an outlined object, by moving, shows for the first time."""
-        scene = self.scene
-        for box, unseen in pieces(scene.unseen, 8):
-            now, cover = pixels[box], scene.cover[box]
-            changed = self._uncovered(pixels, box)
-            shown = unseen & ~grown(objects[box], 2) & (changed | ~grown(objects[box], 8))
-            still = self._still(pixels, box)
-            for part, piece in pieces(changed & still, 6, least_area=12):
-                if presence(now[part], cover[part], piece, unseen[part]) < _GHOST:
-                    shown[part] |= piece
-            if shown.any():
-                self._mean[box][shown] = now[shown]
-                scene.unseen[box] &= ~shown
-                self._mean[box] = filled_in(self._mean[box], ~scene.unseen[box])
+        now, cover = pixels[box], self.scene.cover[box]
+        unseen = hidden & self.scene.unseen[box]
+        changed, still = unseen & self._uncovered(pixels, box), self._still(pixels, box)
+        shown = changed & ~grown(objects[box], 2)
+        for part, piece in pieces(changed & still, 6, least_area=12):
+            if presence(now[part], cover[part], piece, unseen[part]) < _GHOST:
+                shown[part] |= piece
+        # Once the object has gone, what has not changed is ground that happens to look like it.
+        gone = not (objects[box] & ~grown(unseen, 3)).any()
+        if gone and unseen.sum() < 0.35 * hidden.sum():
+            shown |= unseen & still
+        if shown.any():
+            self._mean[box][shown] = now[shown]
+            self.scene.unseen[box] &= ~shown
+            self._mean[box] = filled_in(self._mean[box], ~self.scene.unseen[box])
 
     def _uncovered(self, pixels: Pixels, box: Box) -> Mask:
         """The unseen ground that no longer looks like whoever hid it."""
