@@ -16,6 +16,7 @@ from vidbw.outlines import Outline, TrackedFrame
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import Tracker, TrackModel, learn_tracker
 
+_HIGHEST_ID = np.int64(2**30)
 _WARM_UP_SECONDS = 10.0
 _WARM_UP_BYTES = 250_000_000
 
@@ -159,9 +160,9 @@ def _as_outlines(given: Outline | NDArray[Any] | Sequence[Outline], frame: int) 
     if not isinstance(given, np.ndarray) and all(isinstance(item, Outline) for item in given):
         return list(given)
     ids = np.asarray(given)
-    if ids.ndim != 2 or ids.dtype.kind not in "bui" or ids.min(initial=0) < 0:
+    if ids.ndim != 2 or ids.dtype.kind not in "bui" or ((ids < 0) | (ids > _HIGHEST_ID)).any():
         raise UsageError(
-            "outlines must be Outlines, or a (height, width) array of booleans or ids from 0 up, "
+            "outlines must be Outlines, or a (height, width) array of booleans or ids to 2**30, "
             f"not {ids.dtype} of shape {ids.shape}"
         )
     if not ids.any():

@@ -99,16 +99,16 @@ class Tracker:
         if self._view_change:
             raise self._view_change
         try:
-            return self._identifier.update(*self._segment(frame))
+            return list(self._identifier.update(*self._segment(frame)))
         except ViewChanged as change:
             self._view_change = change
-            return self._identifier.finish()
+            return list(self._identifier.finish())
 
     def finish(self) -> list[TrackedFrame]:
         """Return the frames that are still waiting for their look-ahead."""
         if self._view_change:
             raise self._view_change
-        return self._identifier.finish()
+        return list(self._identifier.finish())
 
     def trace_outlined(self, read: Reader, start: int = 0) -> None:
         """Before tracking from `start`, find where the user's objects first appear.

@@ -20,7 +20,7 @@ _TINT = np.digitize(np.arange(-255, 256), [-26, -8, 0, 9, 27]).astype(np.int16)
 _TINTS = 6
 COLOURS = 8 * _TINTS * _TINTS
 
-_CELLS_ACROSS_SMALLEST = 7
+_CELLS_ACROSS_SMALLEST = 8
 _MOST_CELLS = 300_000
 
 

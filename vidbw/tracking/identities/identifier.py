@@ -1,25 +1,29 @@
 """Turn a stream of masks into frames with identities, a bounded look-ahead later."""
 
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask
 from vidbw.outlines import Ids, Outline, TrackedFrame
 from vidbw.tracking.identities.blobs import outlined_blobs
 from vidbw.tracking.identities.cells import Cells, cell_step, to_cells
+from vidbw.tracking.identities.claims import Hint, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.following import Follower
 from vidbw.tracking.identities.linking import relink
-from vidbw.tracking.identities.naming import Hint, Namer
+from vidbw.tracking.identities.naming import Namer
 from vidbw.tracking.identities.oddments import is_attended
 from vidbw.tracking.identities.painting import paint
+from vidbw.tracking.identities.retracing import retrace_newcomers
 from vidbw.tracking.identities.shapes import Box, Shapes
 from vidbw.tracking.identities.sightings import erase_sliver, sighting
-from vidbw.tracking.identities.tracks import Claim, Track
+from vidbw.tracking.identities.stage import Stage
+from vidbw.tracking.identities.tracks import Track
 from vidbw.tracking.identities.vetting import is_object, is_thing
 
 # Seconds.
@@ -52,14 +56,20 @@ class Identifier:
         outlines: Sequence[Outline] = (),
         hints: Sequence[Hint] = (),
     ) -> None:
+        for outline in outlines:
+            if outline.ids.shape != size:
+                raise UsageError(
+                    f"the outlines of frame {outline.frame} have shape {outline.ids.shape}, "
+                    f"but the frames {size}"
+                )
         self._size = size
         self._step = step = cell_step(shapes, *size)
         rows, columns = (-(-length // step) for length in size)
-        self._picture = Box.at(0, 0, columns, rows)
-        self._follower = Follower(shapes.shrunk(step), rows, columns)
+        self._stage = Stage(shapes.shrunk(step), rows, columns)
+        self._follower = Follower(self._stage)
         self._outlines = {outline.frame: outline for outline in outlines}
-        self._claims = _claims(outlines, hints, step)
-        reserved = (claim.id for claims in self._claims.values() for _, claim in claims)
+        self._claims = claims_by_frame(outlines, hints, step)
+        reserved = (claim.id for claims in self._claims.values() for claim in claims)
         self._namer = Namer(max(reserved, default=0))
         self._waiting: deque[_Waiting] = deque()
         self._clock = Clock()
@@ -69,13 +79,14 @@ class Identifier:
     def former_ids(self) -> dict[int, int]:
         return self._namer.former_ids
 
-    def update(self, frame: Frame, mask: Mask) -> list[TrackedFrame]:
+    def update(self, frame: Frame, mask: Mask) -> Iterator[TrackedFrame]:
+        """Frames are painted as they are taken from the result, which must be used up."""
         self._clock.advance(frame.time)
         now, duration = self._clock.time, self._clock.duration
         if outline := self._outlines.get(frame.number):
             mask = mask | (outline.ids > 0)
         cells = to_cells(frame.pixels, mask, self._step)
-        self._follower.update(cells, now, duration, self._claims.get(frame.number, ()))
+        self._follower.update(cells, now, duration, self._claims.get(frame.number, {}))
         self._clock.note_speeds(self._follower.speeds())
         waiting = _Waiting(frame, now, np.packbits(mask), cells)
         self._waiting.append(waiting)
@@ -83,26 +94,25 @@ class Identifier:
         room = min(max(_LOOK_AHEAD_BYTES // frame_bytes, 4), _MOST_WAITING)
         if now - self._relinked >= min(_RELINK_EVERY, room * duration / 4):
             self._relink()
-        finished = []
         while len(self._waiting) > room or now - self._waiting[0].time > _LOOK_AHEAD:
-            finished.append(self._finish_oldest())
-        return finished
+            yield self._finish_oldest()
 
-    def finish(self) -> list[TrackedFrame]:
+    def finish(self) -> Iterator[TrackedFrame]:
         """The frames that are still waiting."""
         if self._waiting:
             self._relink()
-        return [self._finish_oldest() for _ in range(len(self._waiting))]
+        while self._waiting:
+            yield self._finish_oldest()
 
     def _relink(self) -> None:
         now, since = self._clock.time, self._waiting[0].time
         tracks = self._follower.tracks
         self._follower.oddments.forget_before(since - _HISTORY)
-        relink(tracks, since, self._relinked, self._picture)
+        relink(tracks, since, self._relinked, self._stage.picture)
         self._relinked = now
-        for track in tracks:
-            if not track.id and track.is_ripe():
-                self._follower.retrace(track, [(w.time, w.cells) for w in self._waiting])
+        retrace_newcomers(
+            tracks, [(frame.time, frame.cells) for frame in self._waiting], self._stage
+        )
         for track in tracks:
             if track.motion:
                 track.forget_before(since - _HISTORY)
@@ -119,9 +129,9 @@ class Identifier:
         ids, extents = self._paint(waiting, boxes)
         outline = self._outlines.get(waiting.frame.number)
         if outline and not outline.binary:
-            drawn = outlined_blobs(outline)
-            ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, list(drawn)))
-            extents |= {name: blob.box for name, blob in drawn.items()}
+            ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, outline.ids))
+            ids = ids.astype(np.int32)
+            extents = {name: blob.box for name, blob in outlined_blobs(Outline(ids)).items()}
         picture = Box.at(0, 0, *self._size[::-1])
         objects = []
         for track in sorted(boxes, key=lambda track: track.id):
@@ -153,7 +163,7 @@ class Identifier:
                     heir.id, heir.label, oddment.id = oddment.id, heir.kind.label, 0
                     continue
             elif is_attended(step.box, objects) or not is_thing(
-                oddment, time, now, follower.shapes, self._picture
+                oddment, time, now, self._stage.shapes, self._stage.picture
             ):
                 continue
             boxes[oddment] = step.box
@@ -165,28 +175,9 @@ class Identifier:
         for track, box in boxes.items():
             step = track.step_at(waiting.time)
             if step and step.seen:
-                seen[track.id] = self._follower.layer(track, step.box)
+                seen[track.id] = self._stage.layer(track, step.box)
             else:
-                unseen[track.id] = self._follower.layer(track, box)
+                unseen[track.id] = self._stage.layer(track, box)
         height, width = self._size
         mask = np.unpackbits(waiting.packed_mask, count=height * width).reshape(height, width)
-        return paint(
-            mask.view(bool), waiting.cells, self._step, self._follower.misses, seen, unseen
-        )
-
-
-def _claims(
-    outlines: Sequence[Outline], hints: Sequence[Hint], step: int
-) -> dict[int, list[tuple[Box, Claim]]]:
-    """Where the user's objects are, by frame number."""
-    claims = defaultdict(list)
-    for hint in hints:
-        claim = Claim(hint.sighting.id, hint.sighting.label, drawn=False)
-        claims[hint.frame].append((Box.at(*hint.sighting.box).scaled(1 / step), claim))
-    for outline in outlines:
-        if not outline.binary:
-            claims[outline.frame] = [
-                (blob.box.scaled(1 / step), Claim(name, blob.label, drawn=True))
-                for name, blob in outlined_blobs(outline).items()
-            ]
-    return dict(claims)
+        return paint(mask.view(bool), waiting.cells, self._step, self._stage.misses, seen, unseen)

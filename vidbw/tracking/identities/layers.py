@@ -105,6 +105,15 @@ class Stack:
         return self._cells, self._misses, self._boxes, self._templates, self._odds, self._order
 
 
+def explained(
+    cells: Cells, misses: Floats, layer: Layer, others: list[Layer], play: float = 0.005
+) -> tuple[float, Box]:
+    """The log likelihood that a layer adds after a little fitting, and its box."""
+    stack = Stack(cells, misses, [*others, layer])
+    gain = stack.fit(len(others), layer.box, spread_of(layer.box, play))
+    return gain * layer.box.area * float(layer.template.sum()), stack.box(len(others))
+
+
 def spread_of(box: Box, share: float) -> Box:
     """Leeway for a fit, in proportion to a box."""
     return Box(3 * share * box.width, 2 * share * box.height, share * box.width, share * box.height)

@@ -39,7 +39,7 @@ def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
         raise UsageError("nothing is outlined; outline at least one object")
     found = _distinct(blob for mask in masks for blob in connected_blobs(mask))
     drawn, found = _least_cut(drawn, found)
-    groups = _groups(drawn)
+    groups = _groups(drawn, any(outline.binary for outline in outlines))
     perspective = _perspective(groups[0], found)
     kinds = tuple(_kind(group, found, perspective, group is groups[0]) for group in groups)
     shapes = replace(perspective, kinds=kinds)
@@ -69,7 +69,7 @@ def _least_cut(drawn: list[Blob], found: list[Blob]) -> tuple[list[Blob], list[B
             [blob for blob in blobs if blob.cut_sides <= sides and blob.cut_ends <= ends]
             for blobs in (drawn, found)
         )
-        kept_drawn = [blob for blob in kept_drawn if blob.area >= usual_area / 10]
+        kept_drawn = [blob for blob in kept_drawn if blob.area >= usual_area / 20]
         if kept_drawn:
             return kept_drawn, kept_found
         stand_ins = [blob for blob in kept_found if blob.area >= usual_area / 3]
@@ -83,18 +83,23 @@ def _least_cut(drawn: list[Blob], found: list[Blob]) -> tuple[list[Blob], list[B
     return drawn, found
 
 
-def _groups(drawn: list[Blob]) -> list[list[Blob]]:
-    """Split by label, most common first. Labels with one shape, such as names, stay together."""
+def _groups(drawn: list[Blob], binary: bool) -> list[list[Blob]]:
+    """Sort the outlines into kinds, the largest group first.
+
+    Labels that share a shape, such as names, stay together, and one label splits only over very
+    different shapes. A binary mask's odd shapes are as likely groups or pieces, so it has one kind.
+    """
     groups: list[list[Blob]] = []
-    for label, _ in Counter(blob.label for blob in drawn).most_common():
-        blobs = [blob for blob in drawn if blob.label == label]
+    for blob in sorted(drawn, key=lambda blob: -blob.area):
         for group in groups:
-            if abs(_log_aspect(group) - _log_aspect(blobs)) < _ASPECT_SPREAD:
-                group.extend(blobs)
+            same_label = any(blob.label == member.label for member in group)
+            leeway = _ASPECT_SPREAD * (2.2 if same_label else 1)
+            if binary or abs(_log_aspect(group) - _log_aspect([blob])) < leeway:
+                group.append(blob)
                 break
         else:
-            groups.append(blobs)
-    return groups[:_MOST_KINDS]
+            groups.append([blob])
+    return sorted(groups, key=len, reverse=True)[:_MOST_KINDS]
 
 
 def _log_aspect(blobs: Sequence[Blob]) -> float:
@@ -144,9 +149,11 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
             weighted @ places + ridge, weighted @ height
         )
         expected = places @ fit
-    agreed = height[agreement(expected) >= 0.3 * agreement(expected).max() * weight / weight.max()]
+    least, greatest = np.quantile(
+        height, [0.05, 0.95], weights=agreement(expected), method="inverted_cdf"
+    )
     corner = level - per_column * centre[0] - per_row * centre[1]
-    limits = max(4.0, float(agreed.min()) * 0.7), max(4.0, float(agreed.max()) * 3)
+    limits = max(4.0, 0.6 * float(least)), max(4.0, 3 * float(greatest))
     return Shapes((float(corner), float(per_column), float(per_row)), limits)
 
 
@@ -156,7 +163,7 @@ def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool)
     scales = np.array([perspective.scale_at(blob.box.x, blob.box.foot) for blob in blobs])
     heights = np.array([blob.box.height for blob in blobs]) / scales
     height = 1.0 if main else float(np.median(heights[: len(drawn)]))
-    weight = _likeness(blobs, drawn) ** 2 * _bell(np.log(heights / height) / _HEIGHT_SPREAD)
+    weight = _likeness(blobs, drawn) ** 4 * _bell(np.log(heights / height) / _HEIGHT_SPREAD)
     weight[: len(drawn)] = np.maximum(2 * weight[: len(drawn)], 0.5)
     aspects = [blob.box.width / blob.box.height for blob in blobs]
     aspect = _median(aspects, weight)

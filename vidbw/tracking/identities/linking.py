@@ -21,6 +21,7 @@ _LOOSE_END = 4.0
 """For a track that begins or ends in the middle of the picture."""
 _LOOSE_END_AT_EDGE = 1.5
 _MARGIN = 2.0
+_ROUNDS = 3
 _LONGEST_OUTSIDE = 0.8
 """Seconds after which someone who left the picture comes back as a newcomer."""
 _LOOKS = 25.0
@@ -46,19 +47,21 @@ class _End:
 def relink(tracks: list[Track], since: float, last_call: float, picture: Box) -> None:
     """Make every exchange that pays, best first, changing nothing before `since`."""
     changed = {track for track in tracks if track.steps and track.steps[-1].time > last_call}
-    paying: list[tuple[float, Track, Track, float]] = []
-    for _ in range(len(tracks)):
-        paying = [option for option in paying if changed.isdisjoint(option[1:3])]
-        for first, second, time in _options([t for t in tracks if t.steps], changed, since):
-            if (saving := _saving(first, second, time, picture)) > _MARGIN:
-                paying.append((saving, first, second, time))
-        if not paying:
+    for _ in range(_ROUNDS):
+        worthwhile = [track for track in tracks if len(track.steps) > (0 if track.id else 2)]
+        options = [
+            (_saving(first, second, time, picture), first, second, time)
+            for first, second, time in _options(worthwhile, changed, since)
+        ]
+        changed = set()
+        for saving, first, second, time in sorted(options, key=itemgetter(0), reverse=True):
+            if saving > _MARGIN and changed.isdisjoint((first, second)):
+                first.exchange_tails(second, time)
+                changed |= {first, second}
+                if second not in tracks:
+                    tracks.append(second)
+        if not changed:
             return
-        _, first, second, time = max(paying, key=itemgetter(0))
-        first.exchange_tails(second, time)
-        changed = {first, second}
-        if second not in tracks:
-            tracks.append(second)
 
 
 def _options(

@@ -1,39 +1,68 @@
 """Undo splits: a lorry, or someone larger than expected, may have been tiled with small layers."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.cells import Cells
-from vidbw.tracking.identities.layers import ANYONE, Layer, Stack, spread_of
+from vidbw.tracking.identities.layers import ANYONE, Layer, explained
 from vidbw.tracking.identities.shapes import Box, Kind
+from vidbw.tracking.identities.stage import Stage
+from vidbw.tracking.identities.tracks import Track
 
+_VOTES = 3
 _AS_GOOD = 0.96
 """One layer is preferred if it explains this share of what two do."""
 
 
-def single_box(
-    cells: Cells, misses: Floats, kind: Kind, pair: tuple[Box, Box], others: Sequence[Layer]
+class Merger:
+    """Joins two layers that have never been apart, once one layer keeps doing as well."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._votes: dict[tuple[Track, Track], int] = {}
+
+    def trial(self, cells: Cells, layers: Mapping[Track, Layer]) -> None:
+        earlier, self._votes = self._votes, {}
+        for elder, younger in combinations(layers, 2):
+            pair = layers[elder], layers[younger]
+            if pair[0].box.gap(pair[1].box) > 0 or not (elder.motion and younger.motion):
+                continue
+            if not (_may_be_part(elder, younger) or _may_be_part(younger, elder)):
+                continue
+            union = Box.around([layer.box for layer in pair])
+            others = [
+                layer
+                for track, layer in layers.items()
+                if track not in (elder, younger) and layer.box.gap(union) < 0
+            ]
+            kind = (elder if pair[0].box.area > pair[1].box.area else younger).kind
+            if box := _single_box(cells, self._stage.misses, kind, pair, others):
+                self._votes[elder, younger] = earlier.get((elder, younger), 0) + 1
+                if self._votes[elder, younger] >= _VOTES:
+                    elder.absorb(younger, kind, box)
+
+
+def _may_be_part(track: Track, other: Track) -> bool:
+    small = track.steps[-1].box.height < 0.6 * other.steps[-1].box.height
+    return not track.claimed and (track.seconds_apart < 0.3 or (small and track.kind is other.kind))
+
+
+def _single_box(
+    cells: Cells, misses: Floats, kind: Kind, pair: tuple[Layer, Layer], others: Sequence[Layer]
 ) -> Box | None:
     """The box of one object that accounts for the shape of both, if there is one."""
-    union = Box.around(pair)
+    union = Box.around([layer.box for layer in pair])
     aspect = kind.width / kind.height
     leeway = 1.15 if kind.upright else 1.6
     if union.width / union.height > 1.4 * leeway * aspect:
         return None
     width = min(max(union.width, aspect * union.height / leeway), aspect * union.height * leeway)
-    around = [layer._replace(odds=ANYONE) for layer in others]
-    first, _ = _explained(cells, misses, kind, pair[0], around, 0.005)
-    around_first = [*around, Layer(pair[0], kind.template, ANYONE)]
-    second, _ = _explained(cells, misses, kind, pair[1], around_first, 0.005)
-    both, box = _explained(cells, misses, kind, union._replace(width=width), around, 0.05)
+    first, second, *around = (layer._replace(odds=ANYONE) for layer in (*pair, *others))
+    apart = explained(cells, misses, first, around)[0]
+    apart += explained(cells, misses, second, [*around, first])[0]
+    single = Layer(union._replace(width=width), kind.template, ANYONE)
+    together, box = explained(cells, misses, single, around, 0.05)
     in_shape = abs(math.log(box.width / box.height / aspect)) < math.log(1.15 * leeway)
-    return box if in_shape and both > _AS_GOOD * (first + second) > 0 else None
-
-
-def _explained(
-    cells: Cells, misses: Floats, kind: Kind, box: Box, others: list[Layer], play: float
-) -> tuple[float, Box]:
-    stack = Stack(cells, misses, [*others, Layer(box, kind.template, ANYONE)])
-    gain = stack.fit(len(others), box, spread_of(box, play))
-    return gain * box.area, stack.box(len(others))
+    return box if in_shape and together > _AS_GOOD * apart > 0 else None

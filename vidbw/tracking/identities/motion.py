@@ -1,8 +1,9 @@
 """Where an object is expected next, and how large."""
 
 import math
+from copy import copy
 
-from vidbw.tracking.identities.shapes import Box, Shapes
+from vidbw.tracking.identities.shapes import Box, Kind, Shapes
 
 # Distances are in units of the object's size, and times in seconds.
 _FIRST_SPEED = 2.0
@@ -11,22 +12,26 @@ _AGILITY = 1.2
 _JITTER = 0.05
 """The error of a position that is fitted in plain view."""
 _SIZE_MEMORY = 1.5
-_STIFFNESS = 1.0
 _WIDTH_PLAY, _HEIGHT_PLAY = 0.08, 0.04
 
 
 class Motion:
     """A constant-velocity Kalman filter, and a slowly changing size that follows perspective."""
 
-    def __init__(self, box: Box, time: float, shapes: Shapes, aspect: float | None) -> None:
-        """`aspect` is width over height, for an object that keeps close to it."""
-        self.box = box
-        self._time, self._shapes, self._aspect = time, shapes, aspect
+    def __init__(self, kind: Kind, box: Box, time: float, shapes: Shapes) -> None:
+        self.kind, self.box = kind, box
+        self._time, self._shapes = time, shapes
         self._velocity = (0.0, 0.0)
         # Both axes share one covariance: position, cross term, velocity.
         self._covariance = (4 * _JITTER**2, 0.0, _FIRST_SPEED**2)
         self._elapsed = 0.0
         self._measured = 0.0
+
+    def beside(self, box: Box) -> "Motion":
+        """The motion of a companion."""
+        companion = copy(self)
+        companion.box = box
+        return companion
 
     def predict(self, time: float, shapes: Shapes) -> None:
         self._shapes = shapes
@@ -72,8 +77,9 @@ class Motion:
         x, y, width, height = self.box
         width += rate * (fitted.width - width)
         height += rate * (fitted.height - height)
-        if self._aspect:
-            width += _STIFFNESS * rate * (self._aspect * height - width)
+        if self.kind.upright:
+            # Or it would widen to take in a companion.
+            width += rate * (height * self.kind.width / self.kind.height - width)
         self.box = Box(x, y, width, height)
 
     @property

@@ -2,18 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from vidbw.outlines import Sighting
-from vidbw.tracking.identities.tracks import Claim, Track
-
-
-@dataclass(frozen=True, slots=True)
-class Hint:
-    """Where one of the user's objects is in a frame that was not outlined."""
-
-    frame: int
-    sighting: Sighting
+from vidbw.tracking.identities.claims import Claim
+from vidbw.tracking.identities.tracks import Track
 
 
 class Namer:

@@ -10,26 +10,23 @@ import numpy as np
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.cells import COLOURS
-from vidbw.tracking.identities.layers import BANDS
+from vidbw.tracking.identities.claims import Claim
+from vidbw.tracking.identities.layers import BANDS, View
 from vidbw.tracking.identities.motion import Motion
 from vidbw.tracking.identities.shapes import Box, Kind
 
+FULL_GAIN = 2.0
+"""The least gain of an object in plain view."""
 _SEEN_GAIN = 0.25
 _SEEN_EXPOSURE = 0.12
+_LONGEST_HIDDEN = 3.0
+_LONGEST_HIDDEN_IF_WELL_KNOWN = 8.0
+_LONGEST_ABSENT = 0.4
+"""Seconds for which an object may be missing from a place where it would show."""
 _LOOK_MEMORY = 15.0
 """Seconds in plain view after which old colours have mostly faded."""
 _SMOOTHING = 0.35
 """Seconds."""
-
-
-@dataclass(frozen=True, slots=True)
-class Claim:
-    """The user's name for an object."""
-
-    id: int
-    label: str
-    drawn: bool
-    """It was outlined in this very frame, and not traced from another."""
 
 
 @dataclass(slots=True)
@@ -49,6 +46,25 @@ class Step:
     """Weighted by clarity and duration."""
     claim: Claim | None = None
 
+    @classmethod
+    def measured(
+        cls,
+        time: float,
+        duration: float,
+        box: Box,
+        gain: float,
+        view: View,
+        claim: Claim | None = None,
+    ) -> "Step":
+        clarity = _visibility(gain) * max(1 - 1.5 * view.crowding, 0.1)
+        colours = view.colours * (clarity**2 * duration)
+        shown = view.crowding, view.exposure, view.overflow
+        return cls(time, duration, box, gain, *shown, clarity, colours, claim)
+
+    @property
+    def visibility(self) -> float:
+        return _visibility(self.gain)
+
     @property
     def seen(self) -> bool:
         """Some of it shows, if only a head above a wall."""
@@ -57,6 +73,10 @@ class Step:
     @property
     def fits(self) -> bool:
         return self.gain > _SEEN_GAIN or self.claim is not None
+
+
+def _visibility(gain: float) -> float:
+    return min(max(gain / FULL_GAIN, 0), 1)
 
 
 def no_colours() -> Floats:
@@ -108,27 +128,33 @@ class Track:
     def steps_since_fitting(self) -> list[Step]:
         return list(takewhile(lambda step: not step.fits, reversed(self.steps)))
 
-    def is_ripe(self) -> bool:
-        """Whether it has just been seen long enough to be followed back from its first step."""
-        fitting = sum(step.duration for step in self.steps if step.fits)
-        return not self.retraced and fitting >= 1.0
-
-    def is_doubtful(self, other: "Track") -> bool:
-        """Whether it may be a part of the other, and not an object of its own."""
-        if self.claimed:
+    def is_lost(self, picture: Box) -> bool:
+        """The better an object is known, the longer it is believed to be behind someone."""
+        missing = self.steps_since_fitting()
+        if not missing:
             return False
-        return (
-            self.seconds_apart < 0.3 or self.steps[-1].box.height < 0.6 * other.steps[-1].box.height
+        absent = sum(
+            step.duration
+            for step in missing
+            if not step.seen
+            and (step.gain < -0.15 or step.box.shared_area(picture) < 0.4 * step.box.area)
         )
+        known = self.past.evidence + sum(max(step.gain, 0) * step.duration for step in self.steps)
+        patience = min(
+            known, _LONGEST_HIDDEN + 2 * self.seconds_apart, _LONGEST_HIDDEN_IF_WELL_KNOWN
+        )
+        return absent > _LONGEST_ABSENT or sum(step.duration for step in missing) > patience
 
-    def absorb(self, part: "Track", box: Box) -> None:
+    def absorb(self, part: "Track", kind: Kind, box: Box) -> None:
         """Take over another track, and the box that holds both."""
+        self.kind = kind
         if self.motion:
-            self.motion.box = box
+            self.motion.kind, self.motion.box = kind, box
         self.claimed |= part.claimed
-        for step in part.steps:
-            if own := self.step_at(step.time):
-                own.claim = own.claim or step.claim
+        steps = {step.time: step for step in part.steps + self.steps}
+        steps |= {step.time: step for step in part.steps if step.claim}
+        self.steps = sorted(steps.values(), key=attrgetter("time"))
+        self.colours = total_colours(self.steps) + self.past.colours
         if part.id and (part.claimed or not self.id):
             self.id, self.label = part.id, part.label
         part.motion, part.id = None, 0
@@ -158,6 +184,7 @@ class Track:
         mine, theirs = self.index_at(time), other.index_at(time)
         self.steps[mine:], other.steps[theirs:] = other.steps[theirs:], self.steps[mine:]
         self.motion, other.motion = other.motion, self.motion
+        self.claimed = other.claimed = self.claimed or other.claimed
         self.seconds_apart = other.seconds_apart = max(self.seconds_apart, other.seconds_apart)
         for track in (self, other):
             if track.motion is None:

@@ -1,0 +1,70 @@
+"""Follow a newcomer back in time, into the group or past the edge that it came from."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from vidbw.tracking.identities.cells import Cells
+from vidbw.tracking.identities.layers import Stack, spread_of
+from vidbw.tracking.identities.motion import Motion
+from vidbw.tracking.identities.stage import Stage
+from vidbw.tracking.identities.tracks import Past, Step, Track
+
+_KNOWN_SECONDS = 1.0
+"""Its speed and colours are known after this long. It is also followed so far while hidden."""
+
+
+def retrace_newcomers(
+    tracks: Sequence[Track], frames: Sequence[tuple[float, Cells]], stage: Stage
+) -> None:
+    """`frames` are the times and cells of the frames that are not finished yet."""
+    for track in tracks:
+        if track.id or track.retraced:
+            continue
+        if sum(step.duration for step in track.steps if step.fits) >= _KNOWN_SECONDS:
+            track.retraced = True
+            _retrace(track, tracks, frames, stage)
+
+
+def _retrace(
+    track: Track, everyone: Sequence[Track], frames: Sequence[tuple[float, Cells]], stage: Stage
+) -> None:
+    first = track.steps[0]
+    motion = _run_backwards(track, stage)
+    earlier = Track(track.kind, motion, past=Past(evidence=_KNOWN_SECONDS))
+    moves = []
+    for time, cells in reversed(frames):
+        if time >= first.time:
+            continue
+        motion.predict(-time, stage.shapes)
+        near = {
+            other: step
+            for other in everyone
+            if (step := other.step_at(time)) and step.box.gap(motion.box) < motion.box.size / 2
+        }
+        layers = [stage.layer(other, step.box) for other, step in near.items()]
+        stack = Stack(cells, stage.misses, [*layers, stage.layer(track, motion.box)])
+        # The neighbours were fitted without it, and have spread to cover it.
+        for index, layer in enumerate(layers):
+            stack.fit(index, layer.box, spread_of(layer.box, 0.05))
+        gain = stack.fit(len(layers), motion.box, motion.spread)
+        box, view = stack.box(len(layers)), stack.view(len(layers))
+        earlier.add(Step.measured(time, first.duration, box, gain, view))
+        moves.append([(step, stack.box(index)) for index, step in enumerate(near.values())])
+        motion.correct(box, earlier.steps[-1].visibility)
+        if earlier.is_lost(stage.picture):
+            break
+    earlier.lose()
+    for neighbour, box in chain.from_iterable(moves[: len(earlier.steps)]):
+        neighbour.box = box
+    track.steps[:0] = earlier.steps[::-1]
+    track.colours += earlier.colours
+
+
+def _run_backwards(track: Track, stage: Stage) -> Motion:
+    """Its motion on reaching its first step, by a clock that runs the other way."""
+    last, *steps = track.steps[: track.index_at(track.steps[0].time + _KNOWN_SECONDS)][::-1]
+    motion = Motion(track.kind, last.box, -last.time, stage.shapes)
+    for step in steps:
+        motion.predict(-step.time, stage.shapes)
+        motion.correct(step.box, step.visibility)
+    return motion
