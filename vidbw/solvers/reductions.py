@@ -21,7 +21,7 @@ _RECENT_EDGES = 1 << 13
 
 @kernel
 def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints) -> int:
-    """Fix each pixel whose pull outweighs all its links (exact). List and count the others."""
+    """Fix each pixel whose pull outweighs its links to free ones (exact). List the others."""
     size = pull.size
     total = np.empty(size, np.float32)
     for p in range(size):
@@ -34,8 +34,13 @@ def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints)
         nodes[p] = FIRST_FREE if abs(pull[p]) < total[p] else int(pull[p] > 0)
     count = 0
     for p in range(size):
-        free[np.uint64(count)] = p
-        count += nodes[p] == FIRST_FREE
+        if nodes[p] == FIRST_FREE:
+            net, undecided = _surroundings(pull, links, width, nodes, p)
+            if abs(net) >= undecided:
+                nodes[p] = net > 0
+            else:
+                free[count] = p
+                count += 1
     return count
 
 
@@ -94,18 +99,14 @@ def gather_graph(
     steps = (1, width - 1, width, width + 1)
     edges = 0
     for p in free:
-        node, net = nodes[p], float(pull[p])
+        node = nodes[p]
+        pulls[node] += _surroundings(pull, links, width, nodes, p)[0]
         for k in range(4):
-            before, after = p - steps[k], p + steps[k]
-            if before >= 0 and nodes[before] < FIRST_FREE:
-                net += links[k, before] * (2 * nodes[before] - 1)
-            if after < nodes.size and nodes[after] != node:
-                other, weight = nodes[after], float(links[k, p])
-                if other < FIRST_FREE:
-                    net += weight * (2 * other - 1)
-                elif weight > 0:
+            weight = float(links[k, p])
+            if weight > 0:
+                other = nodes[p + steps[k]]
+                if other >= FIRST_FREE and other != node:
                     edges = _add_edge(node, other, weight, ends, weights, edges, recent)
-        pulls[node] += net
     return edges
 
 
@@ -151,6 +152,22 @@ def contract_graph(
         elif low != high:
             edges = _add_edge(low, high, weights[edge], ends, weights, edges, recent)
     return edges
+
+
+@kernel
+def _surroundings(
+    pull: Floats, links: Floats, width: int, nodes: Ints, p: int
+) -> tuple[float, float]:
+    """A pixel's pull with its fixed neighbours' added, and the weight of its other links."""
+    net, undecided = np.float64(pull[p]), 0.0
+    steps, last = (1, width - 1, width, width + 1), nodes.size - 1
+    for k in range(4):
+        before, after = np.uint64(max(p - steps[k], 0)), np.uint64(min(p + steps[k], last))
+        arriving = links[k, before] if p >= steps[k] else np.float32(0)
+        for node, weight in ((nodes[before], arriving), (nodes[after], links[k, np.uint64(p)])):
+            net += weight * (int(node == TRUE) - int(node == FALSE))
+            undecided += weight * (node >= FIRST_FREE)
+    return net, undecided
 
 
 @kernel
