@@ -10,16 +10,18 @@ from vidbw.settings.track import OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
     "ink": {},
-    "noir": {"brightness": -0.5, "shadows": 0.6, "threshold": 0.5, "focus": 2.0},
+    "noir": {"brightness": -0.6, "colour": 0.3, "radius": 7, "threshold": 0.45, "focus": 2.0},
     "sketch": {"brightness": 3.0, "threshold": 0.3, "radius": 4, "resolution": 800},
     "stencil": {
-        "resolution": 420,
-        "threshold": 0.55,
-        "radius": 7,
-        "speckle": 45,
+        "resolution": 480,
+        "brightness": -0.15,
+        "threshold": 0.38,
+        "radius": 9,
+        "speckle": 25,
+        "texture": 0.6,
         "strokes": 0.5,
         "band": 2,
-        "cohesion": 0.4,
+        "cohesion": 0.25,
     },
     "paper": {
         "resolution": 0,
