@@ -5,7 +5,8 @@ Usage: python benchmarks/identities.py PETS_FOLDER [VARIANT]...
 The folder holds video.avi, gt.txt, and outline.png for the first frame. Each variant is encoded
 anew and given to the `vidbw track` command, and its boxes are mapped back before they are scored.
 The truth leaves out everyone on the far side of the scene, so "near MOTA" repeats the score with
-those who stand there taken out of both sides. Crossings are vidbw's count over the truth's.
+those who stand there taken out of both sides. Crossings are vidbw's count over the plain count
+from the truth, for lines that run from the far side's edge across the paths.
 """
 
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
-from counting import HEIGHT, LINES, WIDTH, counted
+from counting import HEIGHT, LINES, WIDTH, counted, plainly_counted
 from PIL import Image, ImageOps
 
 from vidbw.io.annotations.boxes import read_boxes
@@ -81,10 +82,13 @@ def near(rows: np.ndarray) -> np.ndarray:
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     truth = read_boxes(folder / "gt.txt", is_truth=True)
-    true_counts = dict(zip(LINES, counted(truth), strict=True))
+    true_counts = dict(zip(LINES, plainly_counted(near(truth)), strict=True))
     for name in sys.argv[2:] or VARIANTS:
         rows = tracked(folder, VARIANTS[name])
-        scores, counts = score_tracks(rows, truth), dict(zip(LINES, counted(rows), strict=True))
+        scores, counts = (
+            score_tracks(rows, truth),
+            dict(zip(LINES, counted(near(rows)), strict=True)),
+        )
         print(
             f"{name:9} HOTA {scores.hota:.1f}  MOTA {scores.mota:.1f}  IDF1 {scores.idf1:.1f}",
             f"switches {scores.switches}",

@@ -1,9 +1,10 @@
 """The tracker: segmentation says which pixels move, and identities say whose they are."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 from numpy.typing import NDArray
@@ -67,7 +68,7 @@ def learn_tracker(
     scene = learn_scene(examples, samples, ignore)
     outlines = [outline for _, outline in examples]
     chosen = samples[:: max(1, round(len(samples) / _SHAPE_SAMPLES))]
-    masks = [segment_still(scene, sample.pixels) for sample in chosen]
+    masks = list(map_ahead(lambda sample: segment_still(scene, sample.pixels), chosen, threads=2))
     return TrackModel(scene, learn_shapes(outlines, masks))
 
 
@@ -86,8 +87,8 @@ class Tracker:
         try:
             for frame, mask in map_ahead(self._segment, frames):
                 yield from self._identifier.update(frame, mask)
-        except ViewChanged:
-            yield from self._identifier.finish()
+        except ViewChanged as change:
+            yield from self._before(change)
             raise
         yield from self._identifier.finish()
 
@@ -102,7 +103,7 @@ class Tracker:
             return list(self._identifier.update(*self._segment(frame)))
         except ViewChanged as change:
             self._view_change = change
-            return list(self._identifier.finish())
+            return list(self._before(change))
 
     def finish(self) -> list[TrackedFrame]:
         """Return the frames that are still waiting for their look-ahead."""
@@ -127,6 +128,10 @@ class Tracker:
         self._identifier = Identifier(
             self.model.shapes, self.model.scene.size, self._outlines, hints
         )
+
+    def _before(self, change: ViewChanged) -> Iterator[TrackedFrame]:
+        """A change takes a few frames to be sure of, and those are not delivered."""
+        return takewhile(lambda done: done.frame.number < change.frame, self._identifier.finish())
 
     def _segment(self, frame: Frame) -> tuple[Frame, Mask]:
         frame = replace(frame, pixels=checked_pixels(frame.pixels))

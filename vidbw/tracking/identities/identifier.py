@@ -101,6 +101,9 @@ class Identifier:
         """The frames that are still waiting."""
         if self._waiting:
             self._relink()
+        for track in self._follower.tracks:
+            if track.has_vanished:
+                track.lose()
         while self._waiting:
             yield self._finish_oldest()
 

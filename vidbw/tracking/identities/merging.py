@@ -12,7 +12,7 @@ from vidbw.tracking.identities.stage import Stage
 from vidbw.tracking.identities.tracks import Track
 
 _VOTES = 3
-_AS_GOOD = 0.96
+_AS_GOOD, _AS_GOOD_SIDE_BY_SIDE = 0.9, 0.96
 """One layer is preferred if it explains this share of what two do."""
 
 
@@ -65,4 +65,10 @@ def _single_box(
     single = Layer(union._replace(width=width), kind.template, ANYONE)
     together, box = explained(cells, misses, single, around, 0.05)
     in_shape = abs(math.log(box.width / box.height / aspect)) < math.log(1.15 * leeway)
-    return box if in_shape and together > _AS_GOOD * apart > 0 else None
+    share = _AS_GOOD_SIDE_BY_SIDE if _side_by_side(first.box, second.box) else _AS_GOOD
+    return box if in_shape and together > share * apart > 0 else None
+
+
+def _side_by_side(first: Box, second: Box) -> bool:
+    alike = 0.8 < first.height / second.height < 1.25
+    return alike and abs(first.x - second.x) > (first.width + second.width) / 5

@@ -23,6 +23,7 @@ _LONGEST_HIDDEN = 3.0
 _LONGEST_HIDDEN_IF_WELL_KNOWN = 8.0
 _LONGEST_ABSENT = 0.4
 """Seconds for which an object may be missing from a place where it would show."""
+_COVERED = 0.3
 _LOOK_MEMORY = 15.0
 """Seconds in plain view after which old colours have mostly faded."""
 _SMOOTHING = 0.35
@@ -114,7 +115,7 @@ class Track:
         self.steps.append(step)
         self.colours += step.colours
         self.claimed |= step.claim is not None
-        self.seconds_apart += step.duration * (step.clarity > 0.7)
+        self.seconds_apart += step.duration * (step.clarity > 0.7 and step.crowding < 0.05)
 
     def index_at(self, time: float) -> int:
         """Of the first step at or after a time."""
@@ -143,7 +144,15 @@ class Track:
         patience = min(
             known, _LONGEST_HIDDEN + 2 * self.seconds_apart, _LONGEST_HIDDEN_IF_WELL_KNOWN
         )
-        return absent > _LONGEST_ABSENT or sum(step.duration for step in missing) > patience
+        uncovered = sum(step.duration for step in missing if step.crowding < _COVERED)
+        if absent > _LONGEST_ABSENT or uncovered > _LONGEST_HIDDEN:
+            return True
+        return sum(step.duration for step in missing) > patience
+
+    @property
+    def has_vanished(self) -> bool:
+        """It is out of sight with nobody to hide it, as after going through a door."""
+        return bool(self.steps) and not self.steps[-1].seen and self.steps[-1].crowding < _COVERED
 
     def absorb(self, part: "Track", kind: Kind, box: Box) -> None:
         """Take over another track, and the box that holds both."""
@@ -151,8 +160,14 @@ class Track:
         if self.motion:
             self.motion.kind, self.motion.box = kind, box
         self.claimed |= part.claimed
-        steps = {step.time: step for step in part.steps + self.steps}
-        steps |= {step.time: step for step in part.steps if step.claim}
+        steps = {step.time: step for step in self.steps}
+        for step in part.steps:
+            own = steps.setdefault(step.time, step)
+            if own.seen and step.seen:
+                own.box = Box.around([own.box, step.box])
+                own.gain, own.claim = max(own.gain, step.gain), own.claim or step.claim
+            elif step.seen:
+                steps[step.time] = step
         self.steps = sorted(steps.values(), key=attrgetter("time"))
         self.colours = total_colours(self.steps) + self.past.colours
         if part.id and (part.claimed or not self.id):
