@@ -3,7 +3,7 @@
 import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -51,13 +51,18 @@ class Source(ABC):
         if end is None or start < end:
             yield from self._read(start, end)
 
-    def sample(self, count: int) -> list[Frame]:
-        """Return up to `count` frames, spread evenly over the chosen range."""
+    def sample(
+        self, count: int, shrink: Callable[[Frame], Frame] = lambda frame: frame
+    ) -> list[Frame]:
+        """Return up to `count` frames, spread evenly over the chosen range.
+
+        Each goes through `shrink` as it is read, so that large frames never pile up.
+        """
         start, end = self.range
         if end is None or not self._has_frame(end - 1):
             end = self.count()
         count = min(count, end - start)
-        return self._sample(start, end, count) if count > 0 else []
+        return list(map(shrink, self._sample(start, end, count))) if count > 0 else []
 
     @abstractmethod
     def count(self) -> int:
@@ -90,8 +95,8 @@ class Source(ABC):
     @abstractmethod
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]: ...
 
-    def _sample(self, start: int, end: int, count: int) -> list[Frame]:
-        return [frame for n in spread(start, end, count) for frame in self._read(n, n + 1)]
+    def _sample(self, start: int, end: int, count: int) -> Iterator[Frame]:
+        return (frame for n in spread(start, end, count) for frame in self._read(n, n + 1))
 
     def _rough_count(self) -> int | None:
         return self.count()

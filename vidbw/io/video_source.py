@@ -1,6 +1,6 @@
 """Frames of a video file, with the same numbers and times wherever reading begins."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -129,21 +129,21 @@ class VideoSource(Source):
                     number += 1
                 return
 
-    def _sample(self, start: int, end: int, count: int) -> list[Frame]:
+    def _sample(self, start: int, end: int, count: int) -> Iterator[Frame]:
         numbers = spread(start, end, count)
         index = self._index(end)
         if index is None:
             wanted = set(numbers)
-            return [frame for frame in self._read(start, end) if frame.number in wanted]
+            return (frame for frame in self._read(start, end) if frame.number in wanted)
         nearby = [_near_key(index, number, (end - start) // (2 * count) - 1) for number in numbers]
         keys = [int(index.keys[key]) if (key := index.key_for(n)) >= 0 else 0 for n in nearby]
         launch = _LAUNCH_PIXELS / (self.size[0] * self.size[1]) + _CHECKED_FRAMES
         if sum(nearby) - sum(keys) + count * launch < end - start:
-            return [frame for number in nearby for frame in self._read(number, number + 1)]
+            return (frame for number in nearby for frame in self._read(number, number + 1))
         first, span = numbers[0], end - start
         evenly = f"select='lt(mod(n*{count},{span}),{count})'"
         frames = self._seek(index, first, first + count, [evenly])
-        return [frame for frame in frames if frame.number < end]
+        return (frame for frame in frames if frame.number < end)
 
     def _index(self, through: int | None) -> Index | None:
         """Return an index that reaches a frame or the end, or None if none can be trusted."""

@@ -51,7 +51,7 @@ def prepared_tracker(
 
 
 def learning_samples(source: Source) -> list[Frame]:
-    return list(map(shrink_sample, source.sample(sample_count(*source.size[::-1]))))
+    return source.sample(sample_count(*source.size[::-1]), shrink_sample)
 
 
 def _reused(path: Path, source: Source, ignore: Mask | None) -> TrackModel:
