@@ -5,8 +5,8 @@ Usage: python benchmarks/identities.py PETS_FOLDER [VARIANT]...
 The folder holds video.avi, gt.txt, and outline.png for the first frame. Each variant is encoded
 anew and given to the `vidbw track` command, and its boxes are mapped back before they are scored.
 The truth leaves out everyone on the far side of the scene, so "near MOTA" repeats the score with
-those who stand there taken out of both sides. Crossings are vidbw's count over the plain count
-from the truth, for lines that run from the far side's edge across the paths.
+those who stand there taken out of both sides. Crossings are vidbw's count over the truth's,
+both by vidbw's counter, on lines that span the paths but not the lawn behind them.
 """
 
 import subprocess
@@ -17,7 +17,7 @@ from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
-from counting import HEIGHT, LINES, WIDTH, counted, plainly_counted
+from counting import HEIGHT, LINES, WIDTH, counted
 from PIL import Image, ImageOps
 
 from vidbw.io.annotations.boxes import read_boxes
@@ -26,6 +26,7 @@ from vidbw.metrics.tracks import score_tracks
 LAST_FRAME = 794
 FAR_SIDE = 180
 """Feet above this row are beyond the area in which the truth scores people."""
+LAWN = 130
 CROSSED = ["x=250", "x=450", "x=650"]
 
 
@@ -75,24 +76,25 @@ def tracked(folder: Path, variant: Variant) -> np.ndarray:
     return rows
 
 
-def near(rows: np.ndarray) -> np.ndarray:
-    return rows[rows[:, 3] + rows[:, 5] >= FAR_SIDE]
+def below(rows: np.ndarray, foot_row: int) -> np.ndarray:
+    return rows[rows[:, 3] + rows[:, 5] >= foot_row]
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     truth = read_boxes(folder / "gt.txt", is_truth=True)
-    true_counts = dict(zip(LINES, plainly_counted(near(truth)), strict=True))
+    near_truth = below(truth, FAR_SIDE)
+    true_counts = dict(zip(LINES, counted(below(truth, LAWN)), strict=True))
     for name in sys.argv[2:] or VARIANTS:
         rows = tracked(folder, VARIANTS[name])
         scores, counts = (
             score_tracks(rows, truth),
-            dict(zip(LINES, counted(near(rows)), strict=True)),
+            dict(zip(LINES, counted(below(rows, LAWN)), strict=True)),
         )
         print(
             f"{name:9} HOTA {scores.hota:.1f}  MOTA {scores.mota:.1f}  IDF1 {scores.idf1:.1f}",
             f"switches {scores.switches}",
-            f"near MOTA {score_tracks(near(rows), near(truth)).mota:.1f}",
+            f"near MOTA {score_tracks(below(rows, FAR_SIDE), near_truth).mota:.1f}",
             *(f"{line}: {counts[line]}/{true_counts[line]}" for line in CROSSED),
             sep="  ",
             flush=True,

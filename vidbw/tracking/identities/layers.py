@@ -29,6 +29,8 @@ ANYONE = np.ones((BANDS, COLOURS), np.float32)
 """The odds of a layer whose colours are unknown."""
 
 Numbers = NDArray[np.float64]
+_Arrays = tuple[Cells, Floats, Numbers, Floats, Floats, NDArray[np.intp]]
+"""Cells, misses, and the layers' boxes, templates, odds and order from the front."""
 
 
 class Layer(NamedTuple):
@@ -58,18 +60,14 @@ class Stack:
     """Layers over one frame. The lower an object's feet, the nearer it is."""
 
     def __init__(self, cells: Cells, misses: Floats, layers: Sequence[Layer]) -> None:
-        self._cells, self._misses = cells, misses
-        self._boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
-        self._templates = np.array([layer.template for layer in layers], np.float32).reshape(
+        boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
+        templates = np.array([layer.template for layer in layers], np.float32).reshape(
             -1, ROWS, COLUMNS
         )
-        self._odds = np.array([layer.odds for layer in layers], np.float32).reshape(
-            -1, BANDS, COLOURS
-        )
-        self._order = np.argsort(-self._boxes[:, 1] - self._boxes[:, 3] / 2, kind="stable")
-
-    def __len__(self) -> int:
-        return len(self._boxes)
+        odds = np.array([layer.odds for layer in layers], np.float32).reshape(-1, BANDS, COLOURS)
+        order = np.argsort(-boxes[:, 1] - boxes[:, 3] / 2, kind="stable")
+        self._cells, self._boxes, self._templates = cells, boxes, templates
+        self._arrays = cells, misses, boxes, templates, odds, order
 
     def touching(self) -> list[int]:
         """The layers whose templates may overlap another's."""
@@ -82,12 +80,12 @@ class Stack:
 
     def fit(self, index: int, expected: Box, spread: Box) -> float:
         """Move one layer to its likeliest box, the others held still, and return its gain."""
-        return _fit(*self._arrays(), index, np.array(expected, float), np.array(spread, float))
+        return _fit(self._arrays, index, np.array(expected, float), np.array(spread, float))
 
     def view(self, index: int, lesson: float = 0.0) -> View:
         """Look at one layer; with a lesson's weight, also learn where the mask misses it."""
         colours = np.zeros((BANDS, COLOURS), np.float32)
-        return View(colours, *_view(*self._arrays(), index, lesson, colours))
+        return View(colours, *_view(self._arrays, index, lesson, colours))
 
     def cover(self) -> Floats:
         """The chance that some layer covers each cell."""
@@ -98,11 +96,8 @@ class Stack:
     def shares(self, left: int, top: int, width: int, height: int) -> Floats:
         """For each layer, the likelihood that it is what each cell of a window shows."""
         shares = np.zeros((len(self._boxes), height, width), np.float32)
-        _shares(*self._arrays(), left, top, shares)
+        _shares(self._arrays, left, top, shares)
         return shares
-
-    def _arrays(self) -> tuple[Cells, Floats, Numbers, Floats, Floats, NDArray[np.intp]]:
-        return self._cells, self._misses, self._boxes, self._templates, self._odds, self._order
 
 
 def explained(
@@ -144,21 +139,13 @@ def _column(box: Numbers, x: int) -> int:
 
 
 @kernel
-def _context(
-    cells: Cells,
-    misses: Floats,
-    boxes: Numbers,
-    templates: Floats,
-    odds: Floats,
-    order: NDArray[np.intp],
-    index: int,
-    window: tuple[int, ...],
-) -> Floats:
+def _context(arrays: _Arrays, index: int, window: tuple[int, ...]) -> Floats:
     """What the other layers make of each cell of a window.
 
     With cover `a` and likelihood `p`, the layer multiplies a cell's likelihood by
     `1 + a * (p * context[0] - context[1])`. `context[2]` is the chance that no other covers it.
     """
+    cells, misses, boxes, templates, odds, order = arrays
     left, top, right, bottom = window
     context = np.empty((bottom - top, right - left, 3), np.float32)
     # At first the planes hold the likelihood from in front, from behind, and what is uncovered.
@@ -240,25 +227,16 @@ _MOVES = np.array(
 
 
 @kernel
-def _fit(
-    cells: Cells,
-    misses: Floats,
-    boxes: Numbers,
-    templates: Floats,
-    odds: Floats,
-    order: NDArray[np.intp],
-    index: int,
-    expected: Numbers,
-    spread: Numbers,
-) -> float:
+def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> float:
     """A coarse search over position, then ever smaller moves of position and size."""
+    cells, misses, boxes, templates, odds, _ = arrays
     template, own_odds = templates[index], odds[index]
     width, height = expected[2], expected[3]
     reach_x, reach_y = 3 * spread[0] + width / 4, 3 * spread[1] + height / 8
     left, right = _span(expected[0], reach_x + width + 2 * spread[2], 0, cells.shape[1])
     top, bottom = _span(expected[1], reach_y + 0.65 * height + 2 * spread[3], 0, cells.shape[0])
     window = (left, top, right, bottom)
-    context = _context(cells, misses, boxes, templates, odds, order, index, window)
+    context = _context(arrays, index, window)
     mass = 0.0
     for row in range(ROWS):
         for column in range(COLUMNS):
@@ -303,21 +281,12 @@ def _fit(
 
 
 @kernel
-def _view(
-    cells: Cells,
-    misses: Floats,
-    boxes: Numbers,
-    templates: Floats,
-    odds: Floats,
-    order: NDArray[np.intp],
-    index: int,
-    lesson: float,
-    colours: Floats,
-) -> tuple[float, ...]:
+def _view(arrays: _Arrays, index: int, lesson: float, colours: Floats) -> tuple[float, ...]:
+    cells, misses, boxes, templates, odds, _ = arrays
     box = boxes[index]
     window = _extent(box, 0, 0, cells.shape[1], cells.shape[0])
     left, top, right, bottom = window
-    context = _context(cells, misses, boxes, templates, odds, order, index, window)
+    context = _context(arrays, index, window)
     mass, crowded, exposed, around, spilt = 1e-6, 0.0, 0.0, 1e-6, 0.0
     highest, lowest = bottom, top
     for y in range(top, bottom):
@@ -360,17 +329,8 @@ def _cover(boxes: Numbers, templates: Floats, cover: Floats) -> None:
 
 
 @kernel
-def _shares(
-    cells: Cells,
-    misses: Floats,
-    boxes: Numbers,
-    templates: Floats,
-    odds: Floats,
-    order: NDArray[np.intp],
-    left: int,
-    top: int,
-    shares: Floats,
-) -> None:
+def _shares(arrays: _Arrays, left: int, top: int, shares: Floats) -> None:
+    cells, _, boxes, templates, odds, order = arrays
     for y in range(top, top + shares.shape[1]):
         for x in range(left, left + shares.shape[2]):
             let_through = 1.0

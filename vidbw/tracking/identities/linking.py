@@ -22,7 +22,7 @@ _LOOSE_END = 4.0
 _LOOSE_END_AT_EDGE = 1.5
 _MARGIN = 2.0
 _ROUNDS = 3
-_LONGEST_OUTSIDE = 0.8
+_LONGEST_OUTSIDE = 1.2
 """Seconds after which someone who left the picture comes back as a newcomer."""
 _LOOKS = 25.0
 _SAME_LOOKS = 0.48
@@ -41,6 +41,8 @@ class _End:
     loose_cost: float
     cut_time: float
     """Of the step nearest to the cut."""
+    inside_time: float
+    """Of the nearest step that is mostly in the picture."""
     at_edge: bool
 
 
@@ -145,12 +147,21 @@ def _end(steps: Sequence[Step], colours: Floats, clear_time: float, picture: Box
     slope = (weights * (times - time)) @ boxes / (weights @ (times - time) ** 2 + 2e-3)
     colours = np.maximum(colours, 0)
     looks = np.sqrt(colours / (colours.sum() + 1e-12))
+    inside = next((s for s in seen if s.box.shared_area(picture) > s.box.area / 2), seen[-1])
     at_edge = not picture.holds(seen[0].box, margin=0.3 * seen[0].box.size)
     brief = min(1.0, sum(step.duration for step in seen) / 0.5 + clear_time)
     loose_cost = (_LOOSE_END_AT_EDGE if at_edge else _LOOSE_END) * brief
     box = Box(*(weights @ boxes).tolist())
     return _End(
-        time, box, (slope[0], slope[1]), looks, clear_time, loose_cost, steps[0].time, at_edge
+        time,
+        box,
+        (slope[0], slope[1]),
+        looks,
+        clear_time,
+        loose_cost,
+        steps[0].time,
+        inside.time,
+        at_edge,
     )
 
 
@@ -158,7 +169,8 @@ def _link_cost(head: _End | None, tail: _End | None) -> float:
     if head is None or tail is None:
         return sum(end.loose_cost for end in (head, tail) if end)
     gap = tail.time - head.time
-    if head.at_edge and tail.cut_time - head.cut_time > _LONGEST_OUTSIDE:
+    has_left = head.at_edge and tail.cut_time - head.cut_time > _LONGEST_OUTSIDE / 4
+    if has_left and tail.inside_time - head.inside_time > _LONGEST_OUTSIDE:
         return 100.0
     size = (head.box.size + tail.box.size) / 2
     (head_x, head_y), (tail_x, tail_y) = head.velocity, tail.velocity
