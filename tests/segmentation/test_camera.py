@@ -78,3 +78,17 @@ def test_outlined_frames_of_two_views_are_refused(stage, walk, pets_clip):
 def test_a_model_refuses_another_view(walk, pets_clip, scene_model):
     with pytest.raises(ViewChanged):
         scene_model.fitted_to([frame for frame, _ in elsewhere(walk, pets_clip, range(60))[:8]])
+
+
+def test_a_burnt_in_clock_does_not_hide_a_cut(stage, walk, pets_clip):
+    def stamped(frame):
+        pixels = frame.pixels.copy()
+        pixels[:26] = 0
+        cv2.putText(
+            pixels, "2009-01-20 10:35 CAM", (8, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (255,) * 3
+        )
+        return replace(frame, pixels=pixels)
+
+    take = [(stamped(f), truth) for f, truth in elsewhere(walk, pets_clip, range(25, 60))]
+    with pytest.raises(ViewChanged, match="frame 25"):
+        stage.score(stage.learn(take), take)

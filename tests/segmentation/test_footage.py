@@ -141,3 +141,8 @@ def test_nothing_is_proposed_where_nothing_moves(stage):
     frames = [stage.shot(n)[0] for n in range(10)]
     assert not propose(frames, frames[0]).any()
     assert not propose([], frames[0]).any()
+
+
+def test_someone_outlined_who_never_moves_stays_outlined(stage):
+    take = [stage.shot(n, (1, 60, 90)) for n in range(80)]
+    assert stage.score(stage.learn(take), take, first=70) > 0.9

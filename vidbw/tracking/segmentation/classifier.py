@@ -1,4 +1,4 @@
-"""Object or ground: forests that each refine the guess of the one before, then a minimum cut."""
+"""Object or ground: one forest guesses, a second refines the guess, and a minimum cut decides."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from vidbw.tracking.segmentation.features import CONTEXT_COUNT, LOOK_COUNT, Regi
 from vidbw.tracking.segmentation.imaging import blurred, difference
 from vidbw.tracking.segmentation.scene import Scene, stirred_regions
 
-FEATURE_COUNTS = (LOOK_COUNT, CONTEXT_COUNT, CONTEXT_COUNT)
-_TREES = (40, 40, 50)
+FEATURE_COUNTS = (LOOK_COUNT, CONTEXT_COUNT)
+_TREES = (40, 60)
 _ROWS = 100_000
-_MOST_PIXELS = 1_100_000
+_MOST_PIXELS = 850_000
 _FEWEST_ROWS = 32
 
 # In log-odds.
@@ -78,7 +78,7 @@ def fit_stages(
     stages: list[Forest] = []
     tables = [region.look() for region in regions]
     need: NDArray[np.floating] = weight
-    for trees in _TREES if effort >= 1 else _TREES[:2]:
+    for trees in _TREES:
         if stages:
             odds = [stages[-1].predict(table) for table in tables]
             tables = [region.context(guess) for region, guess in zip(regions, odds, strict=True)]
@@ -106,9 +106,8 @@ def judge(
     for box, inside in stirred_regions(pixels, scene, ignore):
         region = Region(pixels, scene, box, inside)
         odds = stages[0].predict(region.look())
-        for stage in stages[1:]:
-            if odds.max() > _HOPELESS:
-                odds = stage.predict(region.context(odds))
+        if odds.max() > _HOPELESS:
+            odds = stages[1].predict(region.context(odds))
         belief = region.spread(odds, -2 * _SURE).clip(-1.2 * _SURE, 1.2 * _SURE)
         if before is not None:
             change = blurred(difference(pixels[box], before.pixels[box]), 3) / _UNCHANGED

@@ -29,7 +29,7 @@ from vidbw.tracking.segmentation.scene import CELL, NOISE_FLOOR, Scene, measure_
 
 _AGREEMENT = 3.0  # times the usual distance between two views of the ground
 _STEADY = 1.3  # votes, a picture's own included
-_ROUNDS = 3
+_ROUNDS = 2
 
 # Costs, on the scale of the log of a look's votes.
 _UNLIKE_OUTLINED_GROUND = 1.0
@@ -54,11 +54,8 @@ def survey(pictures: Sequence[Pixels], outlined: Sequence[Mask]) -> Survey:
     montage.choice = montage.costs.argmin(axis=0)
     montage.choose(2)
     empty = montage.picture()
-    for turn in range(_ROUNDS):
-        witnesses = sorted({*range(len(outlined)), *range(turn % 2, len(pictures), 2)})
-        if not _dispel_ghosts(
-            montage, empty, {index: pictures[index] for index in witnesses}, outlined
-        ):
+    for _ in range(_ROUNDS):
+        if not _dispel_ghosts(montage, empty, pictures, outlined):
             break
         montage.choose(1)
         empty = montage.picture()
@@ -123,14 +120,14 @@ def _never_left(picture: Pixels, empty: Pixels, likeness: Floats, objects: Mask)
 
 
 def _dispel_ghosts(
-    montage: Montage, empty: Pixels, witnesses: dict[int, Pixels], outlined: Sequence[Mask]
+    montage: Montage, empty: Pixels, pictures: Sequence[Pixels], outlined: Sequence[Mask]
 ) -> bool:
-    """Charge for the present choice where two pictures, or an outlined one, show it is a thing."""
+    """Where two pictures, or an outlined one, show a ghost, charge for every look but theirs."""
     tolerance = resized(montage.usual, empty.shape) * (_AGREEMENT / 2) + 6
     votes = np.zeros(montage.grid, np.intp)
-    to_choice = montage.distances_to_choice()
-    haunted = np.zeros(to_choice.shape, np.bool_)
-    for index, picture in witnesses.items():
+    near = np.minimum(montage.distances_to_choice() / 2, _AGREEMENT)
+    cleared = np.zeros(near.shape, np.bool_)
+    for index, picture in enumerate(pictures):
         differs = closed(opened(blurred(difference(picture, empty), 3) > tolerance, 1), 2)
         vouched = index < len(outlined)
         candidates = differs & ~grown(outlined[index], 3) if vouched else differs
@@ -143,10 +140,10 @@ def _dispel_ghosts(
                 montage.support[index] > _STEADY
             )
             votes += cells * (1 + vouched)
-            haunted |= cells & (to_choice < montage.distances_to(index))
-    haunted &= votes >= 2
+            cleared |= cells & (montage.distances_to(index) < near)
+    haunted = (votes >= 2) & ~cleared
     montage.costs += np.float32(_GHOST) * haunted
-    return bool(haunted.any())
+    return bool(np.take_along_axis(haunted, montage.choice[None], 0).sum() > 3)
 
 
 def _noise(pictures: Sequence[Pixels], busy: Sequence[Mask], empty: Pixels) -> Floats:

@@ -18,9 +18,11 @@ def matched(
     """Yield the matched pixels and motion of each picture with the reference's view."""
     landmarks = Landmarks(reference, avoid)
     count = min(len(pictures), _MOST_SAMPLES)
-    for index in np.linspace(0, len(pictures) - 1, count).round().astype(int).tolist():
+    for index in np.linspace(0, len(pictures) - 1, count).round().astype(int):
         pixels = as_rgb(resized(pictures[index], reference.shape))
         bearing = landmarks.locate(pixels)
-        if bearing.found and is_shake(bearing.motion, reference.shape):
+        if (bearing.central if count > 1 else bearing.found) and is_shake(
+            bearing.motion, reference.shape
+        ):
             steady = steadied(pixels, bearing.motion, reference)
             yield Exposure(reference).relit(steady, avoid), bearing.motion

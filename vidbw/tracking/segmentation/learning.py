@@ -37,6 +37,7 @@ _GUESSED_PICTURES = 12
 _OUTLINED_BUDGET = 300_000
 _GUESSED_BUDGET = 25_000
 _DRAFT = 0.4
+_SHORTEST_SIDE = 8
 
 
 def learn_scene(
@@ -51,6 +52,8 @@ def learn_scene(
     if not examples:
         raise UsageError("at least one outlined frame is needed")
     size = examples[0][0].shape[:2]
+    if min(size) < _SHORTEST_SIDE:
+        raise VidbwError(f"frames must be at least {_SHORTEST_SIDE} pixels high and wide")
     ignore = np.zeros(size, np.bool_) if ignore is None else checked_ignore(ignore, size)
     pictures, outlined = _matched_examples(examples, ignore)
     course = _Course(pictures, outlined, samples, resized_mask(ignore, pictures[0].shape))

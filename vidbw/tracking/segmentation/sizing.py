@@ -8,7 +8,7 @@ import numpy as np
 from vidbw.frames import Frame, Mask
 from vidbw.tracking.segmentation.imaging import Size, pieces, resized, thickness
 
-_USUAL_AREA = 250_000
+_USUAL_AREA = 200_000
 _LARGEST_AREA = 1_000_000
 _LEAST_THICKNESS = 12
 

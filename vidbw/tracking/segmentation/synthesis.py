@@ -15,7 +15,7 @@ from vidbw.tracking.segmentation.imaging import LUMA, as_bytes, grown, resized, 
 from vidbw.tracking.segmentation.scene import Scene
 from vidbw.tracking.segmentation.view import Motion
 
-_OBJECT_PIXELS = 150_000
+_OBJECT_PIXELS = 120_000
 _BUDGET = 100_000
 _COVER = 0.10  # of each lesson
 _MOST_LESSONS = 30

@@ -1,6 +1,5 @@
 """Where the camera points: undo its shake, and notice a pan, a zoom or a cut."""
 
-from collections import deque
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias, cast
@@ -28,7 +27,7 @@ _JOLT = 0.06  # of the diagonal, in any one frame
 _DRIFT_FRAMES = 8
 _GLITCH = 3  # frames that a flash or a damaged picture may last
 _CUT = "the footage cuts to another scene, or the camera turns away,"
-_PATIENCE = 50  # frames for which something may block the whole view
+_BLOCKED = 50  # frames for which something may block the whole view
 
 
 class ViewChanged(VidbwError):
@@ -49,10 +48,13 @@ class ViewChanged(VidbwError):
 class Bearing:
     """How a frame lies against the scene."""
 
-    motion: Motion | None
+    pattern: Pixels
+    """The frame, small and free of its light."""
+    motion: Motion | None = None
     """None if it has not moved, or is not recognised."""
-    found: float
-    """The share of the landmarks that were found."""
+    found: bool = False
+    central: bool = False
+    """It was also recognised away from its edges, where clocks and frames are printed."""
     blank: bool = False
     """It has too little detail to tell: the lights are out, or the lens is covered."""
 
@@ -76,14 +78,15 @@ class Landmarks:
                     y, x = np.unravel_index(cell.argmax(), cell.shape)
                     points.append((left + x + _RADIUS, top + y + _RADIUS))
         self._points = np.array(points, np.float32).reshape(-1, 2)
+        self._central = np.abs(self._points / self._size[::-1] - 0.5).max(axis=1) < 0.36
         self._patches = _patches(self._reference, self._points)
 
     def locate(self, pixels: Pixels) -> Bearing:
-        if len(self._points) < 3 * _LEAST_LANDMARKS:
-            return Bearing(None, 1.0)
         picture, detail = self._contrast(pixels)
+        if len(self._points) < 3 * _LEAST_LANDMARKS:
+            return Bearing(picture, found=True, central=True)
         if detail < _DARKEST * self._detail:
-            return Bearing(None, 0.0, blank=True)
+            return Bearing(picture, blank=True)
         window = (2 * _RADIUS + 1,) * 2
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
         moved = cv2.calcOpticalFlowPyrLK(
@@ -96,22 +99,18 @@ class Landmarks:
         astray = unmoved > alike + 0.02
         moved[astray] = self._points[astray]
         found = np.maximum(alike, unmoved) > 0.7
-        before, after = self._points[found], moved[found]
-        still = int((np.hypot(*(after - before).T) < _STILL).sum())
-        motion, agreeing = None, still
-        if len(before) >= _LEAST_LANDMARKS and still < 0.5 * len(before):
-            fit, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.0)
-            if fit is not None and inliers.sum() >= max(_LEAST_LANDMARKS, 2 * still):
-                motion, agreeing = fit.astype(np.float64), int(inliers.sum())
-                motion[:, 2] *= self._scale
-        if agreeing < _LEAST_LANDMARKS:
-            return Bearing(None, 0.0, blank=detail < 3 * _DARKEST * self._detail)
-        return Bearing(motion, agreeing / len(self._points))
+        motion, agreeing = _consensus(self._points[found], moved[found])
+        if agreeing.sum() < _LEAST_LANDMARKS:
+            return Bearing(picture, blank=detail < 3 * _DARKEST * self._detail)
+        if motion is not None:
+            motion[:, 2] *= self._scale
+        central = self._central[found][agreeing].sum() >= 2 or self._central.sum() < 8
+        return Bearing(picture, motion, found=True, central=bool(central))
 
     def _contrast(self, pixels: Pixels) -> tuple[Pixels, float]:
         """Brightness relative to its surroundings, and how much it varies."""
         grey = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), self._size).astype(np.float32)
-        grey -= blurred(grey, 31)
+        grey = cv2.GaussianBlur(grey, (3, 3), 0) - blurred(grey, 31)
         spread = blurred(np.abs(grey), 31)
         detail = float(spread.mean())
         relative = cv2.divide(grey, spread + (0.5 * detail + 0.5), scale=50)
@@ -124,32 +123,36 @@ class ViewWatch:
     def __init__(self, size: tuple[int, ...]) -> None:
         self._size = size
         self._lasting = np.eye(2, 3)
-        self._found: deque[float] = deque(maxlen=3)
-        self._most_found = 0.0
+        self._last: Bearing | None = None
         self._lost: list[int] = []
-        self._cause = _CUT
+        self._cause, self._patience = _CUT, 0
 
     def shows_scene(self, bearing: Bearing, frame: int) -> bool:
         """Say whether the frame can be segmented, or raise `ViewChanged`."""
         if bearing.blank:
             return False
+        last, self._last = self._last, bearing
         motion = np.eye(2, 3) if bearing.motion is None else bearing.motion
-        if bearing.found and is_shake(motion, self._size):
+        near = is_shake(motion, self._size)
+        # What blocks the view comes in bit by bit. A cut changes all but a burnt-in clock at once.
+        if self._lost:
+            abrupt = self._patience == _GLITCH
+        else:
+            abrupt = not bearing.central and last is not None and _unrelated(last, bearing)
+        if bearing.found and near and (bearing.central or not abrupt):
             self._lost.clear()
-            self._found.append(bearing.found)
-            self._most_found = max(0.99 * self._most_found, bearing.found)
             self._lasting += (motion - self._lasting) / _DRIFT_FRAMES
             if _reach(self._lasting, self._size) > _DRIFT:
                 raise ViewChanged(frame, self._name(motion))
             return True
         if not self._lost:
-            self._cause = self._name(motion) if bearing.found > 0.3 else _CUT
+            turned = bearing.central and not near
+            self._cause = self._name(motion) if turned else _CUT
+            self._patience = _GLITCH if abrupt or turned else _BLOCKED if last else _BLOCKED // 2
         self._lost.append(frame)
-        # What blocks the view covers the landmarks bit by bit; a cut takes them all at once.
-        blocked = self._cause == _CUT and min(self._found, default=1) < 0.4 * self._most_found
-        if len(self._lost) > (_PATIENCE if blocked else _GLITCH):
+        if len(self._lost) > self._patience:
             raise ViewChanged(self._lost[0], self._cause)
-        return blocked
+        return self._patience == _BLOCKED
 
     def _name(self, motion: Motion) -> str:
         zoom = abs(np.hypot(*motion[0, :2]) - 1) / 2
@@ -176,6 +179,29 @@ def shaken(picture: Pixels, motion: Motion | None) -> Pixels:
         return picture
     size = picture.shape[1::-1]
     return cast("Pixels", cv2.warpAffine(picture, motion, size, borderMode=cv2.BORDER_REPLICATE))
+
+
+def _consensus(before: Floats, after: Floats) -> tuple[Motion | None, Mask]:
+    """The simplest motion that most landmarks share, and which ones do."""
+    shifts = after - before
+    still = np.hypot(*shifts.T) < _STILL
+    if len(before) < 2 * _LEAST_LANDMARKS or still.mean() >= 0.5:
+        return None, np.hypot(*shifts.T) < 1
+    fit, inliers = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.0)
+    if fit is None or inliers.sum() < max(2 * _LEAST_LANDMARKS, 2 * still.sum()):
+        return None, np.hypot(*shifts.T) < 1
+    agreeing = inliers.ravel() > 0
+    shift = np.median(shifts[agreeing], axis=0)
+    if np.median(np.hypot(*(shifts[agreeing] - shift).T)) > 1.5 * _STILL:
+        return fit.astype(np.float64), agreeing
+    return (np.c_[np.eye(2), shift] if np.hypot(*shift) > _STILL else None), agreeing
+
+
+def _unrelated(first: Bearing, second: Bearing) -> bool:
+    """Whether the middles of two frames have nothing in common, even roughly."""
+    middles = (resized(bearing.pattern, (24, 32))[3:-3, 3:-3] for bearing in (first, second))
+    one, other = (middle - middle.mean() for middle in middles)
+    return bool((one * other).sum() < 0.3 * np.linalg.norm(one) * np.linalg.norm(other))
 
 
 def _reach(motion: Motion, size: tuple[int, ...]) -> float:
