@@ -64,3 +64,16 @@ def test_a_photograph_that_is_mostly_white_is_told_from_white_paper(portrait, he
 def test_an_unusable_drawing_is_explained(portrait, drawing, message):
     with pytest.raises(VidbwError, match=message):
         line_strengths(portrait, drawing(portrait))
+
+
+def test_a_pair_in_the_wrong_order_is_refused(portrait, head):
+    drawing = np.where(head[..., None], np.uint8([0, 255, 0]), portrait)
+    with pytest.raises(VidbwError, match="give it first"):
+        line_strengths(drawing, portrait)
+
+
+def test_lines_in_two_colours_are_not_half_read(portrait, head):
+    drawing = np.where(head[..., None], np.uint8([0, 255, 0]), portrait)
+    drawing[200, 20:220] = (0, 0, 255)
+    with pytest.raises(VidbwError, match="one colour"):
+        line_strengths(portrait, drawing)

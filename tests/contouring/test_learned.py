@@ -48,6 +48,14 @@ def test_outlining_half_of_a_real_scene_finds_that_half_later(footage, share_nea
     assert share_near(everything & ~upper, lines) < 0.25
 
 
+def test_an_example_of_another_scene_leaves_as_many_lines(portrait, footage):
+    (frame,) = open_source(footage).frames(0, 1)
+    scene = frame.pixels[::2, ::2]
+    model = vidbw.learn_contours([(scene, vidbw.contours(scene))])
+    taught, plain = ((vidbw.contours(portrait, each) == 0).sum() for each in (model, None))
+    assert 0.9 < taught / plain < 1.2
+
+
 @pytest.mark.parametrize(("scenes", "least"), [(0, 0.7), (6, 0.6)])
 def test_the_shipped_model_and_a_small_rebuilt_one_find_unseen_scenes(scenes, least, share_near):
     model = fit_artificial(scenes) if scenes else None

@@ -11,6 +11,7 @@ _CHANGED = 60
 
 _FAINTEST = 24
 _FEWEST_PIXELS = 8
+_MOST_STRAY = 0.25
 _SAMPLES = 250_000
 
 
@@ -22,6 +23,8 @@ def line_strengths(photo: Pixels, drawing: Pixels) -> Floats:
     _check_size(photo, drawing)
     photo, drawing = as_rgb(photo), as_rgb(drawing)
     if is_drawn_over(photo, drawing):
+        if _is_swapped(photo, drawing):
+            raise VidbwError("the lines are on the photograph; give it first, and then the drawing")
         return marker_lines(photo, drawing).astype(np.float32)
     return _lines_on_plain_ground(drawing)
 
@@ -70,7 +73,24 @@ def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
     lines = _without_specks(lines | (hidden & (bridged > 0)))
     if not lines.any() or np.median(change[lines]) < 2 * _FAINTEST:
         raise VidbwError("the drawing has no lines, only specks; use a colour that stands out")
+    if stray_share(photo, drawing) > _MOST_STRAY:
+        raise VidbwError(
+            "the drawing differs from its picture in more than lines of one colour; "
+            "draw over the very same picture, with one pen"
+        )
     return lines
+
+
+def stray_share(photo: Pixels, drawing: Pixels) -> float:
+    """The share of the clear differences between RGB pictures that no one marker explains."""
+    changed = _largest_channel(cv2.absdiff(photo, drawing)) > _CHANGED
+    if changed.sum() < _FEWEST_PIXELS:
+        return 0.0
+    under, drawn = photo[changed], drawing[changed]
+    marker, before = _marker_colour(under, drawn), under.astype(np.float32)
+    moved, full = _balanced(drawn - before), _balanced(marker - before)
+    lengths = np.linalg.norm(moved, axis=1) * np.linalg.norm(full, axis=1)
+    return float(((moved * full).sum(axis=1) <= 0.6 * lengths).mean())
 
 
 def as_rgb(picture: Pixels) -> Pixels:
@@ -83,6 +103,26 @@ def _check_size(photo: Pixels, drawing: Pixels) -> None:
             f"the drawing is {drawing.shape[1]}x{drawing.shape[0]} but its picture is "
             f"{photo.shape[1]}x{photo.shape[0]}; save it at the same size"
         )
+
+
+def _is_swapped(photo: Pixels, drawing: Pixels) -> bool:
+    """A marker's colour is foreign to what lies beside its lines, and what it covers is not."""
+    change = _largest_channel(cv2.absdiff(photo, drawing))
+    changed = change > _CHANGED
+    near = cv2.dilate(changed.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
+    beside = photo[near & (change < _FAINTEST)]
+    if not len(beside):
+        return False
+    one, other = photo[changed], drawing[changed]
+    covered, drawn = (
+        (np.abs(beside - colour).max(axis=1) < _CHANGED).mean()
+        for colour in (_marker_colour(other, one), np.median(other, axis=0))
+    )
+    return bool(covered < 0.01 and drawn > 0.1 and _spread(one) < _spread(other))
+
+
+def _spread(colours: Pixels) -> float:
+    return float(np.quantile(np.abs(colours - np.median(colours, axis=0)).max(axis=1), 0.3))
 
 
 def _lines_on_plain_ground(drawing: Pixels) -> Floats:

@@ -21,6 +21,8 @@ from vidbw.learner import Forest
 PATTERNS_FILE = "artificial.npz"
 _FAINTEST_RIDGE = 0.04
 _PALETTE_SIDE = 6
+_STRANGENESS = 0.8
+"""Log-odds given back in a scene unlike the examples, where every contour looks unlike theirs."""
 _FEATURES = {
     "coarse": COARSE_FEATURES,
     "fine": FINE_FEATURES,
@@ -47,7 +49,8 @@ class LearnedModel:
         ridges, features = candidates(self.coarse, self.fine, measure_contrast(rgb))
         odds = self.shape.predict(features[:SHAPE_FEATURES].T)
         if len(self.palettes):
-            odds += self._trust_in_looks(rgb) * self.looks.predict(features.T)
+            trust = self._trust_in_looks(rgb)
+            odds += trust * self.looks.predict(features.T) + (1 - trust) * _STRANGENESS
         return ridges, chance(odds)
 
     def _trust_in_looks(self, rgb: Pixels) -> float:
