@@ -4,6 +4,8 @@ Usage: python benchmarks/counting.py TRACKS.txt gt.txt
 
 TRACKS.txt is what `vidbw track -o TRACKS.txt` wrote. "Plain" counts every change of side by the
 true feet, with none of vidbw's counting; "true" puts the true boxes through vidbw's counter.
+Rows that gt.txt flags as not scored are kept: they are people at the picture's edge, who cross too.
+gt.txt lacks the walker on the far path in frames 66 to 173, who crosses x=100 to x=250.
 """
 
 import sys
@@ -38,7 +40,7 @@ def plainly_counted(rows: np.ndarray) -> list[int]:
 
 
 if __name__ == "__main__":
-    found, truth = read_boxes(Path(sys.argv[1])), read_boxes(Path(sys.argv[2]), is_truth=True)
+    found, truth = read_boxes(Path(sys.argv[1])), read_boxes(Path(sys.argv[2]))
     table = np.array([counted(found), counted(truth), plainly_counted(truth)]).T
     print(f"{'line':8}{'vidbw':>7}{'true':>7}{'plain':>7}")
     for name, counts in zip([*LINES, "all"], [*table, table.sum(axis=0)], strict=True):

@@ -35,7 +35,9 @@ def frames(source):
 def save(tmp_path):
     def save(name, content):
         path = tmp_path / name
-        if isinstance(content, np.ndarray):
+        if isinstance(content, Image.Image):
+            content.save(path)
+        elif isinstance(content, np.ndarray):
             Image.fromarray(content).save(path, quality=85)
         else:
             path.write_text(content if isinstance(content, str) else json.dumps(content))
@@ -93,6 +95,12 @@ CVAT_IMAGE = """<annotations><image id="0" name="frame_000004" width="768" heigh
         ("on-white.png", grey(~PEOPLE)),
         ("smooth.png", cv2.GaussianBlur(grey(PEOPLE), (0, 0), 0.8)),
         ("lossy.jpg", grey(PEOPLE)),
+        ("dark-on-white.jpg", np.where(PEOPLE[..., None], [200, 0, 0], 255).astype(np.uint8)),
+        ("on-grey.jpg", np.where(PEOPLE, 255, 100).astype(np.uint8)),
+        ("faint-layer.png", np.dstack([grey(PEOPLE)] * 3 + [grey(PEOPLE) // 3])),
+        ("optimised.png", Image.fromarray(grey(PEOPLE)).quantize(2)),
+        ("few-greys.png", Image.fromarray(cv2.GaussianBlur(grey(PEOPLE), (0, 0), 0.7)).quantize(6)),
+        ("broad-lines.png", drawn(np.full((576, 768), 255, np.uint8), 0, 2)),
         ("layer.png", np.dstack([0 * grey(PEOPLE)] * 3 + [grey(PEOPLE)])),
         ("cdnet.png", np.maximum(grey(PEOPLE), cv2.dilate(grey(PEOPLE), None) // 255 * 170)),
         ("lines.png", drawn(np.full((576, 768), 255, np.uint8), 0, 1)),
@@ -117,6 +125,20 @@ def test_grey_ids_are_kept(save, source, ids):
 def test_each_colour_is_an_object(save, source):
     colours = np.array([(0, 0, 0), (0, 0, 200), (0, 200, 0), (200, 0, 0)], np.uint8)
     assert (read_outlines(save("a.png", colours[IDS]), source, [0])[0].ids == IDS).all()
+    for name in "a.gif", "optimised.png":  # Their ground is not at index 0.
+        path = save(name, Image.fromarray(colours[IDS]).quantize(4))
+        assert (read_outlines(path, source, [0])[0].ids == IDS).all()
+
+
+def test_a_cut_out_on_black_keeps_its_dark_parts(save, source, frames):
+    cut = np.maximum(frames[0], 3) * PEOPLE[..., None]
+    assert ((read_outlines(save("a.png", cut), source, [0])[0].ids > 0) == PEOPLE).all()
+
+
+@pytest.mark.parametrize("wrong", [1, 40])
+def test_a_drawing_given_with_the_wrong_frame_names_its_own(save, source, frames, wrong):
+    with pytest.raises(VidbwError, match=f"shows frame 0, not {wrong}"):
+        read_outlines(save("a.png", drawn(frames[0], (255, 0, 0), 2)), source, [wrong])
 
 
 @pytest.mark.parametrize(
@@ -145,9 +167,15 @@ def test_the_frame_is_told_by_a_drawing_a_name_or_the_fit(save, source, frames):
         return read_outlines(save(name, content), source)[0].frame
 
     assert frame_of("drawn.jpg", drawn(frames[12], (255, 0, 0), 2)) == 12
-    assert frame_of("000031.png", grey(PEOPLE)) == 31
-    assert frame_of("lobby_frame_7.png", grey(PEOPLE)) == 7
+    paler = (255 * (frames[0] / 255) ** 0.85).astype(np.uint8)
+    assert frame_of("snapshot.png", drawn(paler, (255, 0, 0), 2)) == 0
+    on_the_lawn = np.pad(np.full((40, 20), 255, np.uint8), ((500, 36), (100, 648)))
+    assert frame_of("000031.png", on_the_lawn) == 31
+    assert frame_of("lobby_frame_7.png", on_the_lawn) == 7
     assert frame_of("cam2.png", grey(PEOPLE)) == 0
+    assert frame_of("frame_0001.png", grey(PEOPLE)) == 0  # As ffmpeg numbers them.
+    with pytest.raises(VidbwError, match="name says frame 31, but its outlines fit frame 0"):
+        frame_of("000031.png", grey(PEOPLE))
 
 
 def test_a_mask_finds_its_frame_in_reversed_footage(save, frames, tmp_path):
@@ -156,7 +184,7 @@ def test_a_mask_finds_its_frame_in_reversed_footage(save, frames, tmp_path):
         save(f"clip/{number + 1}.bmp", pixels)
     folder = open_source(tmp_path / "clip")
     assert read_outlines(save("mask.png", grey(PEOPLE)), folder)[0].frame == 12
-    assert read_outlines(save("3.png", grey(PEOPLE)), folder)[0].frame == 2
+    assert read_outlines(save("13.png", grey(PEOPLE)), folder)[0].frame == 12
 
 
 def test_labelmes_picture_outranks_its_name(save, source, frames):

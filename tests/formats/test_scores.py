@@ -123,3 +123,10 @@ def test_cdnets_labels_and_numbering(tmp_path, label, precision):
         Image.fromarray(mask).save(tmp_path / name)
     scores = evaluate_masks(tmp_path / "found", tmp_path / "truth")
     assert (scores.frames, scores.region_precision, scores.region_recall) == (2, precision, 1)
+
+
+def test_the_noise_of_a_jpeg_truth_is_no_object(tmp_path):
+    for name in "found/0.png", "truth/0.jpg":
+        (tmp_path / name).parent.mkdir()
+        Image.fromarray(square(21)).save(tmp_path / name)
+    assert evaluate_masks(tmp_path / "found", tmp_path / "truth").region_f == 1

@@ -9,6 +9,7 @@ import numpy as np
 from vidbw.errors import UsageError, VidbwError
 from vidbw.io.annotations.boxes import read_boxes
 from vidbw.io.annotations.documents import Fault, blaming
+from vidbw.io.annotations.pictures import JPEG_SUFFIXES
 from vidbw.io.sources import pictures_in
 from vidbw.io.stills import read_labels, read_still
 from vidbw.metrics.masks import MaskScores, score_masks
@@ -60,6 +61,8 @@ def _by_frame(folder: Path) -> dict[int, Path]:
 
 def _labels(path: Path) -> np.ndarray:
     """Grey levels where the picture is grey, since CDnet's labels are those; else 0 or 1."""
+    if path.suffix.lower() in JPEG_SUFFIXES:  # Its ground is not quite black.
+        return np.asarray(read_still(path).max(axis=2) > 127)
     stored = read_labels(path)
     if stored.dtype != np.uint8:
         return stored

@@ -9,12 +9,15 @@ from scipy import ndimage
 from vidbw.frames import Mask, Pixels
 from vidbw.io.annotations.documents import Fault
 from vidbw.io.annotations.strokes import enclosed
-from vidbw.io.stills import read_labels, read_still
+from vidbw.io.stills import read_labels, read_still, read_with_alpha
+from vidbw.metrics.masks import CDNET_LABELS
 from vidbw.outlines import Ids
+
+JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 
 _VOC_VOID = (224, 224, 192)
 """The colour of index 255 in the palette of Pascal VOC and DAVIS, where it means undecided."""
-_CDNET_LABELS = (0, 50, 85, 170, 255)
+_NOISE = 16
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -22,12 +25,19 @@ class Picture:
     """A picture file, which is either a mask or a frame that was drawn on."""
 
     def __init__(self, path: Path) -> None:
-        self._stored = stored = read_labels(path)
-        if stored.ndim == 3 and not self._has_alpha and (stored[..., :3] == stored[..., :1]).all():
-            self._stored = stored[..., 0]  # Grey, saved as RGB.
         self.shown: Pixels = read_still(path)
+        stored = read_labels(path)
+        self._stored = stored = (
+            read_with_alpha(path) if _is_reordered(stored, self.shown) else stored
+        )
+        if (
+            stored.ndim == 3
+            and self._opaque() is None
+            and (stored[..., :3] == stored[..., :1]).all()
+        ):
+            self._stored = stored[..., 0]  # Grey, saved as RGB.
         self.size = self.shown.shape[1], self.shown.shape[0]
-        self._is_lossy = path.suffix.lower() in (".jpg", ".jpeg", ".jpe", ".jfif")
+        self._is_lossy = path.suffix.lower() in JPEG_SUFFIXES
 
     def is_mask(self, frame: Pixels) -> bool:
         """Tell a mask from a drawing on some frame of the footage, given any frame of it."""
@@ -48,10 +58,10 @@ class Picture:
         values, opaque = self._values(), self._opaque()
         if opaque is not None:
             values = np.where(opaque, values + 1, 0)
-            if _flat(values)[opaque].mean() < 0.3:
+            if _flat(values)[opaque].sum() <= 0.3 * opaque.sum():
                 return _filled(opaque), True
         elif self._is_lossy or _is_soft(values):
-            values = self._hardened()
+            values = self._hardened(values, on_black=light_marks)
         elif self.holds_numbers:
             values = self._without_void(values)
         ground = 0 if opaque is not None or light_marks else self._ground(values)
@@ -79,28 +89,36 @@ class Picture:
             return np.asarray(stored[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32))
         return np.asarray(np.rint(np.nan_to_num(stored)), np.int64)
 
-    @property
-    def _has_alpha(self) -> bool:
-        return self._stored.shape[2:] == (4,) and bool((self._stored[..., 3] < 128).mean() > 0.1)
-
     def _opaque(self) -> Mask | None:
-        return np.asarray(self._stored[..., 3] >= 128) if self._has_alpha else None
+        """The paint on a transparent layer, however faint the layer was set to be."""
+        if self._stored.shape[2:] != (4,):
+            return None
+        alpha = self._stored[..., 3]
+        opaque = np.asarray(alpha > alpha.max() / 2)
+        return opaque if opaque.mean() < 0.9 else None
 
     def _ground(self, values: np.ndarray) -> int:
         """Zero, unless it is missing, or lies inside a white surround."""
         edge = _edge(values)
-        kinds, counts = np.unique(edge, return_counts=True)
-        commonest = int(kinds[counts.argmax()])
-        is_paper = counts.max() > 0.6 * len(edge) and (values == commonest).mean() > 0.5
+        commonest = _commonest(edge)
+        is_paper = (edge == commonest).mean() > 0.6 and (values == commonest).mean() > 0.5
         is_white = self.shown[values == commonest].mean() > 200
         return commonest if (is_paper and is_white) or not (values == 0).any() else 0
 
-    def _hardened(self) -> np.ndarray:
-        """Cut blurred edges half way up. Light is 1, and dark is 0."""
-        light = self.shown.max(axis=2)
-        if light.max() <= 16:
-            return np.zeros(light.shape, np.int64)
-        return np.asarray(light > np.quantile(light[light > 16], 0.9) / 2, np.int64)
+    def _hardened(self, values: np.ndarray, *, on_black: bool) -> np.ndarray:
+        """1 for what is unlike the ground. Blurred edges are cut half way up."""
+        ground = np.median(_edge(self.shown), axis=0).round().astype(np.int16)
+        is_surround = (np.abs(self.shown - ground).max(axis=2) <= _NOISE).mean() > 0.5
+        has_black = (self.shown.max(axis=2) <= _NOISE).any()
+        if on_black or not is_surround or (has_black and ground.mean() <= 200):
+            ground[:] = 0
+        height = np.abs(self.shown - ground).max(axis=2)
+        if not self._is_lossy and _is_cut_out(values, height):
+            return np.asarray(height > 0, np.int64)
+        crest = ndimage.maximum_filter(height, 2 * max(4, max(height.shape) // 200) + 1)
+        return np.asarray(
+            (height > crest / 2) & (crest > max(_NOISE, float(height.max()) / 4)), np.int64
+        )
 
     def _without_void(self, values: np.ndarray) -> np.ndarray:
         top = values == 255
@@ -109,9 +127,17 @@ class Picture:
         if tuple(self.shown[top][0]) == _VOC_VOID:
             return np.where(top, 0, values)
         rim = ndimage.binary_dilation(top) & ~top
-        if np.isin(values, _CDNET_LABELS).all() and 2 * (values[rim] == 170).sum() > rim.sum():
+        if np.isin(values, CDNET_LABELS).all() and 2 * (values[rim] == 170).sum() > rim.sum():
             return np.asarray(top, np.int64)
         return values
+
+
+def _is_reordered(stored: np.ndarray, shown: Pixels) -> bool:
+    """Whether an editor or optimiser chose the palette, so that its indices are no ids."""
+    if stored.ndim != 2 or stored.dtype != np.uint8:
+        return False
+    first = shown[stored == 0]
+    return bool(first[:1].any() and _commonest(_edge(stored)))
 
 
 def _edge(values: np.ndarray) -> np.ndarray:
@@ -125,16 +151,43 @@ def _flat(values: np.ndarray) -> Mask:
 
 
 def _is_soft(values: np.ndarray) -> bool:
-    """Whether many values occur only along edges, as after painting with a smooth brush."""
-    everywhere = len(np.unique(values[values != 0]))
-    solid = len(np.unique(values[_flat(values) & (values != 0)]))
-    return everywhere - solid > max(6, solid)
+    """Whether values occur only along edges, as after a smooth brush or a change of size."""
+    solid = np.unique(values[_flat(values)])
+    is_fringe = ~np.isin(values, solid) & (values != 0)
+    fringes = np.unique(values[is_fringe])
+    if len(fringes) > max(6, np.count_nonzero(solid)):
+        return True
+    if len(fringes) < 2 or len(solid) < 2 or np.isin(fringes, CDNET_LABELS).all():
+        return False
+    # A few such values may be small objects, unless they line the large ones.
+    bodies = ~is_fringe & (values != _commonest(_edge(values)))
+    rim = ndimage.binary_dilation(bodies) & ~bodies
+    return bool(2 * is_fringe[rim].sum() > rim.sum())
+
+
+def _is_cut_out(values: np.ndarray, height: np.ndarray) -> bool:
+    """Whether the shapes hold a photograph within sharp edges, and not paint within soft ones."""
+    depth = cv2.distanceTransform((height > 0).view(np.uint8), cv2.DIST_L1, 3)
+    rim, inside = depth == 1, depth > 3
+    if 2 * inside.sum() <= rim.sum() or _flat(values)[inside].mean() >= 0.5:
+        return False
+    return bool(np.median(height[rim]) > np.median(height[inside]) / 3)
+
+
+def _commonest(values: np.ndarray) -> int:
+    kinds, counts = np.unique(values, return_counts=True)
+    return int(kinds[counts.argmax()])
 
 
 def _filled(mask: Mask) -> Ids:
     """A binary mask as it is, or what it encloses if it is only lines on a plain ground."""
-    thickest = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L1, 3).max()
-    if 0 < thickest <= max(3, max(mask.shape) / 200):
+    depths = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L1, 3)[mask]
+    is_thin = depths <= max(3, max(mask.shape) / 200)
+    # Lines run together along a limb, and are then known by the room inside them.
+    if mask.any() and (
+        is_thin.all()
+        or (is_thin.mean() > 0.8 and ndimage.binary_fill_holes(mask).sum() > 1.5 * len(depths))
+    ):
         inside, _ = enclosed(mask)
         if (inside & ~mask).sum() > mask.sum() / 2:
             mask = inside

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from vidbw.contouring.drawings import marker_lines
+from vidbw.contouring.drawings import marker_lines, stray_share
 from vidbw.errors import VidbwError
 from vidbw.frames import Mask, Pixels
 from vidbw.io.annotations.choosing import (
@@ -22,7 +22,7 @@ from vidbw.io.annotations.coco import coco_sheets
 from vidbw.io.annotations.cvat import cvat_sheets
 from vidbw.io.annotations.documents import Fault, blaming, read_json, read_xml
 from vidbw.io.annotations.labelme import labelme_sheets
-from vidbw.io.annotations.locating import frame_fitting, frames_showing
+from vidbw.io.annotations.locating import frame_fitting, frame_meant, frames_showing
 from vidbw.io.annotations.pictures import Picture
 from vidbw.io.annotations.sheets import MAX_SHAPES, Shape, Sheet
 from vidbw.io.annotations.strokes import enclosed
@@ -31,6 +31,7 @@ from vidbw.outlines import Outline
 
 _NO_OBJECTS = ("__ignore__", "_background_", "__background__")
 """Labels that LabelMe's converters reserve."""
+_STRAY_ON_OWN_FRAME = 0.05
 
 log = logging.getLogger("vidbw")
 
@@ -177,7 +178,10 @@ def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> O
         if frame is None:
             raise not_a_frame(source)
         log.info("%s: drawn on frame %d", path, frame)
-    pixels = _pixels(source, frame)
+        pixels = _pixels(source, frame)
+    else:
+        pixels = _pixels(source, frame)
+        _check_shown(picture, pixels, frame, source)
     try:
         inside, loose = enclosed(marker_lines(pixels, picture.shown))
     except VidbwError as error:
@@ -190,15 +194,30 @@ def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> O
     return Outline(inside.astype(np.int32), frame, binary=True)
 
 
+def _check_shown(picture: Picture, pixels: Pixels, frame: int, source: Source) -> None:
+    """Over the wrong frame, whatever has moved would be taken for lines."""
+    if (stray := stray_share(pixels, picture.shown)) > _STRAY_ON_OWN_FRAME:
+        (shown,) = frames_showing([picture.shown], source)
+        if shown is not None and stray_share(_pixels(source, shown), picture.shown) < stray / 2:
+            raise Fault(
+                f"it shows frame {shown}, not {frame}. Leave --frame out; frames count from 0."
+            )
+
+
 def _guessed_frame(outline: Outline, path: Path, source: Source) -> int:
     """For outlines that come without their picture: by the file's name, or by where they fit."""
     if source.is_still:
         return 0
-    (frame,) = frames_named([path.stem], source)
+    (named,), mask = frames_named([path.stem], source), outline.ids > 0
+    frame = frame_fitting(mask, source) if named is None else frame_meant(named, mask, source)
     if frame is None:
-        frame = frame_fitting(outline.ids > 0, source)
-        if frame is None:
-            raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
+        raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
+    if named is not None and named - frame not in (0, 1):
+        raise Fault(
+            f"its name says frame {named}, but its outlines fit frame {frame}. "
+            "Say which with --frame N."
+        )
+    if frame != named:
         log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
     return frame
 
