@@ -52,6 +52,13 @@ def test_lines_in_every_spelling(project, typed):
     assert parse_named_points(lines, "line") == {"door": ((1, 2), (3.5, 4))}
 
 
+@pytest.mark.parametrize("typed", ["a.png, b.svg", "\n      a.png\n      b.svg", "masks/, a.mp4"])
+def test_outputs_that_lack_their_brackets_are_not_one_name(project, typed):
+    with pytest.raises(vidbw.UsageError, match="several names"):
+        options_of(project, JOB.replace("a.png", typed))
+    assert options_of(project, JOB.replace("a.png", f"'{typed}'"))
+
+
 def test_one_value_stands_for_a_list(project):
     text = "jobs: [{contours: a.jpg, output: a.png, method: patches, levels: 3}]"
     assert options_of(project, text).levels == (3,)

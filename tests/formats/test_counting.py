@@ -88,6 +88,8 @@ def test_jitter_covers_no_distance():
         {"door": [1, 2, 30, 40]},
         [{"door": [[1, 2], [30, 40.0]]}],
         {"door": "1,2 30,40"},
+        {"door": ["1,2", "30,40"]},
+        [{"name": "door", "points": [[1, 2], [30, 40]]}],
     ],
 )
 def test_flags_and_yaml_spell_the_same_line(line):
@@ -95,7 +97,14 @@ def test_flags_and_yaml_spell_the_same_line(line):
     assert parse_named_points(options.line, "line") == {"door": ((1, 2), (30, 40))}
 
 
-@pytest.mark.parametrize("line", ["a=1,2,3", "a=1,2,1,2", "door", ["a=1,2,3,4", "a=5,6,7,8"]])
+def test_regions_to_ignore_may_have_names():
+    options = TrackOptions.of(outlines="a.png", ignore={"clock": [0, 0, 20, 9], "tv": "tv.png"})
+    assert list(map(str, options.ignore)) == ["[0, 0, 20, 9]", "tv.png"]
+
+
+@pytest.mark.parametrize(
+    "line", [["a=1", 2, 3, 4], "a=1,2,3", "a=1,2,1,2", "door", ["a=1,2,3,4", "a=5,6,7,8"]]
+)
 def test_unsound_lines_are_refused(line):
     with pytest.raises(UsageError, match=r"^line: "):
         TrackOptions.of(outlines="a.png", line=line)

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
 from pydantic import ValidationError
 
 from vidbw.batches.document import Fault, Node, read_document
+from vidbw.io.outputs import SUFFIXES
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions
@@ -19,6 +20,9 @@ VERSION = 1
 COMMANDS: dict[str, type[MediaOptions]] = {
     options.command: options for options in (StylizeOptions, ContoursOptions, TrackOptions)
 }
+
+_ENDINGS = "|".join(re.escape(suffix) for group in SUFFIXES.values() for suffix in group)
+_RUN_TOGETHER = re.compile(rf"(?:{_ENDINGS})[,;\s]|/[,;\s]", re.IGNORECASE)
 
 
 class Name(NamedTuple):
@@ -117,6 +121,12 @@ def _names(key: str, keys: _Keys) -> list[Name]:
     for item in node.value if isinstance(node.value, list) and node.value else [node]:
         if not isinstance(item.value, str) or not item.value or item.is_null:
             raise Fault(line, f"{key}: give a name, or a list of names")
+        if key == "output" and item.is_plain and _RUN_TOGETHER.search(item.value):
+            raise Fault(
+                item.line,
+                f"output: {item.value[:200]!r} looks like several names.\n"
+                "Write them as a [list], or put one such name in quotes.",
+            )
         names.append(Name(item.value, item.line))
     return names
 

@@ -20,7 +20,7 @@ from vidbw.batches.attempt import News, Order, Receipt, drained
 from vidbw.cores import VARIABLE, cores
 
 _BYTES_FOR_A_WORKER = 1 << 30
-_ORDERS_FOR_A_WORKER = 3
+_ORDERS_FOR_A_WORKER = 8
 """Some wait in a common queue, so that no core is idle while the batch waits for the disk."""
 _THREAD_LIMITS = (
     VARIABLE,

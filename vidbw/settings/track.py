@@ -12,7 +12,7 @@ from vidbw.settings.media import MediaOptions
 Point: TypeAlias = tuple[float, float]
 
 _NUMBER = r"[-+]?(?:\d{1,6}(?:\.\d*)?|\.\d+)"
-_SEPARATORS = r"[\s,;()\[\]]"
+_SEPARATORS = r"[\s,;()\[\]']"
 _NUMBERS = rf"^{_SEPARATORS}*{_NUMBER}(?:{_SEPARATORS}+{_NUMBER})+{_SEPARATORS}*$"
 
 
@@ -60,11 +60,22 @@ def _regions(value: Any) -> Any:
     """Bring the ways in which YAML can spell regions to the spelling of the flags."""
     regions = []
     for region in [value] if _is_coordinates(value) else _several(value):
-        if isinstance(region, Mapping):
+        if isinstance(region, Mapping) and region.keys() == {"name", "points"}:
+            regions.append(f"{region['name']}={region['points']}")
+        elif isinstance(region, Mapping):
             regions += [f"{name}={points}" for name, points in region.items()]
+        elif isinstance(region, int | float):
+            raise ValueError("in a list, commas part the items: write {door: [X, Y, X, Y]}")
         else:
             regions.append(str(region) if _is_coordinates(region) else region)
     return regions
+
+
+def _areas(value: Any) -> Any:
+    """Regions to leave out need no names, but may have them."""
+    if isinstance(value, Mapping):
+        return [area for points in value.values() for area in _regions(points)]
+    return _regions(value)
 
 
 _Coordinates: TypeAlias = Annotated[str, Field(pattern=_NUMBERS)]
@@ -82,7 +93,7 @@ class OutlineOptions(MediaOptions):
     """The number of the outlined frame, from 0, where the file does not tell. Give one for each
     outlines file, or several to choose among the frames of one file."""
 
-    ignore: Annotated[tuple[_Area, ...], BeforeValidator(_regions)] = ()
+    ignore: Annotated[tuple[_Area, ...], BeforeValidator(_areas)] = ()
     """A region to leave out: two corners (X,Y,X,Y), a polygon's points, or a file of the kinds
     that hold outlines."""
 
