@@ -1,5 +1,7 @@
 """Plain versions of what vidbw does quickly. The benchmarks time them, and the tests trust them."""
 
+from pathlib import Path
+
 import cv2
 import maxflow
 import numpy as np
@@ -65,3 +67,13 @@ def xdog(grey: np.ndarray) -> np.ndarray:
     near = cv2.GaussianBlur(np.float32(grey), None, sigma)
     far = cv2.GaussianBlur(np.float32(grey), None, 1.6 * sigma)
     return (1 + sharpening) * near - sharpening * far > 0.8 * grey.mean()
+
+
+def decode_and_mog2(video: Path, frames: float = np.inf) -> None:
+    """OpenCV's background subtraction, on one thread."""
+    cv2.setNumThreads(1)
+    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    subtractor = cv2.createBackgroundSubtractorMOG2()
+    while frames > 0 and (frame := capture.read()[1]) is not None:
+        subtractor.apply(frame)
+        frames -= 1

@@ -12,6 +12,8 @@ from .frames import Frame as Frame
 from .io.annotations import read_outlines as read_outlines
 from .io.contour_models import load_contour_model as load_contour_model
 from .io.contour_models import save_contour_model as save_contour_model
+from .io.sources import open_source as open_source
+from .io.stills import read_still as read_still
 from .io.track_models import load_track_model as load_track_model
 from .io.track_models import save_track_model as save_track_model
 from .io.vectors import write_curves as write_curves

@@ -1,7 +1,10 @@
 """The `vidbw` command: its subcommands, messages and exit codes."""
 
+import atexit
+import gc
 import io
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -12,24 +15,33 @@ from pydantic import ValidationError
 from vidbw.commands.batch import batch
 from vidbw.commands.contours import contours
 from vidbw.commands.evaluate import evaluate
+from vidbw.commands.help import SectionedHelp
 from vidbw.commands.studio import studio
 from vidbw.commands.stylize import stylize
 from vidbw.commands.track import track
 from vidbw.errors import UsageError, VidbwError
 from vidbw.settings.base import Settings
 
+_HELP = """Bold black-and-white video, contours by analogy, and tracking from one outlined frame.
+
+```
+vidbw stylize clip.mov -o clip-bw.mp4
+vidbw track lobby.mp4 --outlines lobby.json -o tracked.mp4 -o tracks.csv
+vidbw studio clip.mov
+vidbw stylize --help
+```
+"""
+
 app = App(
     name="vidbw",
-    help="Bold black-and-white video, contours by analogy, and tracking from one outlined frame.",
+    help=_HELP,
+    help_formatter=SectionedHelp(),
     result_action="return_int_as_exit_code_else_zero",
     suppress_keyboard_interrupt=False,
 )
-app.command(stylize)
-app.command(contours)
-app.command(track)
+for place, command in enumerate((stylize, contours, track, studio, batch)):
+    app.command(command, sort_key=place)
 app.command(evaluate)
-app.command(batch)
-app.command(studio)
 app.register_install_completion_command()
 
 
@@ -41,6 +53,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     # Unwinding, as after Ctrl-C, removes unfinished outputs and stops ffmpeg.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Our own threads fill the cores. OpenBLAS's would only spin beside them, on small matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # Searching the libraries for garbage would delay the exit.
     try:
         return int(app(arguments, exit_on_error=False, print_error=False))
     except CycloptsError as error:
@@ -55,6 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except VidbwError as error:
         log.error("%s", error)
+        return 1
+    except MemoryError:
+        log.error("out of memory. Close other programs, or use a smaller picture or --resolution.")
         return 1
     except KeyboardInterrupt:
         log.error("interrupted")

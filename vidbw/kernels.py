@@ -3,12 +3,16 @@
 import logging
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+_NOT_KEPT = "compiled code cannot be kept; to start faster, set NUMBA_CACHE_DIR to a folder for it"
 
 
 def kernel(function: Function) -> Function:
@@ -18,10 +22,29 @@ def kernel(function: Function) -> Function:
     """
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     try:
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     except RuntimeError:
-        _say_once("no folder can hold compiled code; set NUMBA_CACHE_DIR to start faster")
+        _say_once(_NOT_KEPT)
     return cast("Function", compiled)
+
+
+class _Cache(FunctionCache):
+    """numba's cache, made quicker to load, and harmless when the disk is full."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import its whole compiler and SciPy, a quarter of our start-up.
+        # Kernels on numbers and arrays need only its runtime; hashing text would need more.
+        rtsys.initialize(target_context)
+        try:
+            return self._load_overload(sig, target_context)
+        except OSError:
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            _say_once(_NOT_KEPT)
 
 
 @cache

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import subprocess
 from xml.etree import ElementTree
@@ -23,7 +24,8 @@ RENDERERS = {
 
 def run(command, content):
     if not shutil.which(command[0]):
-        pytest.skip(f"needs {command[0]}")
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"needs {command[0]}")
     done = subprocess.run(command, input=content, capture_output=True, check=True)
     assert not done.stderr
     return done.stdout

@@ -1,6 +1,4 @@
 import logging
-import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +8,7 @@ from cyclopts import Parameter
 
 from vidbw.batches.folder import shown
 from vidbw.batches.tasks import Outcome
-from vidbw.commands.shared import Quiet
+from vidbw.commands.shared import Quiet, say
 
 _Switch: TypeAlias = Annotated[bool, Parameter(negative=())]
 _BAR = "{l_bar}{bar}| {n:.1f}/{total_fmt} jobs [{elapsed}<{remaining}, {rate_fmt}{postfix}]"
@@ -95,13 +93,16 @@ def batch(
 
 
 def _tell(outcomes: Sequence[Outcome], *, dry_run: bool, quiet: bool) -> None:
-    say = (lambda text: None) if quiet else _say
+    def tell(text: str) -> None:
+        if not quiet:
+            say(shown(text))
+
     for outcome in outcomes:
         if outcome.status == "pending":
             outputs = ", ".join(outcome.outputs)
-            say(f"{outcome.command} {outcome.source} -> {outputs} ({outcome.message})")
+            tell(f"{outcome.command} {outcome.source} -> {outputs} ({outcome.message})")
         elif outcome.status == "done" and outcome.message:
-            say(outcome.message)
+            tell(outcome.message)
         elif outcome.status == "skipped" and outcome.warnings:
             log.warning("%s", shown(outcome.warnings[0]))
     for outcome in outcomes:
@@ -110,13 +111,4 @@ def _tell(outcomes: Sequence[Outcome], *, dry_run: bool, quiet: bool) -> None:
             log.error("%s", shown(about + outcome.message))
     counts = Counter(outcome.status for outcome in outcomes)
     work = f"{counts['pending']} to run" if dry_run else f"{counts['done']} done"
-    say(f"{work}, {counts['skipped']} up to date, {counts['failed']} failed")
-
-
-def _say(text: str) -> None:
-    # A file's name may hold what the terminal's encoding does not.
-    encoding = sys.stdout.encoding or "utf-8"
-    try:
-        print(shown(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    except BrokenPipeError:  # As in `--dry-run | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    tell(f"{work}, {counts['skipped']} up to date, {counts['failed']} failed")

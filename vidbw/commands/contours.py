@@ -14,9 +14,11 @@ def contours(
 ) -> int:
     """Find outlines in photographs and video, the way an example shows.
 
+    It needs no example to begin with. The outputs are those of `vidbw stylize`.
+
     ```
     vidbw contours photo.jpg -o lines.svg
-    vidbw contours clip.mov -o lines.mp4 --example frame.png frame-outlined.png
+    vidbw contours clip.mov -o lines.mp4 --example frame.png drawing.png
     vidbw contours *.jpg -o "edges/{stem}.png" --soft --model mine.npz
     ```
     """

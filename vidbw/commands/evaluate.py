@@ -5,7 +5,17 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import App, Parameter
 
-evaluate = App(name="eval", help="Score masks or tracks against the truth.")
+from vidbw.commands.shared import say
+
+_HELP = """Score masks or tracks against the truth.
+
+```
+vidbw eval masks masks/ truth/
+vidbw eval tracks tracks.txt gt.txt
+```
+"""
+
+evaluate = App(name="eval", help=_HELP)
 
 _Json: TypeAlias = Annotated[bool, Parameter(help="Print the figures as JSON.", negative=())]
 
@@ -13,6 +23,10 @@ _Json: TypeAlias = Annotated[bool, Parameter(help="Print the figures as JSON.", 
 @evaluate.command
 def masks(result: Path, truth: Path, /, *, json: _Json = False) -> None:
     """Region F and outline F of a folder of masks.
+
+    ```
+    vidbw eval masks masks/ truth/ --json
+    ```
 
     Args:
         result: A folder of masks, as `vidbw track` writes it.
@@ -28,12 +42,16 @@ def masks(result: Path, truth: Path, /, *, json: _Json = False) -> None:
         f"recall {scores.outline_recall:.3f})\n"
         f"frames {scores.frames}"
     )
-    print(dumps(asdict(scores)) if json else text)
+    say(dumps(asdict(scores)) if json else text)
 
 
 @evaluate.command
 def tracks(result: Path, truth: Path, /, *, json: _Json = False) -> None:
     """HOTA, MOTA and IDF1 of tracked boxes.
+
+    ```
+    vidbw eval tracks tracks.txt gt.txt --json
+    ```
 
     Args:
         result: MOTChallenge text, as `vidbw track` writes it.
@@ -47,4 +65,4 @@ def tracks(result: Path, truth: Path, /, *, json: _Json = False) -> None:
         f"switches {scores.switches}  misses {scores.misses}  "
         f"false positives {scores.false_positives}"
     )
-    print(dumps(asdict(scores)) if json else text)
+    say(dumps(asdict(scores)) if json else text)

@@ -1,12 +1,15 @@
 """The flags and the run loop that the commands on media share."""
 
 import logging
+import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
+from vidbw.batches.globs import find
 from vidbw.errors import VidbwError
 from vidbw.jobs import Job, Result, run
 from vidbw.jobs.plan import plan_jobs
@@ -37,7 +40,7 @@ def run_jobs(
     """Run a job for each source, carrying on past failures, and return the exit code."""
     if quiet:
         log.setLevel(logging.WARNING)
-    jobs = plan_jobs(sources, outputs, options)
+    jobs = plan_jobs(_expanded(sources), outputs, options)
     failed = False
     for job in jobs:
         try:
@@ -49,8 +52,24 @@ def run_jobs(
             failed = True
         else:
             if result.summary and not quiet:
-                print(result.summary)
+                say(result.summary)
     return int(failed)
+
+
+def say(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # As in `vidbw ... | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _expanded(sources: Sequence[Path]) -> list[Path]:
+    """Windows' shells leave `*.jpg` to the program. What matches nothing is reported later."""
+    expanded = []
+    for source in sources:
+        matches = find(source.as_posix(), os.curdir) if "*" in str(source) else ()
+        expanded += [Path(match.path) for match in matches] or [source]
+    return expanded
 
 
 def _run_with_bar(job: Job[MediaOptions]) -> Result:

@@ -14,6 +14,11 @@ def studio(
 ) -> None:
     """Outline a frame and tune a look in the browser.
 
+    ```
+    vidbw studio clip.mov
+    vidbw studio footage/ --port 8000 --no-browser
+    ```
+
     Args:
         path: A folder to work in, or a clip or photograph to open in its own folder.
         port: The port to listen on, on this computer only. 0 takes a free one.

@@ -14,6 +14,9 @@ def stylize(
 ) -> int:
     """Turn video and photographs into bold black-and-white art.
 
+    An output is a video (.mp4 .mov .mkv .webm .gif), a still (.png .tif .jpg .webp), curves (.svg
+    .pdf .dxf), a folder/ of frames, or a sequence such as `folder/{frame}.svg`.
+
     ```
     vidbw stylize clip.mov -o clip-bw.mp4
     vidbw stylize clip.mov -o frames/ --start 10s --end 12s --preset noir

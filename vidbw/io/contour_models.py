@@ -4,8 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from vidbw.contouring.models import ContourModel, model_from_arrays
-from vidbw.io.models import encode_model, load_model
-from vidbw.io.staging import Staging
+from vidbw.io.models import encode_model, load_model, save_model
 
 _KIND = "contours"
 _FORMAT = 1
@@ -15,8 +14,7 @@ def save_contour_model(
     path: str | PathLike[str], model: ContourModel, *, overwrite: bool = False
 ) -> None:
     """Save what `learn_contours` returned, as `--save-model` does."""
-    with Staging(overwrite=overwrite) as staging:
-        staging.file(Path(path)).write_bytes(encode_contour_model(model))
+    save_model(Path(path), encode_contour_model(model), overwrite)
 
 
 def load_contour_model(path: str | PathLike[str]) -> ContourModel:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import VidbwError
+from vidbw.io.staging import Staging
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 Model = TypeVar("Model")
@@ -19,9 +20,9 @@ MAX_ARRAYS = 1000
 _KIND, _VERSION = "vidbw_kind", "vidbw_version"
 
 
-def save_model(path: Path, kind: str, version: int, arrays: Arrays) -> None:
-    """Write `arrays` to exactly `path`."""
-    path.write_bytes(encode_model(kind, version, arrays))
+def save_model(path: Path, encoded: bytes, overwrite: bool) -> None:
+    with Staging(overwrite=overwrite) as staging:
+        staging.file(path).write_bytes(encoded)
 
 
 def encode_model(kind: str, version: int, arrays: Arrays) -> bytes:

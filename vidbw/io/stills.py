@@ -39,9 +39,9 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # About cameras' faulty EXIF data.
 
 
-def read_still(path: Path) -> Pixels:
+def read_still(path: Path | str) -> Pixels:
     """Return a picture as a viewer shows it: upright, 8-bit sRGB, on white."""
-    with _opened(path) as image:
+    with _opened(Path(path)) as image:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith(("I", "F")):
             image = _eight_bit(image)

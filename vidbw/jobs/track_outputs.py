@@ -18,7 +18,7 @@ from vidbw.io.sinks import Sink, open_sink
 from vidbw.io.source import Source
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
-from vidbw.io.track_models import save_track_model
+from vidbw.io.track_models import encode_track_model
 from vidbw.jobs.job import Job
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import TrackOptions
@@ -66,7 +66,7 @@ class Outputs(ExitStack):
 
     def begin(self, model: TrackModel) -> None:
         if self._model:
-            save_track_model(model, self._model)
+            self._model.write_bytes(encode_track_model(model))
         if self._stills:
             self._paths = PathsPicture(model.empty_scene)
 

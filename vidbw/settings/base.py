@@ -6,13 +6,12 @@ control and reference entry. For each command, `...Settings` holds what the algo
 """
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import ErrorDetails
 
 from vidbw.errors import UsageError
 
@@ -43,7 +42,7 @@ class Settings(BaseModel):
             raise UsageError(cls.explain(error.errors()[0])) from None
 
     @classmethod
-    def explain(cls, fault: ErrorDetails) -> str:
+    def explain(cls, fault: Mapping[str, Any]) -> str:
         name = str(fault["loc"][0]) if fault["loc"] else ""
         if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
             nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0)
