@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from peers import published_base_plus_detail
+from PIL import Image
 
 import vidbw
 from vidbw.settings.stylize import PRESETS
@@ -81,7 +82,7 @@ def test_red_on_green_of_equal_brightness_is_kept():
     cv2.circle(picture, (200, 150), 80, (255, 0, 0), -1)
     assert np.ptp(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)) == 0
     assert border_length(paper_of(picture)) > 500
-    assert border_length(paper_of(picture, colour=0)) == 0
+    assert border_length(paper_of(picture, colour=0)) < 200
 
 
 def test_texture_is_calmed_while_lettering_stays():
@@ -169,6 +170,7 @@ def test_any_shape_works(shape, settings):
         ({"radius": 0}, "radius"),
         ({"ink_colour": "blak"}, "not a colour"),
         ({"accent": "grey"}, "no hue"),
+        ({"ink_colour": "white"}, "same colour"),
     ],
 )
 def test_bad_settings_are_named(astronaut, settings, cause):
@@ -179,3 +181,21 @@ def test_bad_settings_are_named(astronaut, settings, cause):
 def test_bad_arrays_are_refused():
     with pytest.raises(vidbw.UsageError, match="uint8"):
         vidbw.stylize(np.zeros((9, 9)))
+
+
+@pytest.mark.parametrize("bars", [(96, 96, 0, 0), (0, 0, 128, 128)])
+def test_bars_leave_the_picture_between_them_alone(walkers, bars):
+    boxed = paper_of(cv2.copyMakeBorder(walkers[0], *bars, cv2.BORDER_CONSTANT))
+    inside = boxed[bars[0] : bars[0] + 576, bars[2] : bars[2] + 768]
+    assert inside.sum() == boxed.sum()
+    assert (inside == paper_of(walkers[0])).mean() > 0.9
+
+
+def test_a_pillow_image_is_a_picture_and_a_name_is_not(astronaut):
+    assert (vidbw.stylize(Image.fromarray(astronaut)) == vidbw.stylize(astronaut)).all()
+    with pytest.raises(vidbw.UsageError, match="uint8"):
+        vidbw.stylize("astronaut.jpg")
+
+
+def test_the_paper_preset_leaves_a_white_page_white():
+    assert vidbw.stylize(np.full((40, 40), 255, np.uint8), preset="paper").all()

@@ -127,3 +127,20 @@ def test_tracked_people_are_picked_out(walkers):
     picked, plain = papers(tracked)[0], papers(walkers[:1])[0]
     assert np.diff(picked[:300]).sum() < 0.6 * np.diff(plain[:300]).sum()
     assert np.diff(picked[410:470, 90:150]).sum(axis=1).min() >= 2
+
+
+def test_what_the_frames_alone_keep_denying_is_given_up(walkers):
+    clean = cv2.pyrDown(walkers[0])
+    dim = np.uint8(clean * np.linspace(0.75, 1.1, clean.shape[1])[:, None].clip(0, 1))
+    frames = [np.uint8(dim + (clean - dim) * min(n / 8, 1)) for n in range(80)]
+    wrong = (papers(frames, resolution=300) != papers([clean], resolution=300)).mean(axis=(1, 2))
+    assert wrong[-1] < 0.5 * wrong[40]
+
+
+def test_a_scribble_outlasts_those_who_walk_over_it(walkers):
+    marks = np.full(walkers[0].shape[:2], 128, np.uint8)
+    marks[280:296, 480:620] = 0
+    there_and_back = [*walkers, *walkers[::-1]]
+    ink = ~papers(there_and_back, scribbles=marks)
+    assert ink[-1][marks == 0].mean() > 0.9
+    assert (ink[-1] != ink[0])[200:330, 480:740].mean() < 0.05

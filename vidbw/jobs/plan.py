@@ -16,7 +16,8 @@ def plan_jobs(
 ) -> list[Job[Options]]:
     """Make a job of each source, with `{stem}` in the outputs replaced by its name."""
     if len(sources) > 1:
-        for output in outputs:
+        shared = getattr(options, "save_model", None)  # One model serves all the inputs.
+        for output in (*outputs, *(str(p) for p in options.paths("output") if p != shared)):
             if "{stem}" not in output:
                 raise UsageError(f"{output}: with several inputs, put {{stem}} in the output name")
     jobs = [job_for(source, outputs, options) for source in sources]

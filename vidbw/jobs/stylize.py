@@ -74,7 +74,7 @@ def _feeds(
             yield open_sink(output, source, staging), partial(paint, settings=options)
     if options.layers:
         ending = ".png" if source.is_still else "-{frame}.png"
-        for name in LAYER_NAMES:
+        for name in LAYER_NAMES if options.style == "base-detail" else LAYER_NAMES[:1]:
             output = str(options.layers / f"{name}{ending}")
             yield open_sink(output, source, staging), partial(layer_picture, name=name)
 
@@ -112,7 +112,7 @@ def as_stencil(art: Artwork, options: StylizeOptions) -> Artwork:
         bridges=options.bridges,
         smoothing=options.smoothing,
     )
-    accent = None if art.accent is None else (inks[1] & cut) * np.uint8(255)
-    return replace(
-        art, paper=~(cut if accent is None else cut & ~inks[1]) * np.uint8(255), accent=accent
-    )
+    if art.accent is None:
+        return replace(art, paper=~cut * np.uint8(255))
+    accent = cut & inks[1]  # Kept out of the ink, so that a cutter does not cut it twice.
+    return replace(art, paper=(~cut | accent) * np.uint8(255), accent=accent * np.uint8(255))

@@ -28,7 +28,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "temporal": 0.0,
         "radius": 10,
         "edges": 4.0,
-        "coarseness": 1,
         "band": 5,
         "cohesion": 1.0,
         "speckle": 25,
@@ -116,9 +115,6 @@ class StylizeSettings(Settings):
     edges: Annotated[float, Field(ge=0, le=20)] = 2.0
     """How readily the base layer breaks along edges (the paper's k)."""
 
-    coarseness: Annotated[int, Field(ge=1, le=8)] = 4
-    """How many times smaller than the working picture the base layer is."""
-
     band: Annotated[int, Field(ge=0, le=20)] = 1
     """The width of the band around details in which base and detail are blended."""
 
@@ -156,6 +152,11 @@ class StylizeSettings(Settings):
     binary: bool = False
     """Pure two-level pixels, without anti-aliasing."""
 
+    @property
+    def as_published(self) -> bool:
+        """Whether to leave out the refinements that have no setting of their own."""
+        return self.preset == "paper"
+
     @model_validator(mode="before")
     @classmethod
     def _start_from_preset(cls, values: Any) -> Any:
@@ -164,9 +165,11 @@ class StylizeSettings(Settings):
         return PRESETS.get(str(values.get("preset")), {}) | values
 
     @model_validator(mode="after")
-    def _check_resolution(self) -> Self:
+    def _check_together(self) -> Self:
         if 0 < self.resolution < 32:
             raise ValueError("resolution must be at least 32, or 0 for the picture's own size")
+        if self.paper_colour != "transparent" and rgb(self.ink_colour) == rgb(self.paper_colour):
+            raise ValueError("ink and paper are the same colour; set both, or use invert")
         return self
 
 

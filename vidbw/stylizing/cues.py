@@ -12,8 +12,10 @@ from vidbw.stylizing import filters
 
 _WIDE = 4  # Texture is what fills a square of this radius; an edge or an eye does not.
 _CALM_AT = 0.035  # the clutter at which the picture is half blurred
-_GAIN = 4.1  # Puts a good default threshold at the paper's own q.
-_USUAL_SIGMA = 50
+_GAIN = 3.4  # Puts a good default threshold at the paper's own q.
+_USUAL_SIGMA, _DULLEST = 50, 30
+_SHARP_REACH, _SOFT_BELOW, _BACKGROUND = 4, 0.3, 28
+_FLAT_REACH, _FLAT_BY = 20, 0.8
 
 
 def clutter(half: Floats) -> Floats:
@@ -26,7 +28,7 @@ def clutter(half: Floats) -> Floats:
         filters.box(filters.shrink(np.abs(envelope - filters.box(envelope, 2)), 2), 1)
         for envelope in (filters.highest(half, 1), filters.lowest(half, 1))
     )
-    return _where_widespread(np.minimum(upper, lower))
+    return _where_widespread(np.minimum(upper, lower), _WIDE)
 
 
 def calm(clutter: Floats) -> Floats:
@@ -58,25 +60,30 @@ def worth(
 
 def limited(worth: Floats, contrast: Floats, sigma: float) -> Floats:
     """Keep the gain from drawing grain, a dull picture's every flaw, or a halo round bold edges."""
-    gain = worth * np.float32((sigma / _USUAL_SIGMA) ** 0.7)
+    gain = worth * np.float32((max(sigma, _DULLEST) / _USUAL_SIGMA) ** 0.7)
     peak = filters.highest(filters.quarter(np.abs(contrast)), 1)
     return np.asarray(gain / (1 + gain * (peak / 4 + 1 / sigma)), np.float32)
 
 
-def blur(small: Floats, slopes: Floats) -> Floats:
-    """How much softer the edges nearby are than the picture's sharpest, from 0 to 1."""
-    sharp, broad = (filters.box(filters.highest(s, 2), 4) for s in (slopes, filters.slope(small)))
-    sharpness = (sharp + 0.1) / (broad + 0.3)
-    sharpest = np.percentile(sharpness[::4, ::4], 90)
-    softness: Floats = np.clip((0.8 - sharpness / np.float32(sharpest)) / 0.3, 0, 1)
-    return softness
+def blur(lightness: Floats) -> Floats:
+    """From 0 to 1: how little is crisp anywhere nearby, against the picture's crispest parts."""
+    crisp = filters.quarter(np.abs(filters.gaussian(lightness, 0.8) - filters.box(lightness, 2)))
+    nearby = filters.box(filters.highest(crisp, _SHARP_REACH), _SHARP_REACH)
+    crispest = float(np.percentile(nearby[::4, ::4], 95)) + 1e-6
+    soft = np.asarray(np.clip((_SOFT_BELOW - nearby / crispest) / 0.1, 0, 1), np.float32)
+    # A cheek is soft too, but it is small.
+    share = filters.box(filters.box(soft, _BACKGROUND), _BACKGROUND)
+    return np.asarray(soft * np.clip(5 * share - 1.75, 0, 1), np.float32)
 
 
-def without_blurred(worth: Floats, calm: Floats, blur: Floats) -> tuple[Floats, Floats]:
-    """Draw fewer details where the picture is out of focus, and overlook its edges."""
-    return np.asarray(worth / (1 + 0.3 * blur), np.float32), np.maximum(
-        calm, np.minimum(blur / 2, 1)
+def flattened(tone: Floats, blur: Floats) -> Floats:
+    """Replace what is out of focus by its mean over a wide area, so that it takes one colour."""
+    total, weight = (
+        filters.box(filters.box(plane, _FLAT_REACH), _FLAT_REACH) for plane in (blur * tone, blur)
     )
+    # The limit keeps a bright sky from being averaged with the dark ground below it.
+    change = np.clip(total / (weight + 1e-3) - tone, -_FLAT_BY * blur, _FLAT_BY * blur)
+    return np.asarray(tone + np.minimum(blur, 1) * change, np.float32)
 
 
 def with_colour_contrast(darkness: Floats, chroma: Floats, radius: int) -> Floats:
@@ -100,5 +107,5 @@ def _sum_of_squares(pair: Floats) -> Floats:
     return np.asarray(cv2.transform(pair * pair, np.ones((1, 2))), np.float32)
 
 
-def _where_widespread(level: Floats) -> Floats:
-    return filters.box(filters.highest(filters.lowest(level, _WIDE), _WIDE), 2)
+def _where_widespread(level: Floats, radius: int) -> Floats:
+    return filters.box(filters.highest(filters.lowest(level, radius), radius), 2)

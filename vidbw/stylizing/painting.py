@@ -69,7 +69,7 @@ def accent_margin(picture: Pixels, stats: Statistics, settings: StylizeSettings)
 def layer_picture(art: Artwork, name: str) -> Pixels:
     """One of the paper's intermediate pictures. A style without that layer shows plain grey."""
     layer = np.tanh(-art.stats.darkness) if name == "data" else getattr(art.labeling, name)
-    if layer is None:
+    if layer is None:  # The studio may ask any style for any layer.
         return np.full_like(art.paper, 128)
     levels = layer * 255 if layer.dtype == np.bool_ else layer * 127.5 + 128
     return filters.resize(np.asarray(levels, np.uint8), art.paper.shape)

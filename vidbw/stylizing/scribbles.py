@@ -1,16 +1,50 @@
-"""The user's hard constraints, read from a picture."""
+"""The user's hard constraints: read from a picture, and followed through a shot."""
 
+import cv2
 import numpy as np
 
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Pixels
 from vidbw.stylizing import filters
+from vidbw.stylizing.motion import Motion, grid
 
 _PURE_WITHIN, _SAME_WITHIN = 24, 12
+_ALIKE, _UNLIKE = 0.15, 0.7  # differences from the scribbled frame, in spreads
 
 
 class ScribbleError(UsageError):
     """The scribbles cannot be used."""
+
+
+class Scribbles:
+    """Carries coordinates along the motion, not the strokes, which would blur or stick."""
+
+    def __init__(self, marks: Floats) -> None:
+        self._marks = marks
+        self._origin = grid(marks.shape)
+        self._first: Floats | None = None
+        self._has_ended = False
+
+    def follow(self, lightness: Floats, motion: Motion | None) -> Floats | None:
+        """Return the marks in the next frame, or None once there has been a cut."""
+        now = filters.resize(lightness - lightness.mean(), self._marks.shape)
+        if self._first is None:
+            self._first = now
+            return self._marks
+        if motion is None or self._has_ended:
+            self._has_ended = True
+            return None
+        self._origin = motion.carry(self._origin)
+        # Passers-by drag the flow with them. Under a still camera, what is as it was goes home.
+        at_home = filters.box(np.abs(now - self._first), 3) < _ALIKE
+        if at_home.mean() > 0.75 and motion.still(now.shape).mean() > 0.75:
+            np.copyto(self._origin, grid(now.shape), where=at_home[..., None])
+        first, marks = (
+            np.asarray(cv2.remap(plane, self._origin, None, cv2.INTER_NEAREST), np.float32)
+            for plane in (self._first, self._marks)
+        )
+        marks[filters.box(np.abs(now - first), 3) > _UNLIKE] = 0  # Something is in front.
+        return marks
 
 
 def read_marks(scribbles: Pixels, first: Pixels, shape: tuple[int, ...]) -> Floats:
@@ -18,6 +52,7 @@ def read_marks(scribbles: Pixels, first: Pixels, shape: tuple[int, ...]) -> Floa
 
     The strokes lie on a transparent ground, on a grey or coloured one, or on the first frame.
     """
+    scribbles = np.asarray(scribbles)
     if scribbles.dtype != np.uint8 or scribbles.ndim not in (2, 3):
         raise ScribbleError("the scribbles must be a uint8 array: grey, RGB or RGBA")
     if scribbles.shape[:2] != first.shape[:2]:

@@ -18,8 +18,9 @@ _GRID = 12  # Working sides are multiples of this, so that halves, thirds and qu
 _NOISE = 12.0  # Grey levels. A picture with less spread than this is not stretched any further.
 _BLACK_OFFSET = 6  # Keeps the curve that opens shadows from being vertical at black.
 _WARMTH = (0.28, -0.05)  # Red and yellow count as light: skin stays paper, red parts from green.
+_PLAIN_WORTH, _BLUR_COST = 2.0, 0.5
 _FAINTEST_EDGE, _FEW_EDGES = 0.6, 0.002
-_EDGE_SHARE, _LOCAL_SHARE, _NEARBY = 0.75, 0.5, 10
+_EDGE_SHARE, _LOCAL_SHARE, _NEARBY = 0.65, 0.5, 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Statistics:
     """Two opponent channels at half size, weighted by the colour setting."""
     calm: Floats
     """At quarter size, from 0 to 1: how far the base should overlook the edges here."""
+    blur: Floats
+    """At quarter size: how far out of focus, weighted by the focus setting."""
     worth: Floats
     """At quarter size: a gain for contrast, high where a detail is worth drawing."""
 
@@ -78,17 +81,22 @@ def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
     if settings.colour:
         contrast = cues.with_colour_contrast(contrast, chroma, settings.radius)
 
-    slopes = filters.quarter(filters.slope(lightness))
-    worth = cues.worth(small, slopes, chroma, clutter, strokes.coherence)
-    worth = cues.limited(worth, contrast, sigma) ** np.float32(min(settings.texture, 1))
+    worth = np.full_like(small, 1 if settings.as_published else _PLAIN_WORTH)
+    if settings.texture:
+        slopes = filters.quarter(filters.slope(lightness))
+        found = cues.worth(small, slopes, chroma, clutter, strokes.coherence)
+        worth *= (cues.limited(found, contrast, sigma) / worth) ** min(settings.texture, 1)
+    blur = np.zeros_like(small)
     if settings.focus:
-        blur = cues.blur(small, slopes) * np.float32(settings.focus)
-        worth, calm = cues.without_blurred(worth, calm, blur)
-
-    level = _parting_level(small, sigma, settings) if settings.tone else tone.mean(keepdims=True)
-    above = tone - filters.resize(level - settings.brightness, tone.shape)
+        blur = cues.blur(lightness) * np.float32(settings.focus)
+        worth /= 1 + _BLUR_COST * blur
     worth = filters.gaussian(worth, 1.8)  # Or lines would change their width as they move.
-    return Statistics(sigma, half, above, contrast, filters.slope(tone), chroma, calm, worth)
+
+    level = tone.mean(keepdims=True)
+    if not settings.as_published:
+        level = _parting_level(small, sigma, settings)
+    above = tone - filters.resize(level - settings.brightness, tone.shape)
+    return Statistics(sigma, half, above, contrast, filters.slope(tone), chroma, calm, blur, worth)
 
 
 def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats, Floats, float]:
@@ -107,7 +115,7 @@ def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats
     spread = float(cv2.meanStdDev(lightness)[1][0, 0])
     # The curve magnifies noise in a dark frame, so the floor rises with its slope.
     noise = _NOISE * float(np.gradient(curve)[round(cv2.mean(grey)[0])])
-    sigma = max(spread, noise if settings.tone else 1.0)
+    sigma = max(spread, 1.0 if settings.as_published else noise)
     chroma = cv2.transform(filters.shrink(picture, 2).astype(np.float32), opponents / sigma)
     chroma = filters.gaussian(np.asarray(chroma, np.float32), 1)
     return np.asarray(lightness, np.float32) / np.float32(sigma), chroma, sigma

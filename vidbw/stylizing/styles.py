@@ -14,11 +14,12 @@ from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.temporal import Bias
 
 _BASE_MERGING, _DETAIL_MERGING = Merging(0.3, 16), Merging(0.35, 8, polish=True)
+_PUBLISHED_Q = 0.4
 _TONE_PULL = 0.4
 _LEAST_STICKINESS = 0.03  # With a tone pull, even a border along an edge costs something.
-_CALM_BLUR = 9
+_CALM_BLUR = 1.8
 _STEEPEST = 1141.0  # just above the largest Sobel magnitude of 8-bit pixels: the paper's GM
-_HOLD_BASE, _HOLD_SINGLE = 0.11, 0.4  # the temporal bias, against the tone pull and the data
+_HOLD_BASE, _HOLD_SINGLE = 0.12, 0.4  # the temporal bias, against the tone pull and the data
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +41,10 @@ def label(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
 
 def base_plus_detail(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
     """Section 3.3: flat areas from one cut, details from a threshold, joined by a second cut."""
-    tone = _base_tone(stats, settings.coarseness)
+    tone = _base_tone(stats, settings)
     paper = min_cut(base_energy(stats, tone, settings, bias), _base_merging(settings))
     base = np.where(paper, np.float32(1), np.float32(-1))
-    fine_base = base if settings.coarseness == 1 else _enlarged(base, tone, stats.tone.shape)
+    fine_base = base if settings.as_published else _enlarged(base, tone, stats.tone.shape)
     layers = compose(fine_base, stats.darkness, settings, bias.paper)
     pull = bias.constrain(layers.pull)
     if settings.cohesion:
@@ -66,11 +67,13 @@ def base_energy(stats: Statistics, tone: Floats, settings: StylizeSettings, bias
     if settings.tone:
         pull += np.float32(_TONE_PULL * settings.tone) * np.tanh(2 * tone)
         stickiness = np.maximum(stickiness, np.float32(_LEAST_STICKINESS))
+    if not pull.any():  # A blank picture, on which the paper is silent.
+        pull += stats.plain.mean() * stats.sigma - 128
     if bias.base is not None:
         pull += np.float32(_HOLD_BASE * max(settings.tone, 0.05)) * bias.base
     # Areas shrink faster than borders, so on a coarser grid a pixel's pull counts for more.
-    pull *= settings.coarseness
-    return Energy.from_stickiness(bias.spread(pull, stickiness), stickiness)
+    pull *= (stats.tone.size / tone.size) ** 0.5
+    return Energy.from_stickiness(bias.constrain(pull), stickiness)
 
 
 def detail_oriented(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
@@ -79,7 +82,9 @@ def detail_oriented(stats: Statistics, settings: StylizeSettings, bias: Bias) ->
 
 
 def detail_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Energy:
-    pull = _contrast_pull(stats.darkness * np.float32(0.4 / settings.threshold), 1)
+    # The published method has no threshold here; its q leaves the contrast as it is.
+    gain = (_PUBLISHED_Q if settings.as_published else 2 * _PUBLISHED_Q) / settings.threshold
+    pull = _contrast_pull(stats.darkness * np.float32(gain), 1)
     if settings.tone:
         pull += np.float32(_TONE_PULL / 4 * settings.tone) * np.tanh(2 * stats.tone)
     if bias.paper is not None:
@@ -129,15 +134,19 @@ def _stickiness(gradient: Floats, k: float) -> Floats:
 
 def _base_merging(settings: StylizeSettings) -> Merging | None:
     """Merging suits weak pulls on a fine grid. A coarse one is small enough to cut exactly."""
-    if settings.coarseness > 2:
+    if not settings.as_published:
         return None
     return _BASE_MERGING if not settings.tone and settings.contrast <= 0.05 else _DETAIL_MERGING
 
 
-def _base_tone(stats: Statistics, times: int) -> Floats:
-    tone = filters.shrink(stats.tone, times)
-    calm = filters.resize(stats.calm, tone.shape)
-    return tone + calm * (filters.gaussian(tone, _CALM_BLUR / times) - tone)
+def _base_tone(stats: Statistics, settings: StylizeSettings) -> Floats:
+    """The base has no small shapes, so beyond the paper it is solved at quarter size."""
+    if settings.as_published:
+        return stats.tone
+    tone = filters.quarter(stats.tone)
+    return cues.flattened(
+        tone + stats.calm * (filters.gaussian(tone, _CALM_BLUR) - tone), stats.blur
+    )
 
 
 def _enlarged(base: Floats, tone: Floats, shape: tuple[int, ...]) -> Floats:
