@@ -155,7 +155,7 @@ def _is_soft(values: np.ndarray) -> bool:
     solid = np.unique(values[_flat(values)])
     is_fringe = ~np.isin(values, solid) & (values != 0)
     fringes = np.unique(values[is_fringe])
-    if len(fringes) > max(6, np.count_nonzero(solid)):
+    if len(fringes) > max(6, len(solid[solid != 0])):
         return True
     if len(fringes) < 2 or len(solid) < 2 or np.isin(fringes, CDNET_LABELS).all():
         return False
