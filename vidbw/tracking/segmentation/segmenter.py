@@ -13,13 +13,13 @@ from vidbw.tracking.segmentation.model import SceneModel, check_size
 from vidbw.tracking.segmentation.upkeep import Upkeep
 from vidbw.tracking.segmentation.view import Landmarks, ViewWatch, shaken, steadied
 
-_LANDMARK_FRAMES = 250
+_RENEWAL = 250  # frames
 _SUDDEN = 0.1  # of the picture
 
 
 def segment_still(model: SceneModel, pixels: Pixels) -> Mask:
     """Return the full-size mask of one frame, of any size, taken alone; empty for another view."""
-    return Segmenter(model).update(Frame(resized(pixels, model.size)))
+    return Segmenter(model)._segment(checked_pixels(pixels), 0)
 
 
 class Segmenter:
@@ -44,9 +44,12 @@ class Segmenter:
         """
         pixels = checked_pixels(frame.pixels)
         check_size(f"frame {frame.number}", pixels.shape[:2], self._model.size)
+        return self._segment(pixels, frame.number)
+
+    def _segment(self, pixels: Pixels, number: int) -> Mask:
         pixels = as_rgb(resized(pixels, self._size))
         bearing = self._landmarks.locate(pixels)
-        if not self._watch.shows_scene(bearing, frame.number):
+        if not self._watch.shows_scene(bearing, number):
             return np.zeros(self._model.size, np.bool_)
         upkeep = self._upkeep
         pixels = self._relit(steadied(pixels, bearing.motion, upkeep.scene.pixels))
@@ -59,7 +62,9 @@ class Segmenter:
         if upkeep.learn(pixels, self._objects):
             self._exposure.aim_at(upkeep.scene.pixels)
         self._count += 1
-        if self._count % _LANDMARK_FRAMES == 0:
+        if self._count % _RENEWAL == 0:
+            upkeep.anchor()
+            self._exposure.aim_at(upkeep.scene.pixels)
             self._landmarks = Landmarks(upkeep.scene.pixels, self._ignore | upkeep.scene.unseen)
         mask = shaken(soft_mask(self._objects, self._model.tightness), bearing.motion)
         return (resized(mask, self._model.size) > 127) & ~self._model.ignore

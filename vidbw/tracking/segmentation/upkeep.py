@@ -19,6 +19,7 @@ from vidbw.tracking.segmentation.imaging import (
     pieces,
     thickness,
 )
+from vidbw.tracking.segmentation.light import Exposure
 from vidbw.tracking.segmentation.scene import NOISE_FLOOR, Scene, measure_changes
 
 _EVERY = 6  # frames
@@ -54,6 +55,14 @@ class Upkeep:
         self._home = replace(self._home, pixels=as_bytes(self._home.pixels * light))
         self._mean = np.minimum(self._mean * light, 255)
         self.scene = replace(self.scene, pixels=as_bytes(self._mean))
+
+    def anchor(self) -> None:
+        """Return to the learned light. Frames are relit to the scene and the scene follows them,
+        so over hours the two would wander off together.
+        """
+        pixels = Exposure(self._home.pixels).relit(self.scene.pixels, self._home.unseen)
+        self._mean += pixels.astype(np.float32) - self.scene.pixels
+        self.scene = replace(self.scene, pixels=pixels)
 
     def learn(self, pixels: Pixels, objects: Mask) -> bool:
         """Take in a frame and its mask; say whether the scene has changed."""
