@@ -15,7 +15,7 @@ _CALM_AT = 0.035  # the clutter at which the picture is half blurred
 _GAIN = 3.4  # Puts a good default threshold at the paper's own q.
 _USUAL_SIGMA, _DULLEST = 50, 30
 _SHARP_REACH, _SOFT_BELOW, _BACKGROUND = 4, 0.3, 28
-_FLAT_REACH, _FLAT_BY = 20, 0.8
+_DIFFUSION_STEPS, _FLAT_BY = 30, 0.6
 
 
 def clutter(half: Floats) -> Floats:
@@ -28,7 +28,7 @@ def clutter(half: Floats) -> Floats:
         filters.box(filters.shrink(np.abs(envelope - filters.box(envelope, 2)), 2), 1)
         for envelope in (filters.highest(half, 1), filters.lowest(half, 1))
     )
-    return _where_widespread(np.minimum(upper, lower), _WIDE)
+    return _where_widespread(np.minimum(upper, lower))
 
 
 def calm(clutter: Floats) -> Floats:
@@ -77,13 +77,15 @@ def blur(lightness: Floats) -> Floats:
 
 
 def flattened(tone: Floats, blur: Floats) -> Floats:
-    """Replace what is out of focus by its mean over a wide area, so that it takes one colour."""
-    total, weight = (
-        filters.box(filters.box(plane, _FLAT_REACH), _FLAT_REACH) for plane in (blur * tone, blur)
-    )
-    # The limit keeps a bright sky from being averaged with the dark ground below it.
-    change = np.clip(total / (weight + 1e-3) - tone, -_FLAT_BY * blur, _FLAT_BY * blur)
-    return np.asarray(tone + np.minimum(blur, 1) * change, np.float32)
+    """Level the tone of what is out of focus, by diffusion that stops at anything crisp."""
+    share = np.minimum(blur, 1)
+    passage = filters.quarter(share)
+    level, weight = filters.quarter(tone * share), passage
+    for _ in range(_DIFFUSION_STEPS):
+        level, weight = filters.box(level, 1) * passage, filters.box(weight, 1) * passage
+    level, weight = (filters.resize(plane, tone.shape) for plane in (level, weight))
+    change = (level - tone * weight) / (weight + 1e-6)
+    return np.asarray(tone + share * np.clip(change, -_FLAT_BY * blur, _FLAT_BY * blur), np.float32)
 
 
 def with_colour_contrast(darkness: Floats, chroma: Floats, radius: int) -> Floats:
@@ -107,5 +109,5 @@ def _sum_of_squares(pair: Floats) -> Floats:
     return np.asarray(cv2.transform(pair * pair, np.ones((1, 2))), np.float32)
 
 
-def _where_widespread(level: Floats, radius: int) -> Floats:
-    return filters.box(filters.highest(filters.lowest(level, radius), radius), 2)
+def _where_widespread(level: Floats) -> Floats:
+    return filters.box(filters.highest(filters.lowest(level, _WIDE), _WIDE), 2)

@@ -27,13 +27,16 @@ class Motion:
         self._origins: dict[tuple[int, ...], Floats] = {}
 
     def carry(self, plane: Floats) -> Floats:
-        """Move a plane of the frame before to where its pixels are now."""
+        """Move a plane of the frame before to where its pixels are now, if they surely moved."""
         shape = plane.shape[:2]
         if shape not in self._origins:
-            stretch = np.divide(shape, self._flow.shape[:2])[::-1]
-            flow = cast("Floats", cv2.transform(self._flow, np.diag(stretch)))
-            self._origins[shape] = grid(shape) + filters.resize(flow, shape)
+            sure = cv2.copyTo(self._flow, self._moves.view(np.uint8), np.zeros_like(self._flow))
+            self._origins[shape] = _origins(cast("Floats", sure), shape)
         return _warp(plane, self._origins[shape])
+
+    def carry_everywhere(self, plane: Floats) -> Floats:
+        """The same, but blank areas go along with their surroundings, as they do in a pan."""
+        return _warp(plane, _origins(self._flow, plane.shape[:2]))
 
     def trust(self, shape: tuple[int, ...], doubt: float) -> Floats:
         """From 0 to 1: how well the frame before matches. It is a half at an error of `doubt`."""
@@ -72,10 +75,16 @@ class MotionMeter:
             return None
         # Flow is noisy on flat areas, and spills from movers onto the ground beside them.
         moves = still_error > moving_error + _STILL_WITHIN
-        cv2.copyTo(np.zeros_like(flow), (~moves).view(np.uint8), flow)
         # Even good flow leaves more error behind when the whole picture is rushing by.
         error /= 1 + float(still_error.mean() / _RUSH) ** 2
         return Motion(flow, error, moves)
+
+
+def _origins(flow: Floats, shape: tuple[int, ...]) -> Floats:
+    stretch = np.divide(shape, flow.shape[:2])[::-1]
+    return grid(shape) + filters.resize(
+        cast("Floats", cv2.transform(flow, np.diag(stretch))), shape
+    )
 
 
 def _warp(plane: Plane, origin: Floats) -> Plane:

@@ -34,7 +34,7 @@ class Scribbles:
         if motion is None or self._has_ended:
             self._has_ended = True
             return None
-        self._origin = motion.carry(self._origin)
+        self._origin = motion.carry_everywhere(self._origin)
         # Passers-by drag the flow with them. Under a still camera, what is as it was goes home.
         at_home = filters.box(np.abs(now - self._first), 3) < _ALIKE
         if at_home.mean() > 0.75 and motion.still(now.shape).mean() > 0.75:

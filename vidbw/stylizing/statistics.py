@@ -18,7 +18,7 @@ _GRID = 12  # Working sides are multiples of this, so that halves, thirds and qu
 _NOISE = 12.0  # Grey levels. A picture with less spread than this is not stretched any further.
 _BLACK_OFFSET = 6  # Keeps the curve that opens shadows from being vertical at black.
 _WARMTH = (0.28, -0.05)  # Red and yellow count as light: skin stays paper, red parts from green.
-_PLAIN_WORTH, _BLUR_COST = 2.0, 0.5
+_PLAIN_WORTH, _BLUR_COST = 3.5, 0.5
 _FAINTEST_EDGE, _FEW_EDGES = 0.6, 0.002
 _EDGE_SHARE, _LOCAL_SHARE, _NEARBY = 0.65, 0.5, 10
 
