@@ -134,3 +134,13 @@ def test_the_minimum_is_pixels_or_a_real_length(values, pixels):
 def test_unclear_lengths_are_refused(values, message):
     with pytest.raises(UsageError, match=message):
         StencilOptions.of(**values)
+
+
+def test_a_large_stencil_planned_on_a_coarse_grid_holds_together(monkeypatch):
+    noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(700, 901)), 28)
+    fine = make_stencil(noise > 0, 30)
+    monkeypatch.setattr("vidbw.curves.stencil._PLANNED_PIXELS", 1)
+    coarse = make_stencil(noise > 0, 30)
+    middles = ndimage.distance_transform_edt(np.pad(~coarse, 1)) >= 15.5
+    assert ndimage.label(middles, np.ones((3, 3)))[1] == 1
+    assert 0.95 < np.mean(coarse == fine) < 1

@@ -23,6 +23,8 @@ _DEFAULT_FEATURE = 0.006
 _WORTH_WIDENING = 0.35
 # A part that hangs by a neck of fewer bridge widths than this is braced like an island.
 _FIRM_NECK = 3
+# A plan needs no more pixels than this, as long as the thinnest feature spans so many.
+_PLANNED_PIXELS, _PLANNED_FEATURE = 3e6, 10
 
 
 def make_stencil(
@@ -47,11 +49,7 @@ def make_stencil(
     paper = np.ones_like(ink)
     paper[frame:-frame, frame:-frame] = ~ink[frame:-frame, frame:-frame]
 
-    depth = _distance_to(~paper)
-    core = _widened_core(depth, radius, _WORTH_WIDENING * min_feature / 2)
-    if bridges:
-        broad = without_small(depth >= _FIRM_NECK * radius, (_FIRM_NECK * 2 * radius) ** 2)
-        core = join_islands(split_at_necks(core, broad), radius)
+    core = _planned_core(_distance_to(~paper), radius, min_feature, bridges)
     # Bridges and widening leave crumbs of ink, too small to cut.
     paper = ~without_small(~_near(core, radius), radius**2)
     core = ~_near(~paper, radius)
@@ -59,6 +57,34 @@ def make_stencil(
         pieces = components(core)
         core = pieces == pieces[0, 0]
     return ~_near(core, radius)
+
+
+def _planned_core(depth: Floats, radius: float, min_feature: float, bridges: bool) -> Mask:
+    """The core with its lines and bridges. In a large picture those are found on a coarser grid."""
+    step = min(
+        int(min_feature / _PLANNED_FEATURE), math.ceil(math.sqrt(depth.size / _PLANNED_PIXELS))
+    )
+    if step > 1:
+        plan = _planned_core(
+            depth[::step, ::step] / np.float32(step), radius / step, min_feature / step, bridges
+        )
+        # The plan's middles keep it in one piece, and the borders come from the picture itself.
+        kept, middles = (_enlarged(each, step, depth) for each in (_near(plan, 2), thin(plan)))
+        return np.asarray(middles | (kept & (depth >= radius)))
+    core = _widened_core(depth, radius, _WORTH_WIDENING * min_feature / 2)
+    if not bridges:
+        return core
+    broad = without_small(depth >= _FIRM_NECK * radius, (_FIRM_NECK * 2 * radius) ** 2)
+    return join_islands(split_at_necks(core, broad), radius)
+
+
+def _enlarged(mask: Mask, step: int, like: Floats) -> Mask:
+    """Give each pixel the value of the nearest point of the coarse grid."""
+    rows, columns = (
+        np.minimum((np.arange(side) + step // 2) // step, coarse - 1)
+        for side, coarse in zip(like.shape, mask.shape, strict=True)
+    )
+    return np.asarray(mask.take(columns, axis=1).take(rows, axis=0))
 
 
 def _widened_core(depth: Floats, radius: float, least_radius: float) -> Mask:
