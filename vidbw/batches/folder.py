@@ -6,6 +6,7 @@ thousands of files, making Path objects would take most of the time.
 
 import os
 import re
+import sys
 from functools import cache
 
 from vidbw.errors import UsageError
@@ -26,6 +27,8 @@ class Folder:
             )
         if len(typed) > _LONGEST or typed.count("/") + typed.count("\\") > _DEEPEST:
             raise UsageError(f"{typed[:60]}...: the path is too long.")
+        if sys.getfilesystemencoding() == "ascii":  # The C locale; names on disk are still UTF-8.
+            typed = os.fsdecode(typed.encode(errors="surrogateescape"))
         if os.sep == "\\" or ("\\" in typed and not os.path.lexists(self.absolute(typed))):
             typed = typed.replace("\\", "/")
         return os.path.expanduser("~") + typed[1:] if typed.startswith("~/") else typed
