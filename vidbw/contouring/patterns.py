@@ -40,6 +40,8 @@ GREYS = (
 
 ALL_LEVELS = tuple(range(1, len(GREYS) + 1))
 _BLOCK = 256
+_ROWS = 16
+"""Products of so few rows stay on one thread. BLAS's own threads would spin against ours."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def match_patterns(patches: Pixels, levels: Sequence[int] = ALL_LEVELS) -> Mask:
         best = np.full((len(levels), 2, block.shape[1]), np.inf, np.float32)
         sums, squares = weights @ block, weights @ (block * block)
         total = float(weights[0].sum())
-        _nearest_steps(products @ block, sums, squares, total, groups, starts, greys, best)
+        overlaps = (products @ block).reshape(-1, block.shape[1])
+        _nearest_steps(overlaps, sums, squares, total, groups, starts, greys, best)
         found[:, start : start + _BLOCK] = best[:, 1] < best[:, 0]
     return found
 
@@ -120,7 +123,8 @@ def _products(side: int) -> tuple[Floats, Floats, NDArray[np.int64], NDArray[np.
     order = np.lexsort(traits.T[::-1])
     groups, starts = np.unique(traits[order], axis=0, return_index=True)
     starts = np.append(starts, len(order))
-    return weights.astype(np.float32), products[order].astype(np.float32), groups, starts
+    rows = np.pad(products[order], ((0, -len(order) % _ROWS), (0, 0))).astype(np.float32)
+    return weights.astype(np.float32), rows.reshape(-1, _ROWS, side * side), groups, starts
 
 
 @kernel
