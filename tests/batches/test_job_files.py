@@ -5,6 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
+from limits import capped
 
 import vidbw
 from vidbw.batches.jobfile import COMMANDS, read_entries
@@ -172,6 +173,7 @@ def test_huge_files_and_alias_bombs_are_refused(project):
     assert "aliases expand" in project.error()
 
 
+@capped()
 def test_mangled_files_give_a_plan_or_a_usage_error(project):
     project.sample("pets-outline.png", "samples/pets-outline.png")
     for name in ("pets.mp4", "astronaut.jpg"):

@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
+from limits import capped
 from PIL import Image
 
 import vidbw
@@ -312,6 +313,7 @@ def test_a_journal_of_version_1_opens(project):
         project.run()
 
 
+@capped()
 def test_a_damaged_journal_loses_no_file(finished):
     journal = finished / ".jobs.yaml.vidbw/journal.jsonl"
     sound, files, chance = journal.read_bytes(), finished.files(), random.Random(7)

@@ -2,6 +2,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from limits import capped
 
 import vidbw
 from vidbw.io import models
@@ -49,6 +50,7 @@ def test_pickles_and_oversized_archives_are_refused(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@capped()
 def test_a_damaged_model_is_refused_by_name_or_works(learned, portrait, tmp_path, kind):
     random, arrays = np.random.default_rng(0), learned[kind].to_arrays()
     whole = models.encode_model("contours", 1, arrays)

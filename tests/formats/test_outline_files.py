@@ -7,6 +7,7 @@ import re
 import cv2
 import numpy as np
 import pytest
+from limits import capped
 from PIL import Image
 from pycocotools import mask as coco_masks
 from track_fixtures import PETS, overlap, pets_ids
@@ -273,6 +274,7 @@ def test_errors_name_the_file_and_the_cause(save, source, name, content, chosen,
     ],
     ids=["labelme", "coco", "runs", "cvat"],
 )
+@capped()
 def test_damaged_files_are_read_or_refused(save, name, text):
     still = open_source(save("still.bmp", np.zeros((576, 768, 3), np.uint8)))
     chance, tokens = random.Random(1), re.findall(r'"[^"]*"(?=[,}\]])|\w+|.', text, re.DOTALL)
