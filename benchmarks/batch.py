@@ -16,8 +16,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import imageio_ffmpeg
 import psutil
+from footage import SAMPLES, ffmpeg
+from measuring import VIDBW
 from PIL import Image
 
 from vidbw.batches.folder import Folder
@@ -27,8 +28,6 @@ from vidbw.batches.planning import tasks_of
 from vidbw.batches.resuming import Assessor
 from vidbw.cores import cores
 
-SAMPLES = Path(__file__).resolve().parents[1] / "samples"
-VIDBW = [sys.executable, "-m", "vidbw.cli"]
 BATCH = [*VIDBW, "batch", "jobs.yaml"]
 LOOP = """
 import sys
@@ -157,12 +156,12 @@ def kill(pid: int, *, with_workers: bool) -> None:
 
 
 def cut_clips(count: int, *, frames: int, width: int) -> list[str]:
-    ffmpeg = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-i", str(SAMPLES / "pets.mp4")]
+    outputs = []
     names = [f"{number}.mp4" for number in range(count)]
     for number, name in enumerate(names):
         filters = f"trim=start_frame={4 * number},setpts=PTS-STARTPTS,scale={width}:-2"
-        ffmpeg += ["-vf", filters, "-frames:v", str(frames), "-preset", "veryfast", f"in/{name}"]
-    subprocess.run(ffmpeg, check=True)
+        outputs += ["-vf", filters, "-frames:v", str(frames), "-preset", "veryfast", f"in/{name}"]
+    ffmpeg("-i", SAMPLES / "pets.mp4", *outputs)
     return names
 
 

@@ -10,13 +10,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from threading import Event, Thread
 from typing import NamedTuple
 
 import psutil
 
 VIDBW = [sys.executable, "-m", "vidbw.cli"]
-_LOOK_EVERY = 0.04
+_LOOK_EVERY, _LOOKS_PER_SEARCH = 0.04, 6
 
 
 class Seconds(NamedTuple):
@@ -54,9 +55,10 @@ def peak_memory(pid: int) -> Iterator[Peak]:
     peak, root, over = Peak(), psutil.Process(pid), Event()
 
     def watch() -> None:
-        while True:
-            with suppress(psutil.Error):
-                peak.megabytes = max(peak.megabytes, _resident(root) / 1e6)
+        for look in count():
+            if look % _LOOKS_PER_SEARCH == 0:
+                family = _family(root)
+            peak.megabytes = max(peak.megabytes, sum(map(_resident, family)) / 1e6)
             peak.cpu = time.thread_time()
             if over.wait(_LOOK_EVERY):
                 return
@@ -70,13 +72,22 @@ def peak_memory(pid: int) -> Iterator[Peak]:
         watcher.join()
 
 
-def _resident(root: psutil.Process) -> int:
-    # A child that has not yet loaded its own program reports its parent's memory.
-    return root.memory_info().rss + sum(
-        child.memory_info().rss
-        for child in root.children(recursive=True)
-        if child.cmdline() != psutil.Process(child.ppid()).cmdline()
-    )
+def _family(root: psutil.Process) -> list[psutil.Process]:
+    family = [root]
+    with suppress(psutil.Error):
+        for child in root.children(recursive=True):
+            # A child that has not yet loaded its own program reports its parent's memory.
+            with suppress(psutil.Error):
+                if child.cmdline() != psutil.Process(child.ppid()).cmdline():
+                    family.append(child)
+    return family
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0
 
 
 def _cpu() -> float:

@@ -5,7 +5,6 @@ Usage: python benchmarks/media.py [VIDEO]
 ffmpeg's time is included, except on Windows, which does not report the time of child processes.
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+from measuring import timed
 
 from vidbw.frames import Frame
 from vidbw.io.sinks import open_sink
@@ -29,7 +29,7 @@ def main() -> None:
     art = [two_toned(frame) for frame in source.frames(0, FRAMES)]
 
     def compare(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
-        mine, theirs = (1000 * cpu_seconds(work) / len(art) for work in (ours, peer))
+        mine, theirs = (1000 * timed(work).cpu / len(art) for work in (ours, peer))
         print(f"{name:12}{mine:8.1f} ms, OpenCV {theirs:6.1f} ms, ratio {mine / theirs:.2f}")
 
     compare("read RGB", lambda: sum(1 for _ in source.frames(0, FRAMES)), lambda: peer_read(path))
@@ -64,12 +64,6 @@ def peer_write(output: str, source: Source, frames: list[Frame]) -> None:
     for frame in frames:
         writer.write(frame.pixels)
     writer.release()
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    before = sum(os.times()[:4])
-    work()
-    return sum(os.times()[:4]) - before
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Ten times the footage may take at most 11 times as long, and 15% more memory.
 
     python benchmarks/scale.py [stylize] [track] [--minutes 60] [--size 320x240] [--fps 5]
+                               [--resolution 600]
 
 Each command writes every kind of output at once, first from a tenth of the footage and then from
 all of it. The footage is the sample clip, played forth and back. The exit code is 1 if CPU time or
@@ -10,6 +11,7 @@ memory passes its limit; the wall clock is shown too, but it depends on what els
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from footage import make_clip, make_outline
@@ -28,16 +30,18 @@ def main() -> int:
     parser.add_argument("--minutes", type=float, default=10, help="the longer footage")
     parser.add_argument("--size", default="320x240")
     parser.add_argument("--fps", type=int, default=5)
+    parser.add_argument("--resolution", type=int, default=600, help="of stylize")
     arguments = parser.parse_args()
     width, height = map(int, arguments.size.split("x"))
     tenth = round(arguments.minutes * 6 * arguments.fps)
     passed = True
     for command in arguments.commands:
         print(f"{command}, {arguments.size} at {arguments.fps} frames a second", flush=True)
-        cost(command, (width, height), 30, arguments.fps)  # Compiles the kernels.
+        measure = partial(cost, command, (width, height), arguments.fps, arguments.resolution)
+        measure(30)  # Compiles the kernels.
         costs = []
         for frames in (tenth, 10 * tenth):
-            (wall, cpu), megabytes = cost(command, (width, height), frames, arguments.fps)
+            (wall, cpu), megabytes = measure(frames)
             costs.append((wall, cpu, megabytes))
             row = f"{frames:7} frames {wall:8.1f} s wall {cpu:8.1f} s CPU {megabytes:6.0f} MB"
             print(row, flush=True)
@@ -47,11 +51,15 @@ def main() -> int:
     return int(not passed)
 
 
-def cost(command: str, size: tuple[int, int], frames: int, fps: int) -> tuple[Seconds, float]:
+def cost(
+    command: str, size: tuple[int, int], fps: int, resolution: int, frames: int
+) -> tuple[Seconds, float]:
     with tempfile.TemporaryDirectory() as folder:
         clip = make_clip(Path(folder, "clip.mp4"), size, frames, fps)
         flags = [f"--output={output}" for output in OUTPUTS[command]]
-        if command == "track":
+        if command == "stylize":
+            flags.append(f"--resolution={resolution}")
+        else:
             width, height = size
             flags += [
                 f"--outlines={make_outline(Path(folder, 'outline.png'), size)}",

@@ -10,21 +10,18 @@ the frame that the studio suggests.
 """
 
 import json
-import os
 import shutil
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from contextlib import closing
 from functools import partial
-from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 from threading import Thread
-from urllib.parse import quote, urlsplit
 
-import cv2
 import numpy as np
+from measuring import timed
+from studio_client import StudioClient
 
 from vidbw.io.stills import read_labels
 from vidbw.jobs import Job, run
@@ -77,25 +74,11 @@ def time_preview(video: Path, scratch: Path) -> None:
     server = Server(copy)
     thread = Thread(target=server.serve)
     thread.start()
-    address = urlsplit(server.address)
-    connection = HTTPConnection(address.netloc)
     try:
-        connection.request("GET", f"{address.path}api/open?clip={quote(copy.name)}")
-        work = json.load(connection.getresponse())["work"]
-
-        def preview(threshold: float) -> None:
-            asked = {
-                "clip": copy.name,
-                "number": 10,
-                "work": work | {"look": {"threshold": threshold}},
-            }
-            connection.request("POST", f"{address.path}api/preview", json.dumps(asked))
-            data = np.frombuffer(connection.getresponse().read(), np.uint8)
-            assert cv2.imdecode(data, cv2.IMREAD_UNCHANGED).shape[::-1] == tuple(work["size"])
-
-        previews = [seconds(partial(preview, value)) for value in np.linspace(0.25, 0.6, 22)][2:]
+        with closing(StudioClient(server.address, copy.name)) as client:
+            values = np.linspace(0.25, 0.6, 22)
+            previews = [timed(partial(client.preview, 10, threshold=value)) for value in values][2:]
     finally:
-        connection.close()
         server.stop()
         thread.join()
 
@@ -103,18 +86,11 @@ def time_preview(video: Path, scratch: Path) -> None:
         options = StylizeOptions.of(end=frames, overwrite=True)
         run(Job(copy, (str(scratch / "stylized.mp4"),), options))
 
-    _, short, long = (seconds(partial(command, n)) for n in (5, 5, 5 + TIMED_FRAMES))
+    _, short, long = (timed(partial(command, n)) for n in (5, 5, 5 + TIMED_FRAMES))
     for place, clock in enumerate(("wall", "CPU")):
         ours = 1000 * median(times[place] for times in previews)
         frame = 1000 * (long[place] - short[place]) / TIMED_FRAMES
         print(f"{clock}: preview {ours:.0f} ms, a frame {frame:.0f} ms, ratio {ours / frame:.2f}")
-
-
-def seconds(work: Callable[[], object]) -> tuple[float, float]:
-    """By the wall clock, and of CPU time with ffmpeg's."""
-    wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    work()
-    return time.perf_counter() - wall, sum(os.times()[:4]) - cpu
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ Usage: python benchmarks/track_outputs.py VIDEO OUTLINES FRAME
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
+from measuring import timed
+from peers import decode_and_mog2
 
 from vidbw import Counter, Frame, Overlay
 from vidbw.io.exports.coco import CocoWriter
@@ -22,12 +23,6 @@ from vidbw.jobs.tracked import tracked_frames
 from vidbw.settings.track import OutlineOptions
 
 FRAMES = 150
-
-
-def mog2() -> None:
-    capture, subtractor = cv2.VideoCapture(video), cv2.createBackgroundSubtractorMOG2()
-    for _ in frames:
-        subtractor.apply(capture.read()[1])
 
 
 def masks() -> None:
@@ -51,9 +46,7 @@ def text(writer: type) -> None:
 
 
 def milliseconds(work: Callable[[], None]) -> float:
-    began = time.process_time()
-    work()
-    return 1000 * (time.process_time() - began) / len(frames)
+    return 1000 * timed(work).cpu / len(frames)
 
 
 if __name__ == "__main__":
@@ -65,7 +58,7 @@ if __name__ == "__main__":
     writers = {"MOT": MotWriter, "CSV": SightingsWriter, "COCO": CocoWriter, "CVAT": CvatWriter}
     works = {"masks": masks, "overlay": overlay} | {n: partial(text, w) for n, w in writers.items()}
     with tempfile.TemporaryDirectory() as scratch:
-        folder, peer = Path(scratch), milliseconds(mog2)
+        folder, peer = Path(scratch), milliseconds(partial(decode_and_mog2, video, len(frames)))
         print(f"MOG2     {peer:6.2f} ms a frame")
         for name, work in works.items():
             cost = milliseconds(work)

@@ -7,7 +7,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 from pydantic import ValidationError
@@ -39,7 +39,8 @@ app = App(
     result_action="return_int_as_exit_code_else_zero",
     suppress_keyboard_interrupt=False,
 )
-for place, command in enumerate((stylize, contours, track, studio, batch)):
+_COMMANDS: list[Callable[..., object]] = [stylize, contours, track, studio, batch]
+for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(evaluate)
 app.register_install_completion_command()

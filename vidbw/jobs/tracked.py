@@ -1,5 +1,7 @@
 """From a source and the user's outlines to a stream of tracked frames."""
 
+import ctypes
+import sys
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -36,7 +38,9 @@ def prepared_tracker(
 ) -> Tracker:
     ignore = ignored_area(options.ignore, source)
     if outlines is None and options.model:
-        return Tracker(_reused(options.model, source, ignore))
+        model = _reused(options.model, source, ignore)
+        _return_freed_memory()
+        return Tracker(model)
     if outlines is None:
         examples = read_examples(options.outlines, source, options.frame)
     else:
@@ -45,6 +49,7 @@ def prepared_tracker(
         model = learn_tracker(examples, learning_samples(source), ignore)
     except VidbwError as error:
         raise VidbwError(f"{source.path}: {error}") from error
+    _return_freed_memory()
     tracker = Tracker(model, [outline for _, outline in examples])
     tracker.trace_outlined(source.frames, source.range[0])
     return tracker
@@ -52,6 +57,12 @@ def prepared_tracker(
 
 def learning_samples(source: Source) -> list[Frame]:
     return source.sample(sample_count(*source.size[::-1]), shrink_sample)
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep what learning freed, hundreds of megabytes in scattered pieces."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _reused(path: Path, source: Source, ignore: Mask | None) -> TrackModel:
