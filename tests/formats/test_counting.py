@@ -73,6 +73,13 @@ def test_narrow_zones_and_those_at_the_pictures_edge_are_entered():
     assert sorted(event.region for event in events if event.kind == "enter") == ["low", "strip"]
 
 
+def test_someone_recognised_after_a_gap_has_one_journey():
+    frames = [frame for frame in walk(along([100] * 200)) if not 1 < frame.frame.time < 6]
+    journeys = Journeys()
+    ended = [journey for frame in frames for journey in journeys.update(frame)]
+    assert len(ended + journeys.finish()) == 1
+
+
 def test_jitter_covers_no_distance():
     journeys = Journeys()
     for frame in walk(along([100, 103] * 50 + [100, 150, 200])):

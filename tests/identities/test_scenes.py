@@ -83,6 +83,30 @@ def test_whoever_enters_where_another_left_is_someone_new():
     assert (scene.ids_of(results, 1), scene.ids_of(results, 2)) == ({1}, {2})
 
 
+@pytest.mark.parametrize(("comes_out", "ids"), [(RED, {1}), (BLUE, {2})])
+def test_clothes_tell_an_about_turn_from_two_people_passing_in_a_door(comes_out, ids):
+    going = Actor([(0, 240, 150), (3.95, 80, 150)], RED)
+    scene = Scene([going, Actor([(4, 80, 150), (8, 240, 150)], comes_out)], 8)
+    results = scene.identified()
+    assert (scene.ids_of(results[:37], 1), scene.ids_of(results[43:], 2)) == ({1}, ids)
+
+
+def test_a_box_widens_to_hold_what_is_carried():
+    owner = Actor([(0, 40, 150), (6, 280, 150)], RED)
+    bag = Actor([(1, 93, 130), (6, 293, 130)], RED, "bag", 10)
+    scene = Scene([owner, bag], 6)
+    tracked = scene.identified()[40]
+    ((left, _, width, _),) = (sighting.box for sighting in tracked.objects)
+    assert left + width == pytest.approx(np.nonzero(tracked.ids)[1].max() + 1, abs=1.5)
+
+
+def test_someone_outlined_later_has_that_id_although_a_hand_showed_first():
+    hand = Actor([(0.5, 100, 125), (1.45, 100, 125)], RED, "bag", 14)
+    scene = Scene([hand, Actor([(1.5, 100, 150), (6, 280, 150)], RED)], 6)
+    results = scene.identified(Outline((scene.truth(40) > 0).astype(np.int32) * 7, 40))
+    assert scene.ids_of(results, 2) == {7}
+
+
 def test_a_bag_that_is_put_down_keeps_its_pixels():
     owner = Actor([(0, 40, 150), (2, 120, 150), (3, 120, 150), (7, 280, 150)], RED)
     bag = Actor([(0, 52, 135), (2, 132, 135), (3, 134, 152), (12, 134, 152)], BLUE, "bag", 10)

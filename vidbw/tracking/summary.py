@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 
 from vidbw.outlines import TrackedFrame
-from vidbw.tracking.counting import PATIENCE, Footstep, footsteps
+from vidbw.tracking.counting import Footstep, footsteps
+
+_LONGEST_GAP = 15.0
+"""Seconds. The tracker recognises someone whom it has lost for nearly this long."""
 
 
 @dataclass(slots=True)
@@ -38,7 +41,7 @@ class Journeys:
             journey.hidden_frames += step.sighting.hidden
             if math.dist(journey.milestone.point, step.point) > step.stride:
                 journey.covered, journey.milestone = journey.distance, step
-        return self._let_go(tracked.frame.time - PATIENCE)
+        return self._let_go(tracked.frame.time - _LONGEST_GAP)
 
     def finish(self) -> list[Journey]:
         return self._let_go(math.inf)

@@ -21,7 +21,7 @@ from vidbw.tracking.identities.oddments import is_attended
 from vidbw.tracking.identities.painting import paint
 from vidbw.tracking.identities.retracing import retrace_newcomers
 from vidbw.tracking.identities.shapes import Box, Shapes
-from vidbw.tracking.identities.sightings import erase_sliver, sighting
+from vidbw.tracking.identities.sightings import erase_sliver, sighting, with_limbs
 from vidbw.tracking.identities.stage import Stage
 from vidbw.tracking.identities.tracks import Track
 from vidbw.tracking.identities.vetting import is_object, is_thing
@@ -141,6 +141,7 @@ class Identifier:
             box, extent = boxes[track].scaled(self._step), extents.get(track.id)
             if extent and not outline and erase_sliver(ids, track.id, box, extent, picture):
                 continue
+            box = with_limbs(track, box, extent, waiting.time)
             if found := sighting(track, box, extent, picture):
                 objects.append(found)
         return TrackedFrame(waiting.frame, ids, tuple(objects))
@@ -163,7 +164,9 @@ class Identifier:
                     (t for t, box in boxes.items() if not t.id and box.gap(step.box) < 0), None
                 )
                 if heir and oddment.steps[-1].time < now:
-                    heir.id, heir.label, oddment.id = oddment.id, heir.kind.label, 0
+                    if not heir.claimed:
+                        heir.id, heir.label = oddment.id, heir.kind.label
+                    oddment.id = 0
                     continue
             elif is_attended(step.box, objects) or not is_thing(
                 oddment, time, now, self._stage.shapes, self._stage.picture

@@ -21,6 +21,8 @@ _LOOSE_END = 4.0
 """For a track that begins or ends in the middle of the picture."""
 _LOOSE_END_AT_EDGE = 1.5
 _MARGIN = 2.0
+_ABOUT_TURN = 3.0
+"""An object that turns right round may be one person going in at a door and another coming out."""
 _ROUNDS = 3
 _LONGEST_OUTSIDE = 1.2
 """Seconds after which someone who left the picture comes back as a newcomer."""
@@ -55,6 +57,11 @@ def relink(tracks: list[Track], since: float, last_call: float, picture: Box) ->
             (_saving(first, second, time, picture), first, second, time)
             for first, second, time in _options(worthwhile, changed, since)
         ]
+        for track in worthwhile:
+            if track in changed and (time := _about_turn(track, since)) is not None:
+                nobody = Track(track.kind, None)
+                saving = _saving(track, nobody, time, picture) + _ABOUT_TURN
+                options.append((saving, track, nobody, time))
         changed = set()
         for saving, first, second, time in sorted(options, key=itemgetter(0), reverse=True):
             if saving > _MARGIN and changed.isdisjoint((first, second)):
@@ -87,6 +94,17 @@ def _options(
             gap = step.time - before.time > 1.5 * step.duration
             if gap or (step.fits and not before.fits):
                 yield track, Track(track.kind, None), step.time
+
+
+def _about_turn(track: Track, since: float) -> float | None:
+    """When it went back the way that it had come, if it did."""
+    steps = [step for step in track.steps[track.index_at(since) :] if step.fits]
+    if not steps:
+        return None
+    first, last = steps[0].box, steps[-1].box
+    turn = max(steps, key=lambda step: min(first.distance(step.box), last.distance(step.box)))
+    leg = min(_distance(first, turn.box), _distance(last, turn.box))
+    return turn.time if leg > max(1.0, _distance(first, last)) else None
 
 
 def _loose_ends(track: Track, other: Track, since: float) -> Iterator[float]:
@@ -123,7 +141,7 @@ def _saving(first: Track, second: Track, time: float, picture: Box) -> float:
     for track in (first, second):
         cut = track.index_at(time)
         if any(step.claim and step.claim.drawn for step in track.steps[cut:]) and track.id:
-            return 0.0
+            return -math.inf
         tail_colours = total_colours(track.steps[cut:])
         before = track.steps[:cut][::-1]
         heads.append(_end(before, track.colours - tail_colours, track.past.clear_time, picture))

@@ -1,5 +1,7 @@
 """Report a painted frame's objects."""
 
+import math
+
 import numpy as np
 
 from vidbw.outlines import Ids, Sighting
@@ -8,6 +10,9 @@ from vidbw.tracking.identities.tracks import Track
 
 _SLIVER_OF_OBJECT = 0.2
 _SLIVER_OF_PICTURE = 0.012
+_LONGEST_LIMB = 0.5
+"""In widths. What reaches further is a shadow or a neighbour."""
+_STRIDE_SECONDS = 0.5
 
 
 def sighting(track: Track, box: Box, extent: Box | None, picture: Box) -> Sighting | None:
@@ -20,6 +25,20 @@ def sighting(track: Track, box: Box, extent: Box | None, picture: Box) -> Sighti
     if inside is None or not inside.shared_area(extent):
         inside = extent
     return Sighting(track.id, inside.corner_and_size, track.label)
+
+
+def with_limbs(track: Track, box: Box, extent: Box | None, time: float) -> Box:
+    """Widen a template's box by what arms, legs and bags add to it, averaged over a stride."""
+    left, right = track.limbs
+    if extent and (step := track.step_at(time)):
+        rate = 1 - math.exp(-step.duration / _STRIDE_SECONDS)
+        spare, shift = (extent.width - box.width) / 2, extent.x - box.x
+        left += rate * (min(max((spare - shift) / box.width, 0), _LONGEST_LIMB) - left)
+        right += rate * (min(max((spare + shift) / box.width, 0), _LONGEST_LIMB) - right)
+        track.limbs = left, right
+    return box._replace(
+        x=box.x + box.width * (right - left) / 2, width=box.width * (1 + left + right)
+    )
 
 
 def erase_sliver(ids: Ids, name: int, box: Box, extent: Box, picture: Box) -> bool:

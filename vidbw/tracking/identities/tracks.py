@@ -26,8 +26,8 @@ _LONGEST_ABSENT = 0.4
 _COVERED = 0.3
 _LOOK_MEMORY = 15.0
 """Seconds in plain view after which old colours have mostly faded."""
-_SMOOTHING = 0.35
-"""Seconds."""
+_SMOOTHING = 0.5
+"""Seconds: about one step, so that a box does not sway with the legs."""
 
 
 @dataclass(slots=True)
@@ -110,6 +110,8 @@ class Track:
     retraced: bool = False
     seconds_apart: float = 0.0
     """How long it has been seen well with nobody against it."""
+    limbs: tuple[float, float] = (0.0, 0.0)
+    """How far it has lately reached past the left and the right of its box, in widths."""
 
     def add(self, step: Step) -> None:
         self.steps.append(step)
