@@ -34,7 +34,7 @@ from vidbw.settings.stylize import PRESETS
 
 PHOTOS = {"thumbnail": (160, 120), "24MP": (6000, 4000)}
 CLIPS = {"480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
-CLIP_PIXELS, FEWEST_FRAMES, MOST_FRAMES = 100e6, 12, 100
+CLIP_PIXELS, FEWEST_FRAMES, MOST_FRAMES = 100e6, 12, 60
 SMALL = 1e6
 """Above this many pixels, the paper's plain method takes gigabytes, and is left to --all."""
 

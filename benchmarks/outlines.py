@@ -11,16 +11,14 @@ and running OpenCV's MOG2 on one thread.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import cv2
 import numpy as np
+from measuring import timed
+from peers import decode_and_mog2
 from PIL import Image
 
 from vidbw.metrics.masks import score_masks
@@ -50,7 +48,7 @@ def speed(video: Path, outlines: Path, frame: int, repeats: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             track(video, outlines, frame, folder)
 
-    runs = [(timed(lambda: mog2(video)), timed(ours)) for _ in range(repeats)]
+    runs = [(timed(lambda: decode_and_mog2(video)), timed(ours)) for _ in range(repeats)]
     peer, own = np.min(runs, axis=0)
     for name, (wall, cpu) in (("decode + MOG2", peer), ("vidbw track", own)):
         print(f"{name:14} {wall:6.2f} s wall {cpu:6.2f} s CPU")
@@ -64,21 +62,6 @@ def speed(video: Path, outlines: Path, frame: int, repeats: int) -> None:
 def track(video: Path, outlines: Path, frame: int, folder: str) -> None:
     options = ["--outlines", str(outlines), "--frame", str(frame), "-o", f"{folder}/", "--quiet"]
     subprocess.run(["vidbw", "track", str(video), *options], check=True)
-
-
-def mog2(video: Path) -> None:
-    cv2.setNumThreads(1)
-    capture = cv2.VideoCapture(str(video), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    subtractor = cv2.createBackgroundSubtractorMOG2()
-    while (frame := capture.read()[1]) is not None:
-        subtractor.apply(frame)
-
-
-def timed(work: Callable[[], None]) -> tuple[float, float]:
-    """Wall and CPU seconds, child processes included."""
-    wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    work()
-    return time.perf_counter() - wall, sum(os.times()[:4]) - cpu
 
 
 if __name__ == "__main__":

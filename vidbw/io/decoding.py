@@ -54,6 +54,7 @@ def decode(
     arguments += ["-stats_enc_pre", "pipe:2", "-stats_enc_pre_fmt", "<stamp {pts}>"]
     if limit is not None:
         arguments += ["-frames:v", str(limit)]
+    arguments += ["-thread_queue_size", "2"]  # The usual eight whole frames only take memory.
     arguments += ["-avioflags", "direct", "-f", "rawvideo", "-"]
 
     log, stamp = _Log(), None
