@@ -77,6 +77,14 @@ def test_someone_who_goes_through_a_door_leaves_no_box():
     assert not any(tracked.objects for tracked in scene.identified()[48:])
 
 
+def test_a_look_alike_who_appears_far_off_is_someone_new():
+    first, second = [(0, 30, 150), (2, 70, 150)], [(8, 250, 150), (10, 290, 150)]
+    scene = Scene([Actor(first, RED), Actor(second, RED)], 10)
+    results = scene.identified()
+    assert (scene.ids_of(results, 1), scene.ids_of(results, 2)) == ({1}, {2})
+    assert not any(tracked.objects for tracked in results[30:70])
+
+
 def test_whoever_enters_where_another_left_is_someone_new():
     scene = Scene([Actor([(0, 200, 150), (3, 340, 150)]), Actor([(5, 340, 150), (8, 200, 150)])], 8)
     results = scene.identified()

@@ -26,6 +26,8 @@ _ABOUT_TURN = 3.0
 _ROUNDS = 3
 _LONGEST_OUTSIDE = 1.2
 """Seconds after which someone who left the picture comes back as a newcomer."""
+_FARTHEST_UNSEEN = 4.5
+"""In object sizes. Further off, a look-alike is likelier than a walk that nobody saw."""
 _LOOKS = 25.0
 _SAME_LOOKS = 0.48
 """The colour distance at which two stretches are as likely one object as two."""
@@ -112,7 +114,8 @@ def _loose_ends(track: Track, other: Track, since: float) -> Iterator[float]:
     start, end = track.steps[0], track.steps[-1]
     if not track.id and since <= start.time and other.steps[0].time < start.time:
         before = other.steps[other.index_at(start.time) - 1]
-        if _distance(before.box, start.box) < 1.5 + 2 * (start.time - before.time):
+        reach = min(1.5 + 2 * (start.time - before.time), _FARTHEST_UNSEEN)
+        if _distance(before.box, start.box) < reach:
             yield start.time
     if track.motion is None and since <= end.time < other.steps[-1].time:
         index = other.index_at(math.nextafter(end.time, math.inf))

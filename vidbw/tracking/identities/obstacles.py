@@ -16,6 +16,15 @@ _FIRST_TRUST = 1.5
 LEAST_GAIN = 0.6
 """A layer that fits worse than this may be in the wrong place, and teaches nothing."""
 
+_WIDEST_GAP = 0.8
+"""In object widths."""
+
+
+def filled_in(obstacles: Floats, width: float) -> Floats:
+    """Close narrow gaps. Whoever is behind the middle of a sign is too hidden to teach it."""
+    row = np.ones((1, round(width * _WIDEST_GAP) | 1), np.uint8)
+    return np.asarray(cv2.morphologyEx(obstacles, cv2.MORPH_CLOSE, row), np.float32)
+
 
 def starting_misses(obstacles: Floats, rows: int, columns: int) -> Floats:
     """For each cell, the chance of a miss and the number of observations behind it."""

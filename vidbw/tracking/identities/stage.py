@@ -4,7 +4,7 @@ import numpy as np
 
 from vidbw.tracking.identities.cells import COLOURS
 from vidbw.tracking.identities.layers import BANDS, Layer
-from vidbw.tracking.identities.obstacles import starting_misses
+from vidbw.tracking.identities.obstacles import filled_in, starting_misses
 from vidbw.tracking.identities.perspective import Perspective
 from vidbw.tracking.identities.shapes import Box, Shapes
 from vidbw.tracking.identities.tracks import Step, Track
@@ -20,6 +20,9 @@ class Stage:
     def __init__(self, shapes: Shapes, height: int, width: int) -> None:
         self.picture = Box.at(0, 0, width, height)
         self.misses = starting_misses(shapes.obstacles, height, width)
+        middle = self.picture._replace(height=0)
+        narrowest = min(shapes.usual_box(kind, middle).width for kind in shapes.kinds)
+        self.misses[0] = filled_in(self.misses[0], narrowest)
         self._perspective = Perspective(shapes, self.picture)
         self._everyone = np.zeros((BANDS, COLOURS), np.float32)
         self._usual = np.full((BANDS, COLOURS), 1 / COLOURS, np.float32)

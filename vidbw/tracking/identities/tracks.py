@@ -7,6 +7,7 @@ from itertools import takewhile
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.cells import COLOURS
@@ -223,6 +224,7 @@ class Track:
         boxes = np.array([step.box for step in near])
         if self.step_at(time) is None:
             return Box(*(float(np.interp(0, times, values)) for values in boxes.T))
+        _bridge_unseen(boxes, times, np.array([step.seen for step in near]))
         weights = np.array([0.05 + step.clarity for step in near])
         weights *= np.exp(-0.5 * (times / _SMOOTHING) ** 2)
         weights /= weights.sum()
@@ -231,6 +233,16 @@ class Track:
         slope = (weights * offsets) @ boxes / (weights @ offsets**2 + 1e-4)
         mean[:2] -= slope[:2] * mean_time
         return Box(*mean.tolist())
+
+
+def _bridge_unseen(
+    boxes: NDArray[np.float64], times: NDArray[np.float64], seen: NDArray[np.bool_]
+) -> None:
+    """A hidden layer drifts to whatever covers it. Where it came out again is the better guide."""
+    if seen.any() and not seen.all():
+        guessed = ~seen & (times > times[seen][0]) & (times < times[seen][-1])
+        for values in boxes.T:
+            values[guessed] = np.interp(times[guessed], times[seen], values[seen])
 
 
 def total_colours(steps: Sequence[Step]) -> Floats:
