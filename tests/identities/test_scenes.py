@@ -5,6 +5,8 @@ import pytest
 from staged_scenes import BLUE, GREEN, RED, Actor, Scene, all_ids, assert_consistent
 
 from vidbw.outlines import Outline
+from vidbw.tracking.identities.claims import matched
+from vidbw.tracking.identities.shapes import Box
 
 
 def crossing(fps=10, colours=(RED, BLUE), seconds=6):
@@ -83,6 +85,11 @@ def test_a_look_alike_who_appears_far_off_is_someone_new():
     results = scene.identified()
     assert (scene.ids_of(results, 1), scene.ids_of(results, 2)) == ({1}, {2})
     assert not any(tracked.objects for tracked in results[30:70])
+
+
+def test_an_outline_goes_to_whoever_shows_and_not_to_someone_hidden_behind():
+    drawn, hidden, front = Box(50, 50, 20, 60), Box(50, 50, 20, 60), Box(53, 52, 20, 56)
+    assert matched([drawn], [hidden, front], [0.0, 1.0], Box.at(0, 0, 320, 200)) == {0: 1}
 
 
 def test_whoever_enters_where_another_left_is_someone_new():

@@ -50,11 +50,17 @@ def claims_by_frame(
     return dict(claims)
 
 
-def matched(claimed: Sequence[Box], followed: Sequence[Box], picture: Box) -> dict[int, int]:
-    """For each claimed box that has one, the index of the followed box at its place."""
+def matched(
+    claimed: Sequence[Box], followed: Sequence[Box], visibilities: Sequence[float], picture: Box
+) -> dict[int, int]:
+    """For each claimed box that has one, the index of the followed box at its place.
+
+    The user drew what can be seen, so a box with someone in it beats a hidden one behind it.
+    """
     visible = [box.within(picture) or box for box in followed]
     overlaps = np.array([[box.overlap(other) for other in visible] for box in claimed])
-    pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
+    merits = overlaps * (1 + np.array(visibilities))
+    pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return {row: column for row, column in pairs if overlaps[row, column] > _LEAST_OVERLAP}
 
 

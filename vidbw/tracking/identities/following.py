@@ -87,7 +87,9 @@ class Follower:
     ) -> dict[Track, Claim]:
         """Pair the user's objects with tracks; one that was drawn and has none gets its own."""
         picture, tracks = self._stage.picture, list(present)
-        pairs = matched(list(claims.values()), [motion.box for motion in present.values()], picture)
+        boxes = [motion.box for motion in present.values()]
+        visibilities = [track.steps[-1].visibility if track.steps else 0.0 for track in tracks]
+        pairs = matched(list(claims.values()), boxes, visibilities, picture)
         claimed = {}
         for index, (claim, box) in enumerate(claims.items()):
             if index in pairs:

@@ -114,8 +114,9 @@ def _loose_ends(track: Track, other: Track, since: float) -> Iterator[float]:
     start, end = track.steps[0], track.steps[-1]
     if not track.id and since <= start.time and other.steps[0].time < start.time:
         before = other.steps[other.index_at(start.time) - 1]
-        reach = min(1.5 + 2 * (start.time - before.time), _FARTHEST_UNSEEN)
-        if _distance(before.box, start.box) < reach:
+        farthest = _FARTHEST_UNSEEN * min(before.box.size, start.box.size)
+        in_reach = _distance(before.box, start.box) < 1.5 + 2 * (start.time - before.time)
+        if in_reach and before.box.distance(start.box) < farthest:
             yield start.time
     if track.motion is None and since <= end.time < other.steps[-1].time:
         index = other.index_at(math.nextafter(end.time, math.inf))
