@@ -85,8 +85,8 @@ def starts(scratch: Path) -> Iterator[tuple[str, Callable[[], Cost]]]:
     yield "start --help", partial(cost, "--help")
     for name, words in commands.items():
         work = partial(cost, name, *words, "--overwrite", "--quiet")
-        for row in ("first run", "start"):
-            yield f"{row} {name}", partial(work, NUMBA_CACHE_DIR=str(scratch / f"{name} code"))
+        yield f"first run {name}", partial(work, NUMBA_CACHE_DIR=str(scratch / f"{name} code"))
+        yield f"start {name}", lambda work=work: min(work(), work())
 
 
 def peer(name: str, source: Input) -> Cost:

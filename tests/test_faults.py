@@ -40,7 +40,16 @@ def start(tmp_path):
 
     def start(words, under=(), **environment):
         return subprocess.Popen(
-            [*under, sys.executable, "-m", "vidbw", *map(str, words)],
+            # A shell hands its background jobs an ignored Ctrl-C.
+            [
+                "env",
+                "--default-signal=INT",
+                *under,
+                sys.executable,
+                "-m",
+                "vidbw",
+                *map(str, words),
+            ],
             cwd=tmp_path,
             env=os.environ | {"TEST_MARK": str(tmp_path)} | environment,
             stderr=subprocess.PIPE,

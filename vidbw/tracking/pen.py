@@ -8,6 +8,7 @@ import numpy as np
 
 from vidbw.frames import Pixels
 from vidbw.settings.track import Point
+from vidbw.text import printable
 from vidbw.tracking.colours import Colour
 
 INK: Colour = (18, 20, 26)
@@ -74,7 +75,7 @@ def _font() -> cv2.FontFace:
 
 @lru_cache(256)
 def _plate(text: str, size: int, ground: Colour, ink: Colour) -> tuple[np.ndarray, np.ndarray]:
-    text = "".join(letter if letter.isprintable() else " " for letter in text[:80])
+    text = printable(text[:80])
     margin, height = round(0.4 * size), round(1.35 * size)
     width = cv2.getTextSize((0, 0), text, (0, 0), _font(), size, 600)[2] + 2 * margin
     plate = np.full((height, width, 3), ground, np.uint8)

@@ -11,6 +11,7 @@ from vidbw.io.exports.polygons import borders
 from vidbw.io.exports.writer import TrackWriter
 from vidbw.io.outputs import FOLDER_PATTERN, frame_name
 from vidbw.outlines import TrackedFrame
+from vidbw.text import printable
 from vidbw.tracking.silhouettes import Silhouette, silhouettes
 
 
@@ -20,7 +21,8 @@ class CocoWriter(TrackWriter):
     def _begin(self) -> None:
         self._categories: dict[str, int] = {}
         self._annotations = 0
-        info = {"description": f"Tracks in {self._source.path.name}, by vidbw", "version": "1"}
+        name = printable(self._source.path.name)
+        info = {"description": f"Tracks in {name}, by vidbw", "version": "1"}
         self._file.write(f'{{"info":{_json(info)},"licenses":[],"annotations":[')
 
     def write(self, tracked: TrackedFrame) -> None:

@@ -5,8 +5,9 @@ from operator import itemgetter
 from xml.sax.saxutils import escape, quoteattr
 
 from vidbw.io.exports.polygons import single_polygon
-from vidbw.io.exports.writer import TrackWriter, printable
+from vidbw.io.exports.writer import TrackWriter
 from vidbw.outlines import TrackedFrame
+from vidbw.text import printable
 from vidbw.tracking.colours import id_colour
 from vidbw.tracking.silhouettes import silhouettes
 

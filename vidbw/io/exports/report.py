@@ -2,7 +2,7 @@
 
 import heapq
 
-from vidbw.io.exports.writer import printable
+from vidbw.text import printable
 from vidbw.tracking.counting import Counter
 from vidbw.tracking.summary import Journey
 

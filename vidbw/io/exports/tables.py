@@ -6,8 +6,9 @@ from pathlib import Path
 
 import cv2
 
-from vidbw.io.exports.writer import TextFile, TrackWriter, decimal, printable
+from vidbw.io.exports.writer import TextFile, TrackWriter, decimal
 from vidbw.outlines import TrackedFrame
+from vidbw.text import printable
 from vidbw.tracking.counting import Event
 from vidbw.tracking.silhouettes import silhouettes
 from vidbw.tracking.summary import Journey

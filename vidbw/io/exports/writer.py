@@ -46,8 +46,3 @@ class TrackWriter(TextFile, ABC):
 
 def decimal(number: float, places: int = 2) -> str:
     return f"{number:z.{places}f}".rstrip("0").rstrip(".")
-
-
-def printable(text: str) -> str:
-    """A user's text on one line, without the characters that XML and terminals refuse."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
