@@ -173,3 +173,11 @@ def test_an_outlined_frame_within_the_look_ahead_names_the_frames_before_it():
     assert (scene.ids_of(results, 1), scene.ids_of(results, 2)) == ({9}, {4})
     assert np.array_equal(results[15].ids, ids)
     assert [sighting.label for sighting in results[0].objects] == ["object", "Ada"]
+
+
+def test_a_bag_keeps_its_pixels_when_its_owner_vanishes_beside_it():
+    owner = Actor([(0, 40, 150), (2, 120, 150), (3, 120, 150), (4, 108, 150), (5, 116, 150)], RED)
+    bag = Actor([(0, 52, 135), (2, 132, 135), (3, 134, 152), (12, 134, 152)], BLUE, "bag", 10)
+    scene = Scene([owner, bag], 12)
+    results = scene.identified(Outline((scene.truth(0) > 0).astype(np.int32), binary=True))
+    assert all(t.ids[scene.truth(t.frame.number) == 2].all() for t in results)

@@ -53,6 +53,8 @@ def is_object(track: Track, now: float) -> bool:
 def is_thing(oddment: Track, time: float, now: float, shapes: Shapes, picture: Box) -> bool:
     """A loose piece is something if it is large, or lasts and has travelled or been put down."""
     steps = oddment.steps
+    # The box of someone who has just gone may still cover it, so judge it when it next shows.
+    time = next((step.time for step in steps[oddment.index_at(time) :] if step.gain), time)
     ahead = steps[oddment.index_at(time) : oddment.index_at(time + _STEADY_SECONDS) + 1]
     box = ahead[0].box
     usual = shapes.least_area(box)
