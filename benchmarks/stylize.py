@@ -16,7 +16,7 @@ from peers import plain_beliefs, plain_cut, published_base_plus_detail
 
 from vidbw.io.sources import open_source
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.solvers import propagate_beliefs
+from vidbw.solvers import min_cut, propagate_beliefs
 from vidbw.stylizing import styles
 from vidbw.stylizing.statistics import measure, working_picture
 from vidbw.stylizing.temporal import Bias
@@ -44,9 +44,9 @@ def solvers(path: Path) -> None:
         settings = StylizeSettings(preset=preset)
         stats = measure(working_picture(pixels, settings.resolution), settings)
         energy = styles.detail_energy(stats, settings, Bias())
-        fast = partial(styles.detail_oriented, stats, settings, Bias())
+        fast = partial(min_cut, energy, styles.DETAIL_MERGING)
         ratio = seconds(partial(plain_cut, energy)) / seconds(fast, 3)
-        excess = energy.cost(fast().paper) / energy.cost(plain_cut(energy)) - 1
+        excess = energy.cost(fast()) / energy.cost(plain_cut(energy)) - 1
         print(f"{path.name}: detail, {preset}: {ratio:.0f} times PyMaxflow, energy {excess:+.1%}")
 
     settings = StylizeSettings(preset="paper")

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import vidbw
+from vidbw.settings.stylize import StylizeSettings
+from vidbw.stylizing.stylizer import draw
 
 
 def papers(frames, **settings):
@@ -85,10 +87,12 @@ def test_labels_do_not_depend_on_threads(walkers):
         results = []
         for threads in (1, 5):
             cv2.setNumThreads(threads)
-            results.append(list(vidbw.stylize(walkers[:5])))
+            # To the last bit, because the temporal bias would let any difference grow.
+            arts = draw(walkers[:5], StylizeSettings())
+            results.append([[art.paper.tobytes(), art.labeling.margin.tobytes()] for art in arts])
     finally:
         cv2.setNumThreads(before)
-    assert np.array_equal(*results)
+    assert results[0] == results[1]
 
 
 def test_a_camera_may_reuse_its_buffer(walkers):

@@ -34,7 +34,10 @@ def sobel(plane: Floats) -> tuple[Floats, Floats]:
 
 
 def magnitude(first: Floats, second: Floats) -> Floats:
-    return cast("Floats", cv2.magnitude(first, second))
+    # Not OpenCV's, whose last bit depends on where the arrays lie in memory.
+    squares = first * first
+    squares += second * second
+    return np.sqrt(squares, out=squares)
 
 
 def slope(plane: Floats) -> Floats:

@@ -112,9 +112,11 @@ def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats
 
     curve = _shadow_curve(settings.shadows)
     lightness = cv2.LUT(grey, curve)
-    spread = float(cv2.meanStdDev(lightness)[1][0, 0])
+    # From the histogram, because OpenCV's own sums vary with the number of threads.
+    counts = np.bincount(grey.ravel(), minlength=256)
+    spread = float(np.cov(curve, fweights=counts, ddof=0)) ** 0.5
     # The curve magnifies noise in a dark frame, so the floor rises with its slope.
-    noise = _NOISE * float(np.gradient(curve)[round(cv2.mean(grey)[0])])
+    noise = _NOISE * float(np.gradient(curve)[round(counts @ np.arange(256) / grey.size)])
     sigma = max(spread, 1.0 if settings.as_published else noise)
     chroma = cv2.transform(filters.shrink(picture, 2).astype(np.float32), opponents / sigma)
     chroma = filters.gaussian(np.asarray(chroma, np.float32), 1)

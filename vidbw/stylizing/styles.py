@@ -13,7 +13,7 @@ from vidbw.stylizing.composition import compose
 from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.temporal import Bias
 
-_BASE_MERGING, _DETAIL_MERGING = Merging(0.3, 16), Merging(0.35, 8, polish=True)
+_BASE_MERGING, DETAIL_MERGING = Merging(0.3, 16), Merging(0.35, 8, polish=True)
 _PUBLISHED_Q = 0.4
 _TONE_PULL = 0.4
 _LEAST_STICKINESS = 0.03  # With a tone pull, even a border along an edge costs something.
@@ -78,7 +78,7 @@ def base_energy(stats: Statistics, tone: Floats, settings: StylizeSettings, bias
 
 def detail_oriented(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
     """Section 3.2: one cut on local contrast."""
-    return Labeling(min_cut(detail_energy(stats, settings, bias), _DETAIL_MERGING))
+    return Labeling(min_cut(detail_energy(stats, settings, bias), DETAIL_MERGING))
 
 
 def detail_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Energy:
@@ -136,7 +136,7 @@ def _base_merging(settings: StylizeSettings) -> Merging | None:
     """Merging suits weak pulls on a fine grid. A coarse one is small enough to cut exactly."""
     if not settings.as_published:
         return None
-    return _BASE_MERGING if not settings.tone and settings.contrast <= 0.05 else _DETAIL_MERGING
+    return _BASE_MERGING if not settings.tone and settings.contrast <= 0.05 else DETAIL_MERGING
 
 
 def _base_tone(stats: Statistics, settings: StylizeSettings) -> Floats:
