@@ -35,9 +35,10 @@ def sobel(plane: Floats) -> tuple[Floats, Floats]:
 
 def magnitude(first: Floats, second: Floats) -> Floats:
     # Not OpenCV's, whose last bit depends on where the arrays lie in memory.
-    squares = first * first
+    squares: Floats = first * first
     squares += second * second
-    return np.sqrt(squares, out=squares)
+    np.sqrt(squares, out=squares)
+    return squares
 
 
 def slope(plane: Floats) -> Floats:

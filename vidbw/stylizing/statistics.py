@@ -116,7 +116,7 @@ def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats
     counts = np.bincount(grey.ravel(), minlength=256)
     spread = float(np.cov(curve, fweights=counts, ddof=0)) ** 0.5
     # The curve magnifies noise in a dark frame, so the floor rises with its slope.
-    noise = _NOISE * float(np.gradient(curve)[round(counts @ np.arange(256) / grey.size)])
+    noise = _NOISE * float(np.gradient(curve)[round(float(counts @ np.arange(256)) / grey.size)])
     sigma = max(spread, 1.0 if settings.as_published else noise)
     chroma = cv2.transform(filters.shrink(picture, 2).astype(np.float32), opponents / sigma)
     chroma = filters.gaussian(np.asarray(chroma, np.float32), 1)
