@@ -65,9 +65,9 @@ def limited(worth: Floats, contrast: Floats, sigma: float) -> Floats:
     return np.asarray(gain / (1 + gain * (peak / 4 + 1 / sigma)), np.float32)
 
 
-def blur(lightness: Floats) -> Floats:
+def blur(lightness: Floats, softened: Floats) -> Floats:
     """From 0 to 1: how little is crisp anywhere nearby, against the picture's crispest parts."""
-    crisp = filters.quarter(np.abs(filters.gaussian(lightness, 0.8) - filters.box(lightness, 2)))
+    crisp = filters.quarter(np.abs(softened - filters.box(lightness, 2)))
     nearby = filters.box(filters.highest(crisp, _SHARP_REACH), _SHARP_REACH)
     crispest = float(np.percentile(nearby[::4, ::4], 95)) + 1e-6
     soft = np.asarray(np.clip((_SOFT_BELOW - nearby / crispest) / 0.1, 0, 1), np.float32)

@@ -74,9 +74,9 @@ def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
     clutter = cues.clutter(half) * np.float32(settings.texture)
     calm = cues.calm(clutter)
 
-    tone = lightness
+    tone, softened = lightness, filters.gaussian(lightness, 0.8)
     if settings.strokes or settings.texture:
-        tone = strokes.smooth(lightness, settings.strokes, calm)
+        tone = strokes.smooth(softened, settings.strokes, calm)
     contrast = filters.box(tone, settings.radius) - tone
     if settings.colour:
         contrast = cues.with_colour_contrast(contrast, chroma, settings.radius)
@@ -88,12 +88,13 @@ def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
         worth *= (cues.limited(found, contrast, sigma) / worth) ** min(settings.texture, 1)
     blur = np.zeros_like(small)
     if settings.focus:
-        blur = cues.blur(lightness) * np.float32(settings.focus)
+        blur = cues.blur(lightness, softened) * np.float32(settings.focus)
         worth /= 1 + _BLUR_COST * blur
     worth = filters.gaussian(worth, 1.8)  # Or lines would change their width as they move.
 
-    level = tone.mean(keepdims=True)
-    if not settings.as_published:
+    if settings.as_published:
+        level = tone.mean(keepdims=True)
+    else:
         level = _parting_level(small, sigma, settings)
     above = tone - filters.resize(level - settings.brightness, tone.shape)
     return Statistics(sigma, half, above, contrast, filters.slope(tone), chroma, calm, blur, worth)

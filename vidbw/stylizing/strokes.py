@@ -30,14 +30,13 @@ class Strokes:
         across, down = (xx - yy) / energy, (xy + xy) / energy
         return cls(across, down, filters.magnitude(across, down))
 
-    def smooth(self, tone: Floats, length: float, calm: Floats) -> Floats:
+    def smooth(self, start: Floats, length: float, calm: Floats) -> Floats:
         """Average along the strokes, and in all directions as far as `calm` says."""
-        start = filters.gaussian(tone, 0.8)
         reach = _REACH * length
         smoothed = np.empty_like(start)
         padded = np.pad(start, int(reach) + 1, mode="edge")
         _average_along(padded, self.across, self.down, self.coherence, reach, smoothed)
-        smoothed += filters.resize(calm, tone.shape) * (filters.gaussian(smoothed, 2) - smoothed)
+        smoothed += filters.resize(calm, start.shape) * (filters.gaussian(smoothed, 2) - smoothed)
         smoothed -= start
         return start + np.clip(smoothed, -_MOST_CHANGE, _MOST_CHANGE, out=smoothed)
 
