@@ -12,7 +12,7 @@ from vidbw.batches.jobfile import Entry, Name
 from vidbw.batches.tasks import Target, Task
 from vidbw.errors import UsageError
 from vidbw.io.outputs import FRAME_MARK, Kind, kind_of
-from vidbw.jobs.plan import fill_stem
+from vidbw.jobs.plan import stem_of
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
 
@@ -32,7 +32,7 @@ def tasks_of(entry: Entry, folder: Folder, own: Collection[str]) -> list[Task]:
     shared = None if _has_placeholders(options) else _placed(options, folder, {})
     outputs = [(str(kind.path), kind.pattern) for kind in kinds]
     for match in matches.values():
-        words = {"stem": fill_stem("{stem}", Path(match.path)), "folder": match.subfolder}
+        words = {"stem": stem_of(Path(match.path)), "folder": match.subfolder}
         if any(FRAME_MARK in word for word in words.values()):
             raise Fault(entry.line, f"{match.path}: its name holds {FRAME_MARK}. Rename it.")
         targets = [

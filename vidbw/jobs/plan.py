@@ -34,10 +34,11 @@ def plan_jobs(
 
 def job_for(source: Path, outputs: Sequence[str], options: Options) -> Job[Options]:
     """Fill in `{stem}`, in the outputs and in the files that the options name."""
-    named = options.with_paths(lambda path: Path(fill_stem(str(path), source)))
-    return Job(source, tuple(fill_stem(output, source) for output in outputs), named)
+    stem = stem_of(source)
+    named = options.with_paths(lambda path: Path(str(path).replace("{stem}", stem)))
+    return Job(source, tuple(output.replace("{stem}", stem) for output in outputs), named)
 
 
-def fill_stem(template: str, source: Path) -> str:
+def stem_of(source: Path) -> str:
     whole = source.absolute()  # "." has no name of its own
-    return template.replace("{stem}", whole.name if whole.is_dir() else whole.stem)
+    return whole.name if whole.is_dir() else whole.stem
