@@ -146,3 +146,37 @@ def test_counts_are_drawn_on_a_picture_smaller_than_their_lettering():
     (frame,) = walk([(5, 5)], size=(8, 8))
     overlay = Overlay(Counter({"Tür\n門": [(1, 1), (7, 7)]}, {"z": [(0, 0), (5, 5)]}))
     assert (overlay.draw(frame) != 90).any()
+
+
+def along_the_lower_edge(counter, bottom=300):
+    """Someone whose legs the edge of a picture 300 high cuts off walks to the right."""
+    events = [
+        e for each in walk([(x, bottom) for x in range(100, 300, 5)]) for e in counter.update(each)
+    ]
+    return [event.kind for event in events + counter.finish()]
+
+
+@pytest.mark.parametrize("bottom", [298, 300, 330])
+@pytest.mark.parametrize("end", [(200, 295), (200, 299), (200, 300), (260, 298), (200, 400)])
+def test_a_line_that_ends_at_the_edge_counts_those_whom_it_cuts(end, bottom):
+    for line in [(200, 100), end], [end, (200, 100)], [(150, 50), (200, 100), end, end]:
+        assert along_the_lower_edge(Counter({"gate": line}), bottom) == ["right"]
+
+
+def test_a_line_that_stops_well_short_of_the_edge_does_not():
+    assert along_the_lower_edge(Counter({"gate": [(200, 100), (200, 280)]})) == []
+
+
+@pytest.mark.parametrize("end", [295, 299, 300])
+def test_a_zone_that_ends_at_the_edge_holds_those_whom_it_cuts(end):
+    zones = {"door": [(150, 200), (250, end)]}
+    assert along_the_lower_edge(Counter(zones=zones)) == ["enter", "exit"]
+
+
+@pytest.mark.parametrize("line", [[(0, 299), (399, 299)], [(399, 299), (0, 299)]])
+def test_a_line_along_the_last_row_counts_those_who_leave_over_it(line):
+    counter = Counter({"exit": line})
+    for tracked in walk([(200, y) for y in range(250, 340, 5)]):
+        counter.update(tracked)
+    counter.finish()
+    assert counter.lines["exit"].crossings == {"up": 0, "down": 1}

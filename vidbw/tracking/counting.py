@@ -25,6 +25,9 @@ LINGER = 1.0
 PATIENCE = 1.0
 """Seconds after which an id that is no longer reported has left."""
 
+EDGE = 0.025
+"""A line or zone that ends this near the picture's edge reaches it. Of the shorter side."""
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -60,7 +63,7 @@ def footsteps(tracked: TrackedFrame) -> Iterator[Footstep]:
     """The middle of the lower edge of each object's box, kept inside the picture."""
     for sighting in tracked.objects:
         left, top, width, height = sighting.box
-        point = (left + width / 2, min(top + height, len(tracked.ids) - 1))
+        point = (left + width / 2, min(top + height, len(tracked.ids) - 0.5))
         stride = STEP * math.sqrt(width * height)
         yield Footstep(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 
@@ -77,9 +80,14 @@ class Counter:
         self.zones = {name: Zone(name, points) for name, points in (zones or {}).items()}
         self.regions: list[Line | Zone] = [*self.lines.values(), *self.zones.values()]
         self._latest: dict[int, Footstep] = {}
+        self._shape: tuple[int, ...] = ()
 
     def update(self, tracked: TrackedFrame) -> list[Event]:
         """Return the events that this frame confirms; they may have happened a little earlier."""
+        if self._shape != tracked.ids.shape:
+            self._shape = tracked.ids.shape
+            for region in self.regions:
+                region.reach_edges(np.array(self._shape[::-1]), max(3, EDGE * min(self._shape)))
         events: list[Event] = []
         for step in footsteps(tracked):
             before = self._latest.get(step.sighting.id, step)
@@ -113,18 +121,29 @@ class Line:
             directions, flipped = ("up", "down"), across < 0
         self.crossings = dict.fromkeys(directions, 0)
         self._direction_by_side = directions[::-1] if flipped else directions
-        # There and back again is a contour without an inside, to which distances can be measured.
-        self._contour = np.array(self.points + self.points[::-1], np.float32)
+        self._path = self.points
         self._unsettled: dict[int, tuple[int, Footstep]] = {}
+
+    def reach_edges(self, size: np.ndarray, margin: float) -> None:
+        """Prolong the ends that stop just short of the edge, along which cut-off people walk."""
+        path = np.array(self.points)
+        for end, inner in (0, path[1:]), (-1, path[-2::-1]):
+            heading = next(step for step in path[end] - inner if step.any())
+            further = path[end] + margin * heading / np.hypot(*heading)
+            if ((further < 0) | (further > size)).any():
+                path[end] = further
+        self._path = [(x, y) for x, y in path.tolist()]
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
         id = step.sighting.id
-        if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self.points)):
+        if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self._path)):
             balance, _ = self._unsettled.get(id, (0, step))
             self._unsettled[id] = balance + crossed, step
-        if id in self._unsettled and abs(_depth(self._contour, step.point)) > step.stride:
-            return self.settle(id)
-        return []
+        if id not in self._unsettled:
+            return []
+        # There and back again is a contour without an inside, to which distances can be measured.
+        contour = np.array(self._path + self._path[::-1], np.float32)
+        return self.settle(id) if abs(_depth(contour, step.point)) > step.stride else []
 
     def settle(self, id: int) -> list[Event]:
         balance, step = self._unsettled.pop(id, (0, None))
@@ -160,6 +179,14 @@ class Zone:
         # A narrow zone must be enterable although no point of it is a whole step inside.
         self._deep = cv2.contourArea(self._contour) / cv2.arcLength(self._contour, True) / 2
         self._visits: dict[int, _Visit] = {}
+
+    def reach_edges(self, size: np.ndarray, margin: float) -> None:
+        """Move out the corners that lie just short of the edge, along which cut-off people walk."""
+        corners = np.array(self.points)
+        middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        corners = np.where(corners < np.minimum(margin, middle), np.minimum(corners, 0), corners)
+        is_far = corners > np.maximum(size - margin, middle)
+        self._contour = np.where(is_far, np.maximum(corners, size), corners).astype(np.float32)
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
         depth = _depth(self._contour, step.point)
