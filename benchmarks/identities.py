@@ -20,7 +20,7 @@ import numpy as np
 from counting import HEIGHT, LINES, WIDTH, counted
 from PIL import Image, ImageOps
 
-from vidbw.io.annotations.boxes import read_boxes
+from vidbw.io.annotations.boxes import read_boxes, read_truth
 from vidbw.metrics.tracks import score_tracks
 
 LAST_FRAME = 794
@@ -82,7 +82,8 @@ def below(rows: np.ndarray, foot_row: int) -> np.ndarray:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    truth = read_boxes(folder / "gt.txt", is_truth=True)
+    boxes, is_scored, _ = read_truth(folder / "gt.txt")
+    truth = boxes[is_scored]
     near_truth = below(truth, FAR_SIDE)
     true_counts = dict(zip(LINES, counted(below(truth, LAWN)), strict=True))
     for name in sys.argv[2:] or VARIANTS:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.mask import iou
+from trackeval.datasets import MotChallenge2DBox
 from trackeval.metrics import CLEAR, HOTA, Identity
 
 from vidbw import VidbwError, evaluate_masks, evaluate_tracks, score_masks, score_tracks
@@ -63,7 +64,7 @@ def test_cvml_counts_from_0_and_its_groups_are_not_objects(tmp_path, capsys):
         f'<dataset><frame number="3"><objectlist><object id="0">{box}</object></objectlist>'
         f'<grouplist><group id="1">{box}</group></grouplist></frame></dataset>'
     )
-    (tmp_path / "found.txt").write_text("4,7,45,50,10,20,1,-1,-1,-1\n")
+    (tmp_path / "found.txt").write_text("4,7,46,51,10,20,1,-1,-1,-1\n")
     files = [str(tmp_path / "found.txt"), str(tmp_path / "truth.xml")]
     assert main(["eval", "tracks", *files, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["hota"] == 100
@@ -96,6 +97,42 @@ def test_unsound_boxes_are_refused(tmp_path, text, cause):
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(VidbwError, match=cause):
         evaluate_tracks(tmp_path / "a.txt", tmp_path / "a.txt")
+
+
+def mot16(tmp_path, seed):
+    """A truth with classes, where TrackEval looks for it, and tracks of everyone in it."""
+    found, truth = noisy_tracks(seed)
+    classes = np.array([1, 1, 1, 1, 7, 12, 3, 2])[truth[:, 1].astype(int)]
+    flags = (classes == 1) & (truth[:, 1] != 3)
+    files = tmp_path / "found/vidbw/data/clip.txt", tmp_path / "truth/clip/gt/gt.txt"
+    tables = np.c_[found, np.ones(len(found))], np.c_[truth, flags, classes, np.ones(len(truth))]
+    for path, table in zip(files, tables, strict=True):
+        path.parent.mkdir(parents=True)
+        table[:, :2] += 1
+        np.savetxt(path, table[table[:, 0] <= truth[:, 0].max()], "%g", ",")
+    return files
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_distractors_excuse_boxes_as_in_trackeval(tmp_path, seed):
+    ours = evaluate_tracks(*mot16(tmp_path, seed))
+    folders = {"GT_FOLDER": str(tmp_path / "truth"), "TRACKERS_FOLDER": str(tmp_path / "found")}
+    dataset = MotChallenge2DBox(
+        folders | {"BENCHMARK": "MOT16", "SKIP_SPLIT_FOL": True, "SEQ_INFO": {"clip": 80}}
+    )
+    raw = dataset.get_raw_seq_data("vidbw", "clip")
+    data = dataset.get_preprocessed_seq_data(raw, "pedestrian")
+    assert data["num_tracker_dets"] < sum(map(len, raw["tracker_ids"]))
+    assert ours.hota == pytest.approx(100 * HOTA().eval_sequence(data)["HOTA"].mean())
+    assert ours.false_positives == CLEAR().eval_sequence(data)["CLR_FP"]
+
+
+@pytest.mark.parametrize(("ending", "has_labels"), [("7,5,0", False), ("7,1", True)])
+def test_places_on_the_ground_and_cvats_labels_are_no_classes(tmp_path, ending, has_labels):
+    (tmp_path / "gt.txt").write_text(f"1,1,5,5,10,20,1,{ending}\n")
+    if has_labels:
+        (tmp_path / "labels.txt").write_text("mouse")
+    assert evaluate_tracks(tmp_path / "gt.txt", tmp_path / "gt.txt").hota == 100
 
 
 def square(left, value=255):

@@ -7,23 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.io.annotations.boxes import read_boxes
+from vidbw.io.annotations.boxes import read_boxes, read_truth
 from vidbw.io.annotations.documents import Fault, blaming
 from vidbw.io.annotations.pictures import JPEG_SUFFIXES
 from vidbw.io.sources import pictures_in
 from vidbw.io.stills import read_labels, read_still
 from vidbw.metrics.masks import MaskScores, score_masks
-from vidbw.metrics.tracks import TrackScores, score_tracks
+from vidbw.metrics.tracks import TrackScores, score_tracks, without_distractors
 
 log = logging.getLogger("vidbw")
 
 
 def evaluate_tracks(result: Path | str, truth: Path | str) -> TrackScores:
     """Score MOTChallenge text against the same, or against CAVIAR's CVML XML."""
-    found, true = read_boxes(Path(result)), read_boxes(Path(truth), is_truth=True)
+    found, true = read_boxes(Path(result)), read_truth(Path(truth))
     try:
         # As in MOTChallenge, the sequence ends where the truth does.
-        return score_tracks(found[found[:, 0] <= true[:, 0].max(initial=0)], true)
+        found = found[found[:, 0] <= true.boxes[:, 0].max(initial=0)]
+        found = without_distractors(found, true.boxes, true.is_distractor)
+        return score_tracks(found, true.boxes[true.is_scored])
     except UsageError as error:
         raise VidbwError(f"{result} against {truth}: {error}") from None
 

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from vidbw.errors import UsageError
+from vidbw.frames import Mask
 
 _ROUNDING = np.finfo(float).eps
 _SAME_OBJECT = 0.5 - _ROUNDING
@@ -68,13 +69,30 @@ def score_tracks(result: ArrayLike, truth: ArrayLike) -> TrackScores:
     )
 
 
+def without_distractors(result: np.ndarray, truth: np.ndarray, is_distractor: Mask) -> np.ndarray:
+    """MOT16's rule: a box that is matched to a distractor, among all the truth, is not scored."""
+    if not is_distractor.any():
+        return result
+    found, true = _Side(result, "result"), _Side(truth, "truth")
+    keep = np.ones(len(result), bool)
+    for frame in true.rows.keys() & found.rows.keys():
+        these, those = true.rows[frame], found.rows[frame]
+        overlaps = _overlaps(true.boxes[these], found.boxes[those])
+        overlaps[overlaps < _SAME_OBJECT] = 0
+        rows, columns = linear_sum_assignment(-overlaps)
+        excused = (overlaps[rows, columns] > 0) & is_distractor[true.order[these][rows]]
+        keep[found.order[those][columns[excused]]] = False
+    return result[keep]
+
+
 class _Side:
     def __init__(self, rows: ArrayLike, name: str) -> None:
         table = np.asarray(rows, float)
         table = table if table.size else np.empty((0, 6))
         if table.ndim != 2 or table.shape[1] < 6 or not np.isfinite(table[:, :6]).all():
             raise UsageError(f"the {name} must be rows of frame, id, left, top, width, height")
-        table = table[np.argsort(table[:, 0], kind="stable")]
+        self.order = np.argsort(table[:, 0], kind="stable")
+        table = table[self.order]
         pairs, uses = np.unique(table[:, :2], axis=0, return_counts=True)
         if (uses > 1).any():
             frame, id = pairs[uses.argmax()]

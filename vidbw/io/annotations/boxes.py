@@ -3,13 +3,18 @@
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from vidbw.frames import Mask
 from vidbw.io.annotations.documents import Fault, blaming, read_bytes, read_xml
 from vidbw.io.annotations.sheets import Coordinate, Count, Record
 
 _COLUMNS = "frame, id, left, top, width, height"
+_CLASSES, _PEDESTRIAN = range(1, 14), 1
+_DISTRACTORS = (2, 7, 8, 12)
+"""MOT16's riders, people who never move, dummies and reflections."""
 
 
 class _Object(Record):
@@ -21,14 +26,34 @@ class _Object(Record):
     h: Coordinate
 
 
-def read_boxes(path: Path, *, is_truth: bool = False) -> np.ndarray:
-    """Return rows of frame (from 0), id, left, top, width and height.
+class Truth(NamedTuple):
+    boxes: np.ndarray
+    """All its rows, as `read_boxes` gives them."""
+    is_scored: Mask
+    is_distractor: Mask
 
-    In a truth, MOTChallenge flags with 0 the rows that are not scored.
-    """
+
+def read_boxes(path: Path) -> np.ndarray:
+    """Return rows of frame, id, left, top, width and height. Frames and pixels count from 0."""
+    return _table(path)[:, :6]
+
+
+def read_truth(path: Path) -> Truth:
+    """Rows flagged 0 are not scored and, among MOT16's classes, only pedestrians are."""
+    table = _table(path)
+    flagged, classes = table[:, 6] != 0, table[:, 7]
+    # CVAT writes the user's own classes in that column, and lists them in labels.txt.
+    if np.isin(classes, _CLASSES).all() and not path.with_name("labels.txt").exists():
+        flagged &= classes == _PEDESTRIAN
+        return Truth(table[:, :6], flagged, np.isin(classes, _DISTRACTORS))
+    return Truth(table[:, :6], flagged, np.zeros_like(flagged))
+
+
+def _table(path: Path) -> np.ndarray:
+    """The boxes, each with its flag and its class, or 0 for none."""
     with blaming(path):
-        rows = _cvml_rows(path) if path.suffix.lower() == ".xml" else _mot_rows(path, is_truth)
-    return np.array(rows, float).reshape(-1, 6)
+        rows = _cvml_rows(path) if path.suffix.lower() == ".xml" else _mot_rows(path)
+    return np.array(rows, float).reshape(-1, 8)
 
 
 def _cvml_rows(path: Path) -> list[list[float]]:
@@ -40,11 +65,12 @@ def _cvml_rows(path: Path) -> list[list[float]]:
         for element in frame.findall("objectlist/object"):
             for box in element.findall("box"):
                 it = _Object.model_validate(frame.attrib | element.attrib | box.attrib)
-                rows.append([it.number, it.id, it.xc - it.w / 2, it.yc - it.h / 2, it.w, it.h])
+                left, top = it.xc - it.w / 2, it.yc - it.h / 2
+                rows.append([it.number, it.id, left, top, it.w, it.h, 1, 0])
     return rows
 
 
-def _mot_rows(path: Path, is_truth: bool) -> list[list[float]]:
+def _mot_rows(path: Path) -> list[list[float]]:
     rows = []
     for number, line in enumerate(read_bytes(path).decode("utf-8-sig", "replace").splitlines(), 1):
         if not line.strip(" \t,;") or line.lstrip().startswith("#"):
@@ -53,7 +79,9 @@ def _mot_rows(path: Path, is_truth: bool) -> list[list[float]]:
         text = line.replace(",", ".") if re.search(r"[;\t]", line.strip()) else line
         cells = re.split(r"\s*[,;]\s*|\s+", text.replace('"', "").strip().rstrip(",;"))
         try:
-            values = [float(cell) for cell in cells[:7]]
+            values = [
+                float(cell) for cell in cells[: 8 if len(cells) < 10 else 7]
+            ]  # Ten end in x, y, z.
         except ValueError:
             values = []
         if len(values) < 6 or not all(map(math.isfinite, values)) or min(values[4:6]) < 0:
@@ -61,9 +89,8 @@ def _mot_rows(path: Path, is_truth: bool) -> list[list[float]]:
                 f"line {number} is not MOTChallenge text: {line[:40]!r}. "
                 f"Each line is {_COLUMNS} in UTF-8, with no header."
             )
-        frame, id, *box = values[:6]
+        frame, id, left, top, width, height, *more = values
         if frame < 1 or frame % 1 or id % 1:
             raise Fault(f"line {number}: frames are whole and count from 1, and ids are whole.")
-        if not (is_truth and values[6:] == [0]):
-            rows.append([frame - 1, id, *box])
+        rows.append([frame - 1, id, left - 1, top - 1, width, height, *more, *(1, 0)[len(more) :]])
     return rows

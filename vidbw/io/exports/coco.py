@@ -44,6 +44,7 @@ class CocoWriter(TrackWriter):
                 "image_id": number,
                 "category_id": self._categories.setdefault(who.label, len(self._categories) + 1),
                 "track_id": int(who.id),
+                "attributes": {"track_id": int(who.id)},  # Where Datumaro and CVAT look for it.
                 "bbox": [*corner, *mask.shape[::-1]],
                 "area": cv2.countNonZero(mask),
                 "iscrowd": 0,

@@ -17,11 +17,13 @@ _TIME_PLACES = 6
 
 
 class MotWriter(TrackWriter):
-    """Frames count from 1. The confidence is 0.5 for whoever is hidden, as 0 would drop them."""
+    """Frames and pixels count from 1. The hidden have confidence 0.5, as 0 would drop them."""
 
     def write(self, tracked: TrackedFrame) -> None:
         for who in tracked.objects:
-            numbers = [tracked.frame.number + 1, who.id, *who.box, 0.5 if who.hidden else 1]
+            left, top, width, height = who.box
+            box = left + 1, top + 1, width, height
+            numbers = [tracked.frame.number + 1, who.id, *box, 0.5 if who.hidden else 1]
             self._file.write(",".join(map(decimal, numbers)) + ",-1,-1,-1\n")
 
 
