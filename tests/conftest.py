@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import vidbw
 from vidbw.io.sources import open_source
 from vidbw.io.stills import read_still
 
@@ -21,3 +22,11 @@ def astronaut():
 def walkers():
     """The first frames of the sample clip."""
     return [frame.pixels for frame in open_source(SAMPLES / "pets.mp4").frames(0, 24)]
+
+
+@pytest.fixture(scope="session")
+def tracked_pets():
+    """The first 50 frames of the sample clip, tracked from its outline."""
+    source = open_source(SAMPLES / "pets.mp4")
+    outlines = vidbw.read_outlines(SAMPLES / "pets-outline.png", source, [0])
+    return list(vidbw.track(list(source.frames(0, 50)), outlines))

@@ -68,7 +68,8 @@ def test_trackeval_reads_the_boxes_of_all_including_the_hidden(tmp_path, source,
     for frame in frames:
         number = frame.frame.number
         assert data["tracker_ids"][number].tolist() == [who.id for who in frame.objects]
-        assert data["tracker_dets"][number].tolist() == [list(who.box) for who in frame.objects]
+        from_one = np.add([who.box for who in frame.objects], (1, 1, 0, 0))
+        assert data["tracker_dets"][number].tolist() == from_one.tolist()
     assert data["tracker_confidences"][6].tolist() == [1, 0.5, 1]
 
 
@@ -80,6 +81,7 @@ def test_pycocotools_reads_every_pixel_back(tmp_path, source, frames):
         for note in coco.imgToAnns[frame.frame.number]:
             mask = coco.annToMask(note) > 0
             ids[mask] = note["track_id"]
+            assert note["attributes"] == {"track_id": note["track_id"]}
             ys, xs = np.nonzero(mask)
             assert note["bbox"] == [xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1]
             assert note["area"] == mask.sum()
@@ -104,7 +106,7 @@ def test_cvat_tracks_follow_the_documented_schema(tmp_path, source, frames):
     root = ElementTree.parse(written(CvatWriter, tmp_path / "a.xml", source, frames)).getroot()
     task = root.find("meta/task")
     assert (root.tag, root.findtext("version")) == ("annotations", "1.1")
-    assert (task.findtext("mode"), task.findtext("size")) == ("interpolation", "8")
+    assert (task.findtext("mode"), task.findtext("size")) == ("interpolation", "9")
     assert task.findtext("original_size/width") == "768"
     assert [name.text for name in task.findall("labels/label/name")] == ["person", AWKWARD]
     shown = {
@@ -112,8 +114,8 @@ def test_cvat_tracks_follow_the_documented_schema(tmp_path, source, frames):
         for track in root.findall("track")
     }
     assert shown == {
-        "1": [("5", "0"), ("6", "0"), ("7", "0")],
-        "2": [("5", "0"), ("6", "1"), ("7", "0")],
+        "1": [("5", "0"), ("6", "0"), ("7", "0"), ("8", "1")],
+        "2": [("5", "0"), ("6", "1"), ("7", "0"), ("8", "1")],
         "300": [("5", "0"), ("6", "0"), ("7", "1")],
     }
     for shape in root.iter("polygon"):
@@ -127,8 +129,18 @@ def test_cvat_tracks_follow_the_documented_schema(tmp_path, source, frames):
         }
 
 
+def test_no_cvat_track_is_closed_past_the_last_frame(tmp_path, source, frames):
+    last = replace(frames[0], frame=Frame(frames[0].frame.pixels, 99))
+    root = ElementTree.parse(written(CvatWriter, tmp_path / "a.xml", source, [last])).getroot()
+    assert {shape.get("frame") for shape in root.iter("polygon")} == {"99"}
+
+
 @pytest.mark.parametrize(("writer", "name"), [(CocoWriter, "a.json"), (CvatWriter, "a.xml")])
-def test_an_export_serves_as_outlines(tmp_path, source, frames, writer, name):
+def test_an_export_serves_as_outlines(tmp_path, frames, writer, name):
+    (tmp_path / "clip").mkdir()
+    for number, shown in enumerate([frames[0]] * 5 + frames):
+        Image.fromarray(shown.ids > 0).save(tmp_path / f"clip/{number}.png")
+    source = open_source(tmp_path / "clip")
     outlines = read_outlines(written(writer, tmp_path / name, source, frames), source)
     assert [outline.frame for outline in outlines] == [5, 6, 7]
     assert outlines[0].labels == {1: "person", 2: "person", 300: AWKWARD}

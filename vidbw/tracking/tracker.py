@@ -1,7 +1,7 @@
 """The tracker: segmentation says which pixels move, and identities say whose they are."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -9,10 +9,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.tracking.identities import Hint, Identifier, Shapes, learn_shapes
+from vidbw.tracking.outline_fit import Reader, is_on_ground
 from vidbw.tracking.segmentation import (
     SceneModel,
     Segmenter,
@@ -20,11 +22,9 @@ from vidbw.tracking.segmentation import (
     learn_scene,
     segment_still,
 )
+from vidbw.tracking.segmentation.model import check_size
 
 __all__ = ["TrackModel", "Tracker", "ViewChanged", "learn_tracker"]
-
-Reader = Callable[[int, int], Iterable[Frame]]
-"""Gives the frames from the first number up to the second, which is excluded."""
 
 _SHAPE_SAMPLES = 48
 _SHAPES_PREFIX = "shapes_"
@@ -65,6 +65,13 @@ def learn_tracker(
     examples: Sequence[tuple[Pixels, Outline]], samples: Sequence[Frame], ignore: Mask | None = None
 ) -> TrackModel:
     """Learn from outlined pictures, and from frames spread evenly through the footage."""
+    for pixels, outline in examples:
+        check_size(f"the outline of frame {outline.frame}", outline.ids.shape, pixels.shape[:2])
+        if is_on_ground(checked_pixels(pixels), outline.ids > 0, samples):
+            raise VidbwError(
+                f"frame {outline.frame} shows only the ground under its outlines; "
+                "they were drawn on another frame, or on other footage"
+            )
     scene = learn_scene(examples, samples, ignore)
     outlines = [outline for _, outline in examples]
     chosen = samples[:: max(1, round(len(samples) / _SHAPE_SAMPLES))]
@@ -77,7 +84,7 @@ class Tracker:
 
     def __init__(self, model: TrackModel, outlines: Sequence[Outline] = ()) -> None:
         self.model = model
-        self._outlines = outlines
+        self.outlines = outlines
         self._segmenter = Segmenter(model.scene)
         self._identifier = Identifier(model.shapes, model.scene.size, outlines)
         self._view_change: ViewChanged | None = None
@@ -118,7 +125,7 @@ class Tracker:
         """
         hints: list[Hint] = []
         traced: set[int] = set()
-        for outline in sorted(self._outlines, key=lambda outline: abs(outline.frame - start)):
+        for outline in sorted(self.outlines, key=lambda outline: abs(outline.frame - start)):
             names = set() if outline.binary else set(outline.ids[outline.ids > 0].tolist()) - traced
             traced |= names
             if names and outline.frame > start:
@@ -126,7 +133,7 @@ class Tracker:
             elif names and outline.frame < start:
                 hints += self._trace_on(outline, names, read, start)
         self._identifier = Identifier(
-            self.model.shapes, self.model.scene.size, self._outlines, hints
+            self.model.shapes, self.model.scene.size, self.outlines, hints
         )
 
     def _before(self, change: ViewChanged) -> Iterator[TrackedFrame]:

@@ -1,18 +1,27 @@
-"""Decide which of a file's sheets belong to which frames of the footage."""
+"""Decide which of a file's sheets to learn from, and which frames of the footage they claim."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import TypeVar
 
-from vidbw.io.annotations.documents import Fault
-from vidbw.io.annotations.locating import frames_showing
+from vidbw.errors import VidbwError
+from vidbw.frames import Pixels
+from vidbw.io.annotations.checking import Clue
+from vidbw.io.annotations.corrections import corrected_sheets, is_export
+from vidbw.io.annotations.documents import Fault, some_of
+from vidbw.io.annotations.images import ReadImage, images_of
+from vidbw.io.annotations.locating import frames_showing, likest_pictures, other_frame_shown
 from vidbw.io.annotations.sheets import Sheet, Size, frame_in_name
 from vidbw.io.source import Source, spread
 from vidbw.io.sources import pictures_in
 
 MOST_FRAMES = 8
-"""Taken from one file, unless `--frame` asks for more."""
-_MOST_SOUGHT = 32
+"""Taken from one file, unless they are corrections or `--frame` asks for more."""
+MOST_CORRECTIONS = _MOST_SOUGHT = 32
+
+Item = TypeVar("Item")
 
 log = logging.getLogger("vidbw")
 
@@ -21,9 +30,15 @@ def fitting_sheets(sheets: Sequence[Sheet], source: Source) -> list[Sheet]:
     """The sheets that have shapes, and could be of this footage."""
     drawn = [sheet for sheet in sheets if sheet.shapes]
     if not drawn:
-        raise Fault("it holds no outlines. Draw a polygon or a mask around each person.")
+        raise Fault(
+            f"it holds no outlines for {source.path}. Draw a polygon or a mask around each person."
+        )
+    # A data set names a photograph's sheet after it, and keeps a video's in a folder so named.
+    stem = source.path.stem
     if source.is_still:
-        drawn = [sheet for sheet in drawn if sheet.stem == source.path.stem] or drawn
+        drawn = [sheet for sheet in drawn if sheet.stem == stem] or drawn
+    else:
+        drawn = [s for s in drawn if stem in PureWindowsPath(s.name).parts[:-1]] or drawn
     fitting = [sheet for sheet in drawn if sheet.size in (None, source.size)]
     if not fitting:
         check_size(drawn[0].size, source)
@@ -40,27 +55,28 @@ def check_size(size: Size | None, source: Source) -> None:
 
 def place_sheets(
     sheets: list[Sheet], path: Path, source: Source, frames: Sequence[int]
-) -> Sequence[tuple[int | None, Sheet]]:
-    """Pair sheets with their frames. Only a lone sheet may have None for a frame."""
-    if len(sheets) == 1 and len(frames) == 1:
-        return [(frames[0], sheets[0])]
-    numbers = _frames_of(sheets, path, source)
-    if len(sheets) == 1 and not frames:
-        return [(numbers[0], sheets[0])]
+) -> tuple[Sequence[tuple[int | None, Sheet]], Clue]:
+    """Pair sheets with their frames, and tell how. Only a lone sheet may have None for a frame."""
+    if len(sheets) == 1:
+        return _place_lone(sheets[0], path, source, frames)
+    corrections = _corrections(sheets, path, is_wanted=not frames)
+    if not frames:
+        sheets = corrections or [sheet for sheet in sheets if sheet.is_key] or sheets
+    numbers, clue = _frames_of(sheets, path, source, frames)
     placed = {n: sheet for n, sheet in zip(numbers, sheets, strict=True) if n is not None}
-    if not placed or len(placed) < len(numbers) - numbers.count(None):
-        raise _ambiguous(sheets, source)
+    if not placed or (clue != "picture" and len(placed) < len(numbers) - numbers.count(None)):
+        raise Fault(
+            f"it has outlines for several images ({some_of([sheet.name for sheet in sheets])}), "
+            f"and does not tell which frames of {source.path} they are.\n"
+            "Export only one, or name each after its frame, as in frame_000120.png."
+        )
     if frames:
         for frame in set(frames) - placed.keys():
             nearest = min(placed, key=lambda number: abs(number - frame))
             raise Fault(f"it has no outlines for frame {frame}; the nearest are in {nearest}.")
-        return [(frame, placed[frame]) for frame in frames]
-    keys = sorted(n for n in placed if placed[n].is_key) or sorted(placed)
-    if len(keys) > MOST_FRAMES:
-        keys = [keys[place] for place in spread(0, len(keys), MOST_FRAMES)]
-        listed = ", ".join(map(str, keys))
-        log.info("%s: learning from frames %s; --frame chooses others", path, listed)
-    return [(number, placed[number]) for number in keys]
+        return [(frame, placed[frame]) for frame in frames], "flag"
+    chosen = sorted(placed) if corrections else _at_most(MOST_FRAMES, sorted(placed))
+    return [(number, placed[number]) for number in chosen], clue
 
 
 def frames_named(stems: Sequence[str], source: Source) -> list[int | None]:
@@ -70,42 +86,81 @@ def frames_named(stems: Sequence[str], source: Source) -> list[int | None]:
     return [places.get(stem, frame_in_name(stem)) for stem in stems]
 
 
-def _frames_of(sheets: list[Sheet], path: Path, source: Source) -> list[int | None]:
-    """A picture outranks its name, because ffmpeg numbers the frames that it saves from 1."""
-    if source.is_still:
-        return [0] * len(sheets)
-    if all(sheet.frame is not None for sheet in sheets):
-        return [sheet.frame for sheet in sheets]
-    numbers = frames_named([sheet.stem for sheet in sheets], source)
-    if len(sheets) <= _MOST_SOUGHT:
-        pictures = {
-            place: picture
-            for place, sheet in enumerate(sheets)
-            if (picture := sheet.picture(path.parent)) is not None
-        }
-        for picture in pictures.values():
-            check_size((picture.shape[1], picture.shape[0]), source)
-        found = frames_showing(list(pictures.values()), source) if pictures else []
-        for place, number in zip(pictures, found, strict=True):
-            numbers[place] = number
-        if len(sheets) == 1 and found == [None]:
-            raise not_a_frame(source)
-    if len(sheets) > 1:  # Among several, a number past the end is a photograph's name.
-        count = source.count()
-        numbers = [n if n is not None and n < count else None for n in numbers]
-    return numbers
-
-
 def not_a_frame(source: Source) -> Fault:
     return Fault(f"its picture is no frame of {source.path}. Outline a frame of this footage.")
 
 
-def _ambiguous(sheets: list[Sheet], source: Source) -> Fault:
-    names = ", ".join(repr(sheet.name[-60:]) for sheet in sheets[:3])
-    if len(sheets) == 1:
-        return Fault("it holds one outlined picture, so give one --frame.")
-    return Fault(
-        f"it has outlines for several images ({names}{', ...' * (len(sheets) > 3)}), and does not "
-        f"tell which frames of {source.path} they are.\n"
-        "Export only one, or name each after its frame, as in frame_000120.png."
-    )
+def shows_other_frame(shown: int, frame: int) -> Fault:
+    return Fault(f"it shows frame {shown}, not {frame}. Leave --frame out; frames count from 0.")
+
+
+def _place_lone(
+    sheet: Sheet, path: Path, source: Source, frames: Sequence[int]
+) -> tuple[Sequence[tuple[int | None, Sheet]], Clue]:
+    if len(frames) > 1:
+        raise Fault("it holds one outlined picture, so give one --frame.")
+    if not frames:
+        (number,), clue = _frames_of([sheet], path, source, frames)
+        if number is None and clue == "picture":
+            raise not_a_frame(source)
+        return [(number, sheet)], clue
+    if not source.is_still:
+        for _, picture in _readable(images_of([sheet], path), source):
+            shown = other_frame_shown(picture, sheet.area(source.size), frames[0], source)
+            if shown is not None:
+                raise shows_other_frame(shown, frames[0])
+    return [(frames[0], sheet)], "flag"
+
+
+def _corrections(sheets: list[Sheet], path: Path, *, is_wanted: bool) -> list[Sheet]:
+    if not is_export(sheets):
+        return []
+    corrected = corrected_sheets(sheets, path)
+    if is_wanted and all(sheet.is_repeat for sheet in corrected):
+        log.warning("%s: no corrections were found in it; --frame names the frames to use", path)
+    if is_wanted and len(corrected) > MOST_CORRECTIONS:
+        message = "%s: only %d of its %d corrected frames are used; --frame names the ones to use"
+        log.warning(message, path, MOST_CORRECTIONS, len(corrected))
+    return _at_most(MOST_CORRECTIONS, corrected)
+
+
+def _frames_of(
+    sheets: list[Sheet], path: Path, source: Source, frames: Sequence[int]
+) -> tuple[list[int | None], Clue]:
+    """A picture outranks its name, because ffmpeg numbers the frames that it saves from 1."""
+    if source.is_still:
+        return [0] * len(sheets), "file"
+    if all(sheet.frame is not None for sheet in sheets):
+        return [sheet.frame for sheet in sheets], "file"
+    named = frames_named([sheet.stem for sheet in sheets], source)
+    if len(sheets) > 1:  # Among several, a number well past the end is a photograph's name.
+        count = source.count()
+        named = [n if n is not None and n <= count else None for n in named]
+    shown = _frames_shown(sheets, images_of(sheets, path), source, frames)
+    if not shown:
+        return named, "name"
+    names_hold = all(number == named[place] for place, number in shown.items())
+    return [shown.get(place, n if names_hold else None) for place, n in enumerate(named)], "picture"
+
+
+def _frames_shown(
+    sheets: list[Sheet], images: dict[int, ReadImage], source: Source, frames: Sequence[int]
+) -> dict[int, int | None]:
+    """Look for pictures in the footage: of many, those like `frames`, or else an even spread."""
+    sought = _at_most(_MOST_SOUGHT, list(images))
+    if frames and len(images) > _MOST_SOUGHT:
+        sought = likest_pictures(_readable(images, source), frames, source)
+    pictures = _readable({place: images[place] for place in sought}, source)
+    return frames_showing(((n, it, sheets[n].area(source.size)) for n, it in pictures), source)
+
+
+def _readable(images: dict[int, ReadImage], source: Source) -> Iterator[tuple[int, Pixels]]:
+    for place, read in images.items():
+        with suppress(VidbwError):
+            picture = read()
+            check_size((picture.shape[1], picture.shape[0]), source)
+            yield place, picture
+
+
+def _at_most(count: int, items: list[Item]) -> list[Item]:
+    return [items[place] for place in spread(0, len(items), min(count, len(items)))]

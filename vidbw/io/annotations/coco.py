@@ -36,6 +36,7 @@ class _Runs(Record):
 
 class _Attributes(Record):
     track_id: int | str | None = None
+    keyframe: bool = True
 
 
 class _Annotation(Record):
@@ -75,14 +76,22 @@ def coco_sheets(document: object) -> list[Sheet]:
     for note in file.annotations:
         if note.image_id not in sheets:
             raise Fault(f"an annotation is on image {note.image_id}, which is not in its list.")
-        owner = note.track_id
-        if owner is None and isinstance(note.attributes, _Attributes):
-            owner = note.attributes.track_id
+        more = note.attributes if isinstance(note.attributes, _Attributes) else _Attributes()
         if note.category_id not in scenery and (note.segmentation or len(note.bbox or ()) == 4):
-            label = labels.get(note.category_id, "object")
-            shape = Shape(partial(_draw, note), label, owner, is_box=not note.segmentation)
+            shape = Shape(
+                partial(_draw, note),
+                labels.get(note.category_id, "object"),
+                more.track_id if note.track_id is None else note.track_id,
+                is_box=not note.segmentation,
+                is_key=more.keyframe,
+                corners=partial(_corners, note),
+            )
             sheets[note.image_id].shapes.append(shape)
     return list(sheets.values())
+
+
+def _corners(note: _Annotation) -> list[float]:
+    return note.segmentation[0] if note.segmentation and isinstance(note.segmentation, list) else []
 
 
 def _draw(note: _Annotation, size: Size) -> Mask:

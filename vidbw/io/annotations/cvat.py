@@ -1,16 +1,19 @@
 """CVAT XML 1.1, for images and for video."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import accumulate, groupby
+from operator import attrgetter
+from pathlib import PureWindowsPath
 from typing import Annotated, TypeVar
 from xml.etree.ElementTree import Element
 
 from pydantic import BeforeValidator
 
 from vidbw.frames import Mask
-from vidbw.io.annotations.documents import Fault
+from vidbw.io.annotations.documents import Fault, some_of
 from vidbw.io.annotations.sheets import (
     Coordinate,
     Count,
@@ -20,6 +23,7 @@ from vidbw.io.annotations.sheets import (
     Size,
     box_mask,
     ellipse_mask,
+    frame_in_name,
     placed_mask,
     polygon_mask,
     runs_mask,
@@ -71,13 +75,89 @@ class _Ellipse(Record):
 
 class _Track(Record):
     id: Count
-    label: str = "object"
 
 
-def cvat_sheets(root: Element) -> list[Sheet]:
+class _Task(Record):
+    """One video, or one set of images. A project's export holds several."""
+
+    id: str = ""
+    name: str = ""
+    source: str = ""
+    mode: str = ""
+    subset: str = ""
+    size: Count = 0
+    start_frame: Count = 0
+    frame_filter: str = ""
+    original_size: _Size | None = None
+
+    @property
+    def span(self) -> int:
+        """How many frame numbers it takes up in a project."""
+        step = re.search(r"step=([0-9]{1,9})", self.frame_filter)
+        return self.start_frame + self.size * (int(step[1]) if step else 1)
+
+
+def cvat_sheets(root: Element, footage: str) -> list[Sheet]:
+    """Of a project's tasks, only those on the video that is named `footage` are read."""
     if root.tag != "annotations":
         raise Fault(f"not CVAT XML: it begins with <{root.tag[:40]}>, not <annotations>.")
-    return [*map(_image_sheet, root.findall("image")), *_track_sheets(root)]
+    tasks = [_task(element) for element in root.findall("meta/project/tasks/task")]
+    if not tasks:
+        stated = root.find("meta//original_size")
+        size = None if stated is None else _Size.model_validate(_fields(stated))
+        return [*map(_image_sheet, root.findall("image")), *_track_sheets(root, size, 0)]
+    parts = defaultdict(list)
+    for element in root:
+        parts[element.get("task_id", tasks[0].id)].append(element)
+    sheets, wanted = [], _tasks_on(footage, tasks)
+    for task, first in zip(tasks, _first_numbers(tasks), strict=True):
+        if task.id in wanted:
+            sheets += _track_sheets(parts[task.id], task.original_size, first)
+            for sheet in (_image_sheet(part) for part in parts[task.id] if part.tag == "image"):
+                if (
+                    task.mode == "interpolation"
+                    and (named := frame_in_name(sheet.stem)) is not None
+                ):
+                    sheet.frame = _own_number(named, first)
+                sheets.append(sheet)
+    return sheets
+
+
+def _task(element: Element) -> _Task:
+    stated = element.find("original_size")
+    sides = {} if stated is None else {"original_size": _fields(stated)}
+    return _Task.model_validate(_fields(element) | sides)
+
+
+def _fields(element: Element) -> dict[str, object]:
+    return {child.tag: child.text.strip() for child in element if child.text}
+
+
+def _first_numbers(tasks: list[_Task]) -> Iterator[int]:
+    """A project numbers its frames on through the tasks of each subset."""
+    for _, subset in groupby(tasks, attrgetter("subset")):
+        yield from list(accumulate((task.span for task in subset), initial=0))[:-1]
+
+
+def _own_number(number: int, first: int) -> int:
+    if number < first:
+        raise Fault(f"its frame {number} lies before its task's first, {first}. Export that task.")
+    return number - first
+
+
+def _tasks_on(footage: str, tasks: list[_Task]) -> set[str]:
+    def is_named(name: str) -> bool:
+        return footage.casefold() in (name.casefold(), PureWindowsPath(name).stem.casefold())
+
+    named = [task for task in tasks if is_named(task.source)]
+    named = named or [task for task in tasks if is_named(task.name)]
+    videos = list(dict.fromkeys(task.source or task.name for task in tasks))
+    if not named and len(videos) > 1 and any(task.mode == "interpolation" for task in tasks):
+        raise Fault(
+            f"it is a project of several videos ({some_of(videos)}), and none is called "
+            f"{footage!r}.\nExport the one task, or give the footage its name in CVAT."
+        )
+    return {task.id for task in named or tasks}
 
 
 def _image_sheet(image: Element) -> Sheet:
@@ -86,26 +166,20 @@ def _image_sheet(image: Element) -> Sheet:
     for placing, element in sorted(_areas(image), key=lambda area: area[0].z_order):
         # A group is no id: its number means nothing on the next picture.
         group = f"{sheet.name} {placing.group_id}" if placing.group_id else None
-        sheet.shapes.append(replace(_shape(element, element.get("label", "object")), owner=group))
+        sheet.shapes.append(_shape(element, element, placing, group))
     return sheet
 
 
-def _track_sheets(root: Element) -> list[Sheet]:
-    size = None
-    if (stated := root.find("meta//original_size")) is not None:
-        sides = _Size.model_validate({side.tag: side.text for side in stated})
-        size = (sides.width, sides.height)
+def _track_sheets(elements: Iterable[Element], size: _Size | None, first: int) -> list[Sheet]:
     placed = []
-    for element in root.findall("track"):
-        track = _Track.model_validate(element.attrib)
-        for placing, area in _areas(element):
-            placed.append((placing, replace(_shape(area, track.label), owner=track.id)))
+    for track in (element for element in elements if element.tag == "track"):
+        id = _Track.model_validate(track.attrib).id
+        placed += [(placing, _shape(area, track, placing, id)) for placing, area in _areas(track)]
     sheets: dict[int, Sheet] = {}
     for placing, shape in sorted(placed, key=lambda pair: (pair[0].frame, pair[0].z_order)):
-        if placing.frame not in sheets:
-            sheets[placing.frame] = Sheet(size=size, frame=placing.frame, is_key=False)
-        sheets[placing.frame].shapes.append(shape)
-        sheets[placing.frame].is_key |= placing.keyframe
+        if (frame := _own_number(placing.frame, first)) not in sheets:
+            sheets[frame] = Sheet(size=(size.width, size.height) if size else None, frame=frame)
+        sheets[frame].shapes.append(shape)
     return list(sheets.values())
 
 
@@ -117,13 +191,26 @@ def _areas(parent: Element) -> Iterator[tuple[_Placing, Element]]:
                 yield placing, element
 
 
-def _shape(element: Element, label: str) -> Shape:
-    return Shape(partial(_draw, element), label, is_box=element.tag == "box")
+def _shape(element: Element, parent: Element, placing: _Placing, owner: int | str | None) -> Shape:
+    """`parent` is the shape's track or, on an image, the shape itself."""
+    return Shape(
+        partial(_draw, element),
+        parent.get("label", "object"),
+        owner,
+        is_box=element.tag == "box",
+        is_key=placing.keyframe,
+        origin=parent.get("source", ""),
+        corners=partial(_corners, element),
+    )
+
+
+def _corners(element: Element) -> list[float]:
+    return _Polygon.model_validate(element.attrib).points if element.tag == "polygon" else []
 
 
 def _draw(element: Element, size: Size) -> Mask:
     if element.tag == "polygon":
-        return polygon_mask(_Polygon.model_validate(element.attrib).points, size)
+        return polygon_mask(_corners(element), size)
     if element.tag == "box":
         box = _Box.model_validate(element.attrib)
         return box_mask((box.xtl, box.ytl, box.xbr, box.ybr), size, box.rotation)

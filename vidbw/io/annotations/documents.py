@@ -1,7 +1,7 @@
 """Parse JSON and XML files, and put the file's name on whatever is wrong with them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
@@ -31,6 +31,11 @@ def blaming(path: Path) -> Iterator[None]:
         raise VidbwError(f"{path}: damaged at {place}: {reason}. Export it again.") from None
     except OSError as error:
         raise VidbwError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few of a file's names, for a message."""
+    return ", ".join(repr(name[-60:]) for name in names[:3]) + ", ..." * (len(names) > 3)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -1,7 +1,7 @@
-"""Find which frame was outlined, when the user did not say."""
+"""Look for a picture, or for what a mask outlines, in the footage."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 import cv2
@@ -9,88 +9,106 @@ import numpy as np
 
 from vidbw.frames import Mask, Pixels
 from vidbw.io.source import Source
+from vidbw.tracking.outline_fit import NOTHING, WEAK, OutlineFit
 
 _COMPARED_PIXELS = 150_000
 _UNLIKE = 32
 """A larger difference counts no more, so that a marker's lines cost the same on every frame."""
+_SAME_VIEW, _SAME_PEOPLE = (_UNLIKE / 2) ** 2, (_UNLIKE * 2 / 3) ** 2
+"""Mean squared differences: over the picture, and under its outlines, where JPEG does worse."""
 _NEARBY = 10
 _LOOK_ON = 60
 """Frames to read past a clear match, before the search ends early."""
 
 
-def frames_showing(pictures: Sequence[Pixels], source: Source) -> list[int | None]:
-    """The frame that each picture shows, perhaps drawn on or recompressed; None for no frame."""
-    stride = math.ceil(math.sqrt(source.size[0] * source.size[1] / _COMPARED_PIXELS))
-    size = (max(1, source.size[0] // stride), max(1, source.size[1] // stride))
+def frames_showing(
+    pictures: Iterable[tuple[int, Pixels, Mask | None]], source: Source
+) -> dict[int, int | None]:
+    """The frame that each picture shows, perhaps drawn on or recompressed; None for no frame.
 
-    def thinned(pixels: Pixels) -> np.ndarray:
-        return cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST)
-
-    wanted, searches = list(map(thinned, pictures)), [_Search() for _ in pictures]
-    with closing(source.frames(0)) as frames:
+    Each comes with its key, and with where its people are. Another recording by the same camera
+    differs only there.
+    """
+    wanted = {
+        key: (_thinned(picture), None if people is None else _thinned(people.view(np.uint8)))
+        for key, picture, people in pictures
+    }
+    searches = {key: _Search() for key in wanted}
+    among_people = dict.fromkeys(wanted, 0.0)
+    with closing(source.frames(0, None if wanted else 0)) as frames:
         for frame in frames:
-            seen = thinned(frame.pixels)
-            for picture, search in zip(wanted, searches, strict=True):
-                # Players and editors shift the tones of the frames that they save.
-                shift = np.subtract(cv2.mean(picture), cv2.mean(seen)).clip(-_UNLIKE, _UNLIKE)
-                change = cv2.absdiff(picture, cv2.add(seen, shift))
-                _, change = cv2.threshold(change, _UNLIKE, 0, cv2.THRESH_TRUNC)
-                search.add(frame.number, cv2.norm(change, cv2.NORM_L2SQR) / change.size)
-            if all(search.is_settled(0.3) for search in searches):
+            seen = _thinned(frame.pixels)
+            for key, (picture, people) in wanted.items():
+                searches[key].add(frame.number, _difference(picture, seen))
+                if people is not None and searches[key].frame == frame.number:
+                    among_people[key] = _difference(picture, seen, people)
+            if all(search.is_settled(0.3) for search in searches.values()):
                 break
-    return [search.frame if search.cost < (_UNLIKE / 2) ** 2 else None for search in searches]
+    return {
+        key: search.frame if search.cost < _SAME_VIEW and among_people[key] < _SAME_PEOPLE else None
+        for key, search in searches.items()
+    }
+
+
+def other_frame_shown(picture: Pixels, people: Mask, number: int, source: Source) -> int | None:
+    """The frame that a picture shows, if that is plainly not the one of this number."""
+    small, within = _thinned(picture), _thinned(people.view(np.uint8))
+
+    def differences(start: int, end: int) -> dict[int, float]:
+        frames = source.frames(start, end)
+        return {
+            frame.number: _difference(small, _thinned(frame.pixels), within) for frame in frames
+        }
+
+    costs = differences(number - 1, number + 2)
+    if min(costs.values(), default=0) > _SAME_PEOPLE / 4:
+        shown = frames_showing([(0, picture, people)], source)[0]
+        costs |= {} if shown is None else differences(shown, shown + 1)
+    best = min(costs, key=costs.__getitem__, default=number)
+    return best if costs.get(number, 0) > max(3 * costs.get(best, 0), _SAME_PEOPLE / 4) else None
+
+
+def likest_pictures(
+    pictures: Iterable[tuple[int, Pixels]], numbers: Sequence[int], source: Source
+) -> list[int]:
+    """The keys of the pictures that are most like each of these frames."""
+    seen = [_thinned(frame.pixels) for n in numbers for frame in source.frames(n, n + 1)]
+    costs = {key: [_difference(_thinned(it), each) for each in seen] for key, it in pictures}
+    keys = list(costs)
+    return sorted({keys[row] for row in np.argmin([*costs.values()], axis=0)}) if keys else []
 
 
 def frame_fitting(mask: Mask, source: Source) -> int | None:
-    """The frame whose edges follow a mask's border, or None if none stands out."""
-    misfit, search, costs = _Misfit(mask), _Search(), []
+    """The frame that a mask fits best, or None if none stands out."""
+    measure, search, fits = OutlineFit(mask), _Search(), []
     with closing(source.frames(0)) as frames:
         for frame in frames:
-            costs.append(misfit(frame.pixels))
-            search.add(frame.number, costs[-1])
+            fits.append(max(measure(frame.pixels), NOTHING))
+            search.add(frame.number, 1 / fits[-1])
             # The first frame is what most people outline.
-            if search.frame == 0 and search.is_settled(0.7):
+            if search.frame == 0 and fits[0] > WEAK and search.is_settled(0.5):
                 return 0
-    if search.cost < 0.8 * np.median(costs or [0]):
+    best = 1 / search.cost
+    if best > 1.25 * max(np.median(fits or [0]), WEAK):
         return search.frame
     # People who hardly move fit every frame, and the first will do.
-    return 0 if costs and costs[0] < min(1.1 * search.cost, 1 / 20) else None
+    return 0 if fits and fits[0] > max(0.9 * best, WEAK) else None
 
 
-def frame_meant(named: int, mask: Mask, source: Source) -> int:
-    """The frame that a mask is named after, unless another fits it clearly better.
-
-    Some programs number frames from 1, and some number only the frames that they save.
-    """
-    misfit = _Misfit(mask)
-    costs = {f.number: misfit(f.pixels) for f in source.frames(max(0, named - 1), named + 1)}
-    if named not in costs:
-        return named
-    near = named - 1 if costs.get(named - 1, math.inf) < 0.9 * costs[named] else named
-    if costs[near] < 0.6 * np.median([misfit(frame.pixels) for frame in source.sample(5)]):
-        return near
-    if (best := frame_fitting(mask, source)) is None:
-        return near
-    (frame,) = source.frames(best, best + 1)
-    return best if misfit(frame.pixels) < 0.6 * costs[near] else near
+def _thinned(pixels: Pixels) -> Pixels:
+    height, width = pixels.shape[:2]
+    stride = math.ceil(math.sqrt(width * height / _COMPARED_PIXELS))
+    size = (max(1, width // stride), max(1, height // stride))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST))
 
 
-class _Misfit:
-    """How little contrast a picture has across a mask's border."""
-
-    def __init__(self, mask: Mask) -> None:
-        blurred = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1.5)
-        border = np.argwhere(mask > cv2.erode(mask.astype(np.uint8), np.ones((3, 3), np.uint8)))
-        inwards = np.stack([slope[*border.T] for slope in np.gradient(blurred)], axis=1)
-        inwards *= max(1.0, min(mask.shape) / 576) / np.maximum(np.hypot(*inwards.T), 1e-6)[:, None]
-        self._inner, self._outer = (
-            np.rint(border + steps * inwards).astype(int).clip(0, np.subtract(mask.shape, 1)).T
-            for steps in (1.5, -2.5)
-        )
-
-    def __call__(self, pixels: Pixels) -> float:
-        contrast = np.abs(pixels[*self._inner].astype(int) - pixels[*self._outer]).max(axis=1)
-        return float(1 / (np.minimum(contrast, 2 * _UNLIKE).sum() / max(len(contrast), 1) + 1))
+def _difference(picture: Pixels, seen: Pixels, within: Pixels | None = None) -> float:
+    # Players and editors shift the tones of the frames that they save.
+    shift = np.subtract(cv2.mean(picture), cv2.mean(seen)).clip(-_UNLIKE, _UNLIKE)
+    change = cv2.absdiff(picture, cv2.add(seen, shift))
+    _, change = cv2.threshold(change, _UNLIKE, 0, cv2.THRESH_TRUNC)
+    count = change.size if within is None else 3 * cv2.countNonZero(within)
+    return cv2.norm(change, cv2.NORM_L2SQR, mask=within) / max(count, 1)
 
 
 class _Search:

@@ -5,35 +5,47 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from vidbw.contouring.drawings import marker_lines, stray_share
 from vidbw.errors import VidbwError
 from vidbw.frames import Mask, Pixels
+from vidbw.io.annotations.checking import checked
 from vidbw.io.annotations.choosing import (
     check_size,
     fitting_sheets,
     frames_named,
     not_a_frame,
     place_sheets,
+    shows_other_frame,
 )
 from vidbw.io.annotations.coco import coco_sheets
 from vidbw.io.annotations.cvat import cvat_sheets
 from vidbw.io.annotations.documents import Fault, blaming, read_json, read_xml
 from vidbw.io.annotations.labelme import labelme_sheets
-from vidbw.io.annotations.locating import frame_fitting, frame_meant, frames_showing
+from vidbw.io.annotations.locating import frame_fitting, frames_showing
 from vidbw.io.annotations.pictures import Picture
-from vidbw.io.annotations.sheets import MAX_SHAPES, Shape, Sheet
+from vidbw.io.annotations.sheets import Shape, Sheet, limited
 from vidbw.io.annotations.strokes import enclosed
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
+from vidbw.tracking.outline_fit import WEAK, OutlineFit
 
 _NO_OBJECTS = ("__ignore__", "_background_", "__background__")
 """Labels that LabelMe's converters reserve."""
 _STRAY_ON_OWN_FRAME = 0.05
 
 log = logging.getLogger("vidbw")
+
+
+class _Reading(NamedTuple):
+    path: Path
+    outline: Outline
+    is_numbered: bool
+    """Its ids are the user's own."""
+    is_repeat: bool = False
 
 
 def read_examples(
@@ -43,19 +55,24 @@ def read_examples(
 
     `frames` has a number for each file, or chooses among the frames of the only one.
     """
-    examples: dict[int, tuple[Pixels, Outline]] = {}
-    has_names = False
+    readings: dict[int, _Reading] = {}
     for place, path in enumerate(paths):
         chosen = frames if len(paths) == 1 else frames[place : place + 1]
         with blaming(path):
-            for outline, is_numbered in _read(path, source, chosen):
-                if outline.frame in examples:
-                    raise Fault(f"frame {outline.frame} is outlined twice. Put both in one file.")
-                if has_names and not is_numbered:
-                    outline = _unnamed(outline)
-                has_names |= not outline.binary
-                examples[outline.frame] = _pixels(source, outline.frame), outline
-    return [examples[frame] for frame in sorted(examples)]
+            for reading in _read(path, source, chosen):
+                earlier = readings.get(frame := reading.outline.frame)
+                if earlier is None or earlier.is_repeat:
+                    readings[frame] = reading
+                elif not reading.is_repeat:
+                    raise Fault(f"frame {frame} is outlined twice. Put both in one file.")
+    examples = []
+    has_names = False
+    for path, outline, is_numbered, _ in readings.values():
+        named = _unnamed(outline) if has_names and not is_numbered else outline
+        has_names |= not named.binary
+        with blaming(path):
+            examples.append((_pixels(source, outline.frame), named))
+    return sorted(examples, key=lambda example: example[1].frame)
 
 
 def read_outlines(path: Path | str, source: Source, frames: Sequence[int] = ()) -> list[Outline]:
@@ -65,9 +82,8 @@ def read_outlines(path: Path | str, source: Source, frames: Sequence[int] = ()) 
 
 def read_area(path: Path, source: Source) -> Mask:
     """Everything that a file marks, in whichever frame. In a mask, that is what is not black."""
-    area = np.zeros(source.size[::-1], bool)
     with blaming(path):
-        if (sheets := _sheets(path)) is None:
+        if (sheets := _sheets(path, source)) is None:
             picture = _picture(path, source)
             if picture.is_mask(_pixels(source, source.range[0])):
                 area = picture.objects(light_marks=True)[0] > 0
@@ -75,41 +91,65 @@ def read_area(path: Path, source: Source) -> Mask:
                 area = _drawn(picture, path, source, None).ids > 0
         else:
             keys = [sheet for sheet in fitting_sheets(sheets, source) if sheet.is_key]
-            for shape in _limited([shape for sheet in keys for shape in sheet.shapes]):
-                area |= shape.draw(source.size)
+            area = Sheet(shapes=[s for sheet in keys for s in sheet.shapes]).area(source.size)
         if not area.any():
             raise Fault("it marks nothing. Paint the regions to leave out white, on black.")
     return area
 
 
-def _read(path: Path, source: Source, frames: Sequence[int]) -> list[tuple[Outline, bool]]:
-    """A file's outlines, each with whether its ids are the user's own."""
-    if (sheets := _sheets(path)) is None:
+def _read(path: Path, source: Source, frames: Sequence[int]) -> list[_Reading]:
+    if (sheets := _sheets(path, source)) is None:
         if len(frames) > 1:
             raise Fault("it holds one outlined picture, so give one --frame.")
         picture, frame = _picture(path, source), frames[0] if frames else None
-        return [(_from_picture(picture, path, source, frame), picture.holds_numbers)]
+        return [_Reading(path, _from_picture(picture, path, source, frame), picture.holds_numbers)]
     for sheet in sheets:
         sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
-    placed = place_sheets(fitting_sheets(sheets, source), path, source, frames)
-    shapes = [shape for _, sheet in placed for shape in sheet.shapes]
-    if any(shape.is_box for shape in shapes):
+    sheets = fitting_sheets(sheets, source)
+    placed, clue = place_sheets(sheets, path, source, frames)
+    chosen = [sheet for _, sheet in placed]
+    if any(shape.is_box for sheet in chosen for shape in sheet.shapes):
         log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
-    ids = iter(_ids_of(shapes))
-    outlines = []
-    for frame, sheet in placed:
-        outline = _painted(sheet.shapes, [next(ids) for _ in sheet.shapes], source)
-        number = _guessed_frame(outline, path, source) if frame is None else frame
-        is_numbered = any(isinstance(shape.owner, int) for shape in sheet.shapes)
-        outlines.append((replace(outline, frame=number), is_numbered))
-    return outlines
+    outlines = _outlines_of(chosen, source)
+    if placed[0][0] is None:
+        numbers = [_guessed_frame(outlines[0], path, source)]
+    else:
+        claimed = [replace(it, frame=n or 0) for it, (n, _) in zip(outlines, placed, strict=True)]
+        numbers = [outline.frame for outline in checked(claimed, clue, path, source)]
+    if len(chosen) < len(sheets) and not frames:
+        listed = f"frame{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        log.info("%s: learning from %s; --frame chooses others", path, listed)
+    if not all(shape.is_key for sheet in chosen for shape in sheet.shapes):
+        chosen = [_without_strays(*pair, source) for pair in zip(chosen, numbers, strict=True)]
+        outlines = _outlines_of(chosen, source)
+    return [
+        _Reading(
+            path,
+            replace(outline, frame=number),
+            any(isinstance(shape.owner, int) for shape in sheet.shapes),
+            sheet.is_repeat,
+        )
+        for outline, number, sheet in zip(outlines, numbers, chosen, strict=True)
+    ]
 
 
-def _sheets(path: Path) -> list[Sheet] | None:
+def _outlines_of(sheets: list[Sheet], source: Source) -> list[Outline]:
+    ids = iter(_ids_of([shape for sheet in sheets for shape in sheet.shapes]))
+    return [_painted(sheet.shapes, [next(ids) for _ in sheet.shapes], source) for sheet in sheets]
+
+
+def _without_strays(sheet: Sheet, frame: int, source: Source) -> Sheet:
+    """CVAT carries a track's last shape on to the end, whether or not its object stays."""
+    pixels = _pixels(source, frame)
+    kept = [s for s in sheet.shapes if s.is_key or OutlineFit(s.draw(source.size))(pixels) > WEAK]
+    return replace(sheet, shapes=kept or sheet.shapes)
+
+
+def _sheets(path: Path, source: Source) -> list[Sheet] | None:
     """None for a picture."""
     suffix = path.suffix.lower()
     if suffix == ".xml":
-        return cvat_sheets(read_xml(path))
+        return cvat_sheets(read_xml(path), source.path.stem)
     if suffix == ".zip":
         raise Fault("it is an archive. Unpack it, and name the annotations inside.")
     if suffix != ".json":
@@ -137,18 +177,12 @@ def _ids_of(shapes: list[Shape]) -> list[int]:
 def _painted(shapes: list[Shape], ids: list[int], source: Source) -> Outline:
     painted = np.zeros(source.size[::-1], np.int32)
     labels: dict[int, str] = {}
-    for shape, id in zip(_limited(shapes), ids, strict=True):
+    for shape, id in zip(limited(shapes), ids, strict=True):
         painted[shape.draw(source.size)] = id
         labels.setdefault(id, shape.label)
     if not painted.any():
         raise Fault("it holds no outlines that enclose any of the picture.")
     return Outline(painted, labels=labels)
-
-
-def _limited(shapes: list[Shape]) -> list[Shape]:
-    if len(shapes) > MAX_SHAPES:
-        raise Fault(f"it has {len(shapes)} shapes for one picture; the limit is {MAX_SHAPES}.")
-    return shapes
 
 
 def _unnamed(outline: Outline) -> Outline:
@@ -169,12 +203,14 @@ def _from_picture(picture: Picture, path: Path, source: Source, frame: int | Non
     if not ids.any():
         raise Fault("it holds no outlines: it is all one colour. Paint the people white, on black.")
     outline = Outline(ids, binary=binary)
-    return replace(outline, frame=_guessed_frame(outline, path, source) if frame is None else frame)
+    if frame is None:
+        return replace(outline, frame=_guessed_frame(outline, path, source))
+    return checked([replace(outline, frame=frame)], "flag", path, source)[0]
 
 
 def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
     if frame is None:
-        (frame,) = frames_showing([picture.shown], source)
+        frame = frames_showing([(0, picture.shown, None)], source)[0]
         if frame is None:
             raise not_a_frame(source)
         log.info("%s: drawn on frame %d", path, frame)
@@ -197,28 +233,20 @@ def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> O
 def _check_shown(picture: Picture, pixels: Pixels, frame: int, source: Source) -> None:
     """Over the wrong frame, whatever has moved would be taken for lines."""
     if (stray := stray_share(pixels, picture.shown)) > _STRAY_ON_OWN_FRAME:
-        (shown,) = frames_showing([picture.shown], source)
+        shown = frames_showing([(0, picture.shown, None)], source)[0]
         if shown is not None and stray_share(_pixels(source, shown), picture.shown) < stray / 2:
-            raise Fault(
-                f"it shows frame {shown}, not {frame}. Leave --frame out; frames count from 0."
-            )
+            raise shows_other_frame(shown, frame)
 
 
 def _guessed_frame(outline: Outline, path: Path, source: Source) -> int:
     """For outlines that come without their picture: by the file's name, or by where they fit."""
     if source.is_still:
         return 0
-    (named,), mask = frames_named([path.stem], source), outline.ids > 0
-    frame = frame_fitting(mask, source) if named is None else frame_meant(named, mask, source)
-    if frame is None:
+    if (named := frames_named([path.stem], source)[0]) is not None:
+        return checked([replace(outline, frame=named)], "name", path, source)[0].frame
+    if (frame := frame_fitting(outline.ids > 0, source)) is None:
         raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
-    if named is not None and named - frame not in (0, 1):
-        raise Fault(
-            f"its name says frame {named}, but its outlines fit frame {frame}. "
-            "Say which with --frame N."
-        )
-    if frame != named:
-        log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
+    log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
     return frame
 
 

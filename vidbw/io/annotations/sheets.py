@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from typing import Annotated, TypeAlias, cast
 
 import numpy as np
@@ -11,10 +11,8 @@ from numpy.typing import ArrayLike
 from pycocotools import mask as coco_masks
 from pydantic import BaseModel, ConfigDict, Field
 
-from vidbw.errors import VidbwError
 from vidbw.frames import Mask, Pixels
 from vidbw.io.annotations.documents import Fault
-from vidbw.io.stills import read_still
 
 MAX_SHAPES = 1000
 """On one picture."""
@@ -39,6 +37,12 @@ class Shape:
     owner: int | str | None = None
     """The user's id. Shapes that share it are parts of one object."""
     is_box: bool = False
+    is_key: bool = True
+    """Drawn in this frame, and not only interpolated."""
+    origin: str = ""
+    """CVAT's `source`, which tells whether a person has touched the shape's track."""
+    corners: Callable[[], Sequence[float]] = tuple
+    """A polygon's coordinates, x and y by turns."""
 
 
 @dataclass
@@ -51,25 +55,29 @@ class Sheet:
     shapes: list[Shape] = field(default_factory=list)
     """From back to front."""
     embedded: Callable[[], Pixels] | None = None
-    is_key: bool = True
-    """Drawn by the user, and not only interpolated."""
+    is_repeat: bool = False
+    """It is only what vidbw was given before, handed on in vidbw's own export."""
+
+    @property
+    def is_key(self) -> bool:
+        return any(shape.is_key for shape in self.shapes)
 
     @property
     def stem(self) -> str:
         return PureWindowsPath(self.name).stem  # It takes both kinds of slash.
 
-    def picture(self, folder: Path) -> Pixels | None:
-        """The annotated picture, if it is in the file or near it."""
-        if self.embedded:
-            return self.embedded()
-        written = PureWindowsPath(self.name)
-        for place in written.as_posix(), written.name, f"images/{written.name}":
-            try:
-                if (folder / place).is_file():
-                    return read_still(folder / place)
-            except (VidbwError, OSError):
-                continue
-        return None
+    def area(self, size: Size) -> Mask:
+        """All that its shapes cover."""
+        area = np.zeros(size[::-1], bool)
+        for shape in limited(self.shapes):
+            area |= shape.draw(size)
+        return area
+
+
+def limited(shapes: list[Shape]) -> list[Shape]:
+    if len(shapes) > MAX_SHAPES:
+        raise Fault(f"it has {len(shapes)} shapes for one picture; the limit is {MAX_SHAPES}.")
+    return shapes
 
 
 def frame_in_name(stem: str) -> int | None:

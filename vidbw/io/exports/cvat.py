@@ -1,11 +1,13 @@
 """CVAT for video 1.1, with a polygon track for each id."""
 
+from collections.abc import Collection
 from itertools import groupby
 from operator import itemgetter
 from xml.sax.saxutils import escape, quoteattr
 
 from vidbw.io.exports.polygons import single_polygon
 from vidbw.io.exports.writer import TrackWriter
+from vidbw.io.seals import Seal, sealed
 from vidbw.outlines import TrackedFrame
 from vidbw.text import printable
 from vidbw.tracking.colours import id_colour
@@ -15,6 +17,9 @@ from vidbw.tracking.silhouettes import silhouettes
 class CvatWriter(TrackWriter):
     """Where someone is hidden or has left, a shape marked `outside` stops CVAT interpolating."""
 
+    outlined: Collection[int] = ()
+    """The frames that the user outlined. A corrected file hands them on."""
+
     def _begin(self) -> None:
         self._labels: dict[int, str] = {}
         self._in_view: dict[int, str] = {}
@@ -23,9 +28,12 @@ class CvatWriter(TrackWriter):
     def write(self, tracked: TrackedFrame) -> None:
         self._last_frame = number = tracked.frame.number
         gone, self._in_view = self._in_view, {}
-        for silhouette in silhouettes(tracked):
+        visible = list(silhouettes(tracked))
+        for silhouette in visible:
             id = silhouette.sighting.id
-            points = ";".join(f"{x},{y}" for x, y in single_polygon(silhouette).tolist())
+            seal = Seal(int(id), len(visible), number in self.outlined)
+            numbers = sealed(single_polygon(silhouette), seal)
+            points = ";".join(map("{},{}".format, numbers[::2], numbers[1::2]))
             self._labels[id] = printable(silhouette.sighting.label)
             self._in_view[id] = points
             self._spool.add(id, _polygon(number, points))
@@ -35,6 +43,12 @@ class CvatWriter(TrackWriter):
             self._spool.add(id, _polygon(number, points, outside=True, occluded=id in hidden))
 
     def _finish(self) -> None:
+        # CVAT would carry open tracks on to the video's end, and it refuses a frame past that.
+        after = self._last_frame + 1
+        if self._in_view and list(self._source.frames(after, after + 1)):
+            self._last_frame = after
+            for id, points in self._in_view.items():
+                self._spool.add(id, _polygon(self._last_frame, points, outside=True))
         self._file.write(self._header())
         for id, polygons in groupby(self._spool, itemgetter(0)):
             label = quoteattr(self._labels[id])
