@@ -1,6 +1,8 @@
 """Pictures, and the frames that carry them through a job."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from os import PathLike
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +24,16 @@ class Frame:
     pixels: Pixels
     number: int = 0
     time: float = 0.0
+
+
+def is_picture(source: object) -> bool:
+    """Tell a caller's one picture from their stream of frames, and refuse a file's name now."""
+    if isinstance(source, str | bytes | PathLike):
+        raise UsageError(
+            f"{source!s:.200} is a name, and pixels are needed: pass vidbw.read_still(name) for a "
+            "picture, or vidbw.open_source(name).frames() for footage"
+        )
+    return not isinstance(source, Iterable) or getattr(source, "ndim", 4) < 4
 
 
 def checked_pixels(picture: object) -> Pixels:

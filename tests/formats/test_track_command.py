@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+from media_files import ffmpeg
 from PIL import Image
 from track_fixtures import PETS, PETS_OUTLINE, SAMPLES, overlap, pets_ids
 
@@ -15,7 +16,7 @@ OUTLINED = ["--outlines", PETS_OUTLINE, "--frame", 0]
 
 def track(source, folder, outputs, *flags):
     named = [part for output in outputs for part in ("-o", f"{folder}/{output}")]
-    return main(["track", *map(str, [source, *named, *flags])])
+    return main(["track", *map(str, [source, *flags, *named])])
 
 
 def rows(path):
@@ -66,14 +67,45 @@ def test_a_saved_model_serves_other_frames_and_regions_are_ignored(results, tmp_
     assert "in 20 frames" in capsys.readouterr().out
 
 
-def test_after_a_cut_the_outputs_hold_the_frames_before_it(results, tmp_path, caplog):
+@pytest.fixture
+def cut(tmp_path):
     (tmp_path / "clip").mkdir()
     other = Image.open(SAMPLES / "astronaut.jpg").resize((768, 576))
     for frame in open_source(PETS).frames(0, 24):
         picture = Image.fromarray(frame.pixels) if frame.number < 16 else other
         picture.save(tmp_path / f"clip/{frame.number}.bmp")
+    return tmp_path / "clip"
+
+
+def test_stylize_keeps_the_frames_before_a_cut(results, cut, tmp_path, caplog):
+    flags = ["--model", results / "m.npz", "--resolution", 100, "-o", tmp_path / "a.mp4"]
+    assert main(["stylize", *map(str, [cut, *flags])]) == 1
+    assert "hold the 16 frames" in caplog.text
+    assert open_source(tmp_path / "a.mp4").count() == 16
+
+
+def test_one_model_serves_several_inputs(tmp_path, caplog):
+    for name, skipped in ("a", 0), ("b", 50):
+        ffmpeg("-i", PETS, "-ss", skipped / 10, "-frames:v", 12, tmp_path / f"{name}.mp4")
+    flags = [tmp_path / "b.mp4", *OUTLINED, "--save-model", tmp_path / "m.npz"]
+    assert track(tmp_path / "a.mp4", tmp_path, ["{stem}.csv"], *flags) == 0
+    assert {row["frame"] for row in rows(tmp_path / "b.csv")} == set(map(str, range(12)))
+    # The model is now in the way, and the second input must not be tracked with that old one.
+    assert track(tmp_path / "a.mp4", tmp_path, ["again-{stem}.csv"], *flags) == 1
+    assert "did not save" in caplog.text
+    assert not list(tmp_path.glob("again*"))
+
+
+@pytest.mark.parametrize("teacher", [["--outlines", "{stem}.png"], ["--model", "old.npz"]])
+def test_different_models_cannot_share_a_name(tmp_path, caplog, teacher):
+    flags = ["b.mp4", *teacher, "--save-model", "m.npz"]
+    assert track("a.mp4", tmp_path, ["{stem}.csv"], *flags) == 2
+    assert "m.npz: with several inputs, put {stem}" in caplog.text
+
+
+def test_after_a_cut_the_outputs_hold_the_frames_before_it(results, cut, tmp_path, caplog):
     flags = ["--model", results / "m.npz"]
-    assert track(tmp_path / "clip", tmp_path, ["masks/", "a.json", "a.mp4"], *flags) == 1
+    assert track(cut, tmp_path, ["masks/", "a.json", "a.mp4"], *flags) == 1
     assert "frame 16" in caplog.text
     assert len(list((tmp_path / "masks").iterdir())) == 16
     assert len(json.loads((tmp_path / "a.json").read_text())["images"]) == 16
@@ -88,6 +120,7 @@ def test_after_a_cut_the_outputs_hold_the_frames_before_it(results, tmp_path, ca
         (["a.csv"], [*OUTLINED, "--line", "0.1,0.2,0.9,0.2"], 2, "in pixels"),
         (["a.csv"], [*OUTLINED, "--ignore", "0,0,768,576"], 2, "whole picture"),
         (OUTPUTS, ["--outlines", PETS_OUTLINE, "--frame", 500], 1, "past the end"),
+        (["a.csv"], ["--outlines", PETS_OUTLINE, "--frame", 40], 1, "fit frame 0"),
         (["a.csv"], ["--outlines", "missing.json"], 1, "missing.json"),
         (["a.csv"], ["--model", PETS_OUTLINE], 1, "not a vidbw model"),
     ],

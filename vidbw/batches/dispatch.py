@@ -30,6 +30,7 @@ class Dispatcher:
         self._followers: defaultdict[Task, list[Task]] = defaultdict(list)
         self._running: dict[int, tuple[Task, Verdict, Drafts]] = {}
         self._unwritten: set[Task] = set()
+        self._warned: set[str] = set()
         self._failed = 0
         for task in tasks:
             if awaited := {need for need in task.needs if self._is_pending(need)}:
@@ -102,7 +103,9 @@ class Dispatcher:
 
     def _finish(self, task: Task, verdict: Verdict, receipt: Receipt) -> None:
         for warning in receipt.warnings:
-            log.warning("%s", shown(warning))
+            if warning not in self._warned:
+                self._warned.add(warning)
+                log.warning("%s", shown(warning))
         if not receipt.attempt:
             self._unwritten.add(task)
         self._note(

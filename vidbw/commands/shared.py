@@ -3,14 +3,15 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
 from vidbw.batches.globs import find
-from vidbw.errors import VidbwError
+from vidbw.errors import StoppedEarly, VidbwError
 from vidbw.jobs import Job, Result, run
 from vidbw.jobs.plan import plan_jobs
 from vidbw.settings.media import MediaOptions
@@ -34,6 +35,26 @@ FLAGS = Parameter(name="*", negative_iterable=())
 log = logging.getLogger("vidbw")
 
 
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """A warning about settings is the same for a thousand inputs."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        is_repeat = (message := record.getMessage()) in said
+        said.add(message)
+        return not is_repeat
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
+
+
+@each_warning_once()
 def run_jobs(
     sources: Sequence[Path], outputs: Sequence[str], options: MediaOptions, quiet: bool
 ) -> int:
@@ -42,14 +63,21 @@ def run_jobs(
         log.setLevel(logging.WARNING)
     jobs = plan_jobs(_expanded(sources), outputs, options)
     failed = False
+    unwritten: set[Path] = set()
     for job in jobs:
         try:
+            for path in unwritten.intersection(job.inputs):  # One that is there is an older one.
+                raise VidbwError(
+                    f"{job.source}: needs {path}, which {jobs[0].source} did not save."
+                )
             result = run(job) if quiet else _run_with_bar(job)
         except VidbwError as error:
             if len(jobs) == 1:
                 raise
             log.error("%s", error)
             failed = True
+            if not isinstance(error, StoppedEarly):
+                unwritten.update(job.options.paths("output"))
         else:
             if result.summary and not quiet:
                 say(result.summary)

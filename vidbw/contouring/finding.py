@@ -4,16 +4,15 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, overload
 
-import numpy as np
-
 from vidbw.contouring.examples import working_picture
 from vidbw.contouring.models import ContourModel, model_for
 from vidbw.contouring.rendering import Contours, Pen
 from vidbw.contouring.ridges import Ridges
 from vidbw.cores import cores
-from vidbw.frames import Floats, Frame, Pixels, checked_pixels
+from vidbw.frames import Floats, Frame, Pixels, checked_pixels, is_picture
 from vidbw.pipeline import map_ahead
 from vidbw.settings.contours import ContoursSettings
+from vidbw.settings.effects import Use, warn_of_idle
 
 _MOST_THREADS = 4
 
@@ -34,8 +33,9 @@ def contours(
     underscores: `soft=True` gives strengths, and `overlay=True` an RGB picture.
     """
     chosen = ContoursSettings.of(**settings)
+    warn_of_idle(chosen, Use(has_model=model is not None))
     model = model_for(chosen, model)
-    if not isinstance(source, Iterable) or (isinstance(source, np.ndarray) and source.ndim < 4):
+    if is_picture(source):
         pixels = checked_pixels(source)
         return Pen(chosen).draw(pixels, *_detect(model, pixels)).picture
     # Copied, because frames are read ahead and the caller may fill the same array again.

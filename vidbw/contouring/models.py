@@ -14,6 +14,7 @@ from vidbw.contouring.training import fit_learned
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import checked_pixels
 from vidbw.settings.contours import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, ContoursSettings
+from vidbw.settings.effects import Use, warn_of_idle
 
 ContourModel: TypeAlias = LearnedModel | PatternModel | ReferenceModel
 
@@ -34,6 +35,7 @@ def learn_contours(
     time, three times over, so one that loads on demand keeps memory flat.
     """
     chosen = ContoursSettings.of(**settings)
+    warn_of_idle(chosen, Use(makes_pixels=False))
     pairs = examples if isinstance(examples, Sequence) else list(examples)
 
     def example(index: int) -> Example:

@@ -14,17 +14,17 @@ from vidbw.frames import Frame
 from vidbw.io.contour_models import encode_contour_model, load_contour_model
 from vidbw.io.outputs import kind_of
 from vidbw.io.sinks import open_sink
-from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 from vidbw.io.stills import read_still, read_with_alpha
 from vidbw.io.vectors import encode_curves
 from vidbw.jobs.job import Job, Progress, Result
+from vidbw.jobs.opening import opened_source
 from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSettings
 
 
 def run(job: Job[ContoursOptions], progress: Progress) -> Result:
     options = job.options
-    source = open_source(job.source, options)
+    source = opened_source(job)
     done = 0
     with Staging(overwrite=options.overwrite, inputs=job.inputs) as staging, ExitStack() as stack:
         sinks = []
@@ -49,7 +49,8 @@ def run(job: Job[ContoursOptions], progress: Progress) -> Result:
 
 def _write_strokes(options: ContoursOptions, path: Path, frame: Frame) -> None:
     drawing = trace_strokes(frame.pixels > 0, options.smoothing)
-    path.write_bytes(encode_curves(path.suffix.lower(), drawing, width=options.width))
+    pen = options.line_width or 1
+    path.write_bytes(encode_curves(path.suffix, drawing, width=options.width, line_width=pen))
 
 
 def _taught(options: ContoursOptions) -> ContourModel | None:

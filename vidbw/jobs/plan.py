@@ -15,12 +15,12 @@ def plan_jobs(
     sources: Sequence[Path], outputs: Sequence[str], options: Options
 ) -> list[Job[Options]]:
     """Make a job of each source, with `{stem}` in the outputs replaced by its name."""
+    shared, later = options.shared_by_inputs() or (None, options)
     if len(sources) > 1:
-        shared = getattr(options, "save_model", None)  # One model serves all the inputs.
         for output in (*outputs, *(str(p) for p in options.paths("output") if p != shared)):
             if "{stem}" not in output:
                 raise UsageError(f"{output}: with several inputs, put {{stem}} in the output name")
-    jobs = [job_for(source, outputs, options) for source in sources]
+    jobs = [job_for(it, outputs, later if place else options) for place, it in enumerate(sources)]
     writers: dict[str, Job[Options]] = {}
     for job in jobs:
         for output in job.outputs:

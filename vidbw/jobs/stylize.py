@@ -9,15 +9,15 @@ from typing import TypeAlias
 
 import numpy as np
 
-from vidbw.errors import UsageError
+from vidbw.errors import CannotGoOn, UsageError
 from vidbw.frames import Frame, Pixels
 from vidbw.io.outputs import kind_of
 from vidbw.io.sinks import Sink, open_sink
 from vidbw.io.source import Source
-from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 from vidbw.io.stills import read_with_alpha
 from vidbw.jobs.job import Job, Progress, Result
+from vidbw.jobs.opening import opened_source, stopped_at
 from vidbw.settings.stylize import StylizeOptions, rgb
 from vidbw.stylizing.painting import LAYER_NAMES, Artwork, layer_picture, paint
 from vidbw.stylizing.scribbles import ScribbleError
@@ -27,8 +27,8 @@ _Feed: TypeAlias = tuple[Sink, Callable[[Artwork], Pixels]]
 
 
 def run(job: Job[StylizeOptions], progress: Progress) -> Result:
-    source = open_source(job.source, job.options)
-    done = 0
+    source = opened_source(job)
+    done, stop = 0, None
     with (
         Staging(overwrite=job.options.overwrite, inputs=job.inputs) as staging,
         ExitStack() as stack,
@@ -36,11 +36,18 @@ def run(job: Job[StylizeOptions], progress: Progress) -> Result:
         feeds = [
             (stack.enter_context(sink), picture) for sink, picture in _feeds(job, source, staging)
         ]
-        for art in stack.enter_context(closing(artworks(source, job.options))):
-            for sink, picture in feeds:
-                sink.write(replace(art.source, pixels=picture(art)))
-            done += 1
-            progress(done, source.expected)
+        try:
+            for art in stack.enter_context(closing(artworks(source, job.options))):
+                for sink, picture in feeds:
+                    sink.write(replace(art.source, pixels=picture(art)))
+                done += 1
+                progress(done, source.expected)
+        except CannotGoOn as error:
+            stop = stopped_at(error, source, done)
+            if not done:
+                raise stop from None
+    if stop:
+        raise stop
     return Result(done)
 
 

@@ -2,42 +2,41 @@
 
 from contextlib import closing
 
-from vidbw.errors import UsageError, VidbwError
+from vidbw.errors import CannotGoOn, UsageError, VidbwError
 from vidbw.io.source import Source
-from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 from vidbw.jobs.job import Job, Progress, Result
+from vidbw.jobs.opening import opened_source, stopped_at
 from vidbw.jobs.track_outputs import Outputs
 from vidbw.jobs.tracked import prepared_tracker
 from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.counting import Counter
-from vidbw.tracking.tracker import ViewChanged
 
 
 def run(job: Job[TrackOptions], progress: Progress) -> Result:
     options = job.options
-    source = open_source(job.source, options)
+    source = opened_source(job)
     counter = _counter(options, source)
-    done, change = 0, None
+    done, stop = 0, None
     with (
         Staging(overwrite=options.overwrite, inputs=job.inputs) as staging,
         Outputs(job, source, staging, counter) as outputs,
     ):
         progress(0, source.expected)
         tracker = prepared_tracker(source, options)
-        outputs.begin(tracker.model)
+        outputs.begin(tracker)
         try:
             with closing(source.frames()) as frames, closing(tracker.run(frames)) as stream:
                 for done, tracked in enumerate(stream, 1):
                     outputs.write(tracked)
                     progress(done, source.expected)
-        except ViewChanged as error:
-            change = error
+        except CannotGoOn as error:
+            stop = stopped_at(error, source, done)
         if not done:
-            raise VidbwError(f"{source.path}: {change or 'no frame can be read.'}")
+            raise stop or VidbwError(f"{source.path}: no frame can be read.")
         outputs.finish()
-    if change:
-        raise VidbwError(f"{source.path}: {change}\nThe outputs hold the {done} frames before it.")
+    if stop:
+        raise stop
     return Result(done, outputs.report.text(source.path.name, done))
 
 

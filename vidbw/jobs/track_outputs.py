@@ -26,7 +26,7 @@ from vidbw.tracking.counting import Counter, Event
 from vidbw.tracking.overlay import Overlay
 from vidbw.tracking.paths import PathsPicture
 from vidbw.tracking.summary import Journey, Journeys
-from vidbw.tracking.tracker import TrackModel
+from vidbw.tracking.tracker import Tracker
 
 _WRITERS: dict[str, Callable[[Path, Source], TrackWriter]] = {
     ".txt": MotWriter,
@@ -64,7 +64,11 @@ class Outputs(ExitStack):
             self.push(stack.pop_all())
         return self
 
-    def begin(self, model: TrackModel) -> None:
+    def begin(self, tracker: Tracker) -> None:
+        model = tracker.model
+        for writer in self._writers:
+            if isinstance(writer, CvatWriter):
+                writer.outlined = {outline.frame for outline in tracker.outlines}
         if self._model:
             self._model.write_bytes(encode_track_model(model))
         if self._stills:

@@ -41,6 +41,11 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise UsageError(cls.explain(error.errors()[0])) from None
 
+    def given(self) -> list[str]:
+        """The names of the settings that the user chose, but for those left empty or off."""
+        values = {name: value for name, value in self if name in self.model_fields_set}
+        return [name for name, it in values.items() if it is not False and it not in (None, ())]
+
     @classmethod
     def explain(cls, fault: Mapping[str, Any]) -> str:
         name = str(fault["loc"][0]) if fault["loc"] else ""
@@ -66,12 +71,20 @@ class JobOptions(Settings):
             path for name in _path_fields(type(self), role) for path in _paths(getattr(self, name))
         ]
 
+    def shared_by_inputs(self) -> tuple[Path, Self] | None:
+        """An output option that serves several inputs at once, and the later inputs' options."""
+        return None
+
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
         """A copy with every InputPath and OutputPath changed."""
         names = (*_path_fields(type(self), "input"), *_path_fields(type(self), "output"))
         given = (name for name in names if name in self.model_fields_set)
         changed = {name: _changed(getattr(self, name), change) for name in given}
         return self.model_copy(update=changed)
+
+
+def is_per_input(*paths: Path) -> bool:
+    return any("{stem}" in str(path) for path in paths)
 
 
 @cache

@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath, Settings
+from vidbw.settings.base import InputPath, OutputPath, Settings, is_per_input
 from vidbw.settings.curves import CurveOptions
+from vidbw.settings.effects import PIXELS, Needs
 from vidbw.settings.media import MediaOptions
 
 DEFAULT_SIZE = 960
@@ -31,21 +32,27 @@ def _odd(side: int) -> int:
     return side
 
 
+_NO_MODEL = Needs("beside a model, which brings its own", lambda _, use: not use.has_model)
+_PATCHES = Needs("unless the method is patches", lambda it, _: it.method == "patches")
+_DRAWING = Needs("on learning", lambda _, use: use.makes_pixels or use.makes_curves)
+_LINES = Needs("on soft strengths", lambda it, use: use.makes_curves or not it.soft)
+
+
 class ContoursSettings(Settings):
-    method: Literal["learned", "patches"] = "learned"
+    method: Annotated[Literal["learned", "patches"], _NO_MODEL] = "learned"
     """`learned` compares contrast at many scales; `patches` is Larabi and Robertson's method."""
 
-    threshold: Annotated[float, Field(gt=0, le=1)] = 0.3
+    threshold: Annotated[float, Field(gt=0, le=1), _DRAWING, _LINES] = 0.3
     """The strength that a line needs. Lower it for more lines."""
 
-    soft: bool = False
+    soft: Annotated[bool, _DRAWING, PIXELS] = False
     """Give thinned strengths in grey, 255 the strongest, instead of lines."""
 
-    overlay: bool = False
+    overlay: Annotated[bool, _DRAWING, PIXELS] = False
     """Draw the lines in red over the source."""
 
-    line_width: Annotated[int, Field(ge=1, le=200)] | None = None
-    """The width of lines in pixels. By default it grows with the picture."""
+    line_width: Annotated[Annotated[int, Field(ge=1, le=200)] | None, _DRAWING, _LINES] = None
+    """The width of lines in pixels. By default it grows with the picture, and is 1 in curves."""
 
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] | None = None
     """Larger pictures shrink to this long side for the search: 960, or what a model learned at."""
@@ -53,7 +60,7 @@ class ContoursSettings(Settings):
     levels: tuple[Annotated[int, Field(ge=1, le=14)], ...] = ()
     """For `patches` with no example: use only these of the 14 patterns, from dark to light."""
 
-    patch_size: Annotated[int, Field(ge=3, le=7), AfterValidator(_odd)] = 5
+    patch_size: Annotated[int, Field(ge=3, le=7), AfterValidator(_odd), _NO_MODEL, _PATCHES] = 5
     """For `patches`: the side of a patch, the paper's m: 3, 5 or 7."""
 
     @model_validator(mode="after")
@@ -76,6 +83,11 @@ class ContoursOptions(MediaOptions, CurveOptions, ContoursSettings):
 
     save_model: OutputPath | None = None
     """Save what was learned, for `--model`."""
+
+    def shared_by_inputs(self) -> tuple[Path, Self] | None:
+        if self.save_model is None or is_per_input(self.save_model, *self.paths("input")):
+            return None
+        return self.save_model, self
 
     @model_validator(mode="after")
     def _one_teacher(self) -> Self:

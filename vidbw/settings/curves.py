@@ -7,10 +7,12 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from vidbw.errors import UsageError
 from vidbw.settings.base import Settings
+from vidbw.settings.effects import Needs, Use
 
 # A pixel is CSS's: 1/96 inch.
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "pt": 25.4 / 72, "px": 25.4 / 96}
 _SMALLEST, _LARGEST = 0.001, 100_000
+_WITH_RESOLUTION = (".png", ".tif", ".tiff", ".jpg", ".jpeg")
 
 
 class Length(NamedTuple):
@@ -55,12 +57,38 @@ Thickness: TypeAlias = Annotated[
 ]
 
 
+def _has_curves(options: "CurveOptions", use: Use) -> bool:
+    """A stencil is made for curves, even where it is shown in pixels."""
+    return use.makes_curves or (isinstance(options, StencilOptions) and options.is_stencil)
+
+
+def _has_real_size(options: "CurveOptions", use: Use) -> bool:
+    thinnest = options.min_feature if isinstance(options, StencilOptions) else None
+    if use.makes_curves or (thinnest and Length.parse(thinnest).unit != "px"):
+        return True
+    return options.dots_per_inch(1) is not None and not use.suffixes.isdisjoint(_WITH_RESOLUTION)
+
+
+_CURVES = Needs("without curves (SVG, PDF, DXF) or a stencil", _has_curves)
+_REAL_SIZE = Needs(
+    "here: it is the real size of curves, or the printed size of a PNG, TIFF or JPEG, and "
+    "resizes no pixels",
+    _has_real_size,
+)
+
+
 class CurveOptions(Settings):
-    smoothing: Annotated[float, Field(ge=0, le=20)] = 1.0
+    smoothing: Annotated[float, Field(ge=0, le=20), _CURVES] = 1.0
     """How freely curves (SVG, PDF, DXF) may leave the pixels; 0 follows every pixel's edge."""
 
-    width: Width | None = None
-    """The real width of curves (SVG, PDF, DXF), such as 120mm or 8in."""
+    width: Annotated[Width | None, _REAL_SIZE] = None
+    """The real width, such as 120mm or 8in, of curves and of a printed PNG, TIFF or JPEG."""
+
+    def dots_per_inch(self, picture_width: int) -> float | None:
+        """The resolution at which a picture prints at the real width, if one is given."""
+        if self.width is None or (length := Length.parse(self.width)).unit == "px":
+            return None
+        return picture_width * _MILLIMETRES["in"] / length.millimetres
 
 
 class StencilOptions(CurveOptions):

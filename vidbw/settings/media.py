@@ -6,6 +6,7 @@ from typing import Annotated, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from vidbw.settings.base import JobOptions
+from vidbw.settings.effects import MOTION, Needs
 
 _SECONDS = r"(?:\d+\.?\d*|\.\d+)"
 
@@ -31,12 +32,20 @@ Position: TypeAlias = Annotated[
 ]
 
 
+_NO_RATE = Needs("on footage that states its own rate", lambda _, use: not use.has_own_rate)
+_TIMES = Needs("where no output has times", lambda _, use: use.is_timed)
+
+
 class MediaOptions(JobOptions):
-    start: Position | None = None
+    start: Annotated[Position | None, MOTION] = None
     """Where to begin: a frame (30) or a time (30s, 0:30)."""
 
-    end: Position | None = None
+    end: Annotated[Position | None, MOTION] = None
     """Where to stop, excluded: a frame or a time."""
 
-    fps: Annotated[float, Field(ge=0.001, le=1000)] = 25.0
+    fps: Annotated[float, Field(ge=0.001, le=1000), MOTION, _NO_RATE, _TIMES] = 25.0
     """The frame rate of a folder of frames."""
+
+    @property
+    def has_timed_range(self) -> bool:
+        return any(isinstance(parse_position(it), float) for it in (self.start, self.end) if it)

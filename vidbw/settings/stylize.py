@@ -6,7 +6,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import StencilOptions
-from vidbw.settings.track import OutlineOptions
+from vidbw.settings.effects import MOTION, PIXELS, Needs, Use
+from vidbw.settings.track import PEOPLE, OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
     "ink": {},
@@ -66,81 +67,107 @@ Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
 _COLOUR = Field(json_schema_extra={"format": "color"})
 
 
+def _is_labeled(settings: "StylizeSettings", use: Use) -> bool:
+    return settings.people != "silhouette"
+
+
+def _has_layers(settings: "StylizeSettings") -> bool:
+    return isinstance(settings, StylizeOptions) and settings.layers is not None
+
+
+_LABELS = Needs("on silhouettes", _is_labeled)
+_ANY_LABELS = Needs("on silhouettes", lambda it, use: _is_labeled(it, use) or it.accent)
+_MEASURES = Needs("on silhouettes", lambda it, use: _ANY_LABELS.holds(it, use) or _has_layers(it))
+_BASE_DETAIL = Needs("unless the style is base-detail", lambda it, _: it.style == "base-detail")
+_UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unified")
+_CUTS = Needs("on the unified style", lambda it, _: it.style != "unified")
+_DETAILS = Needs("on the unified style", lambda it, use: _CUTS.holds(it, use) or it.accent)
+_LEVEL = Needs("while tone is 0", lambda it, _: it.tone or it.style == "unified")
+_BLENDING = Needs("while cohesion is 0", lambda it, _: it.cohesion or _has_layers(it))
+_COLOURS = Needs("on DXF, whose colours are fixed", lambda _, use: use.suffixes != {".dxf"})
+_SHEET = Needs(
+    _COLOURS.otherwise, lambda it, use: _COLOURS.holds(it, use) or it.paper_colour == "transparent"
+)
+_SMOOTH = Needs(
+    "on a stencil, which has two levels anyway", lambda it, _: not getattr(it, "is_stencil", False)
+)
+
+
 class StylizeSettings(Settings):
     preset: Literal["ink", "noir", "sketch", "stencil", "paper"] = "ink"
     """A look to start from; the defaults shown are ink's. paper is the method as published."""
 
-    style: Literal["base-detail", "detail", "unified"] = "base-detail"
+    style: Annotated[Literal["base-detail", "detail", "unified"], _LABELS] = "base-detail"
     """Which of Mould and Grant's three methods labels the pixels."""
 
-    temporal: Amount = 1.0
+    temporal: Annotated[Amount, MOTION, _ANY_LABELS] = 1.0
     """How firmly a frame keeps to the one before; 0 treats every frame alone."""
 
-    brightness: Annotated[float, Field(ge=-3, le=3)] = 0.0
+    brightness: Annotated[float, Field(ge=-3, le=3), _LABELS, _LEVEL] = 0.0
     """More paper (above 0) or more ink (below 0) in the large areas."""
 
-    threshold: Annotated[float, Field(ge=0.05, le=3)] = 0.4
+    threshold: Annotated[float, Field(ge=0.05, le=3), _ANY_LABELS, _DETAILS] = 0.4
     """The contrast that a detail needs (the paper's q); lower draws more."""
 
-    radius: Annotated[int, Field(ge=1, le=50)] = 5
+    radius: Annotated[int, Field(ge=1, le=50), _MEASURES] = 5
     """The radius of the neighbourhood that a detail stands out from; wider draws bolder lines."""
 
-    speckle: Annotated[int, Field(ge=0, le=2000)] = 40
+    speckle: Annotated[int, Field(ge=0, le=2000), _ANY_LABELS] = 40
     """The area below which a spot is removed."""
 
     resolution: Annotated[int, Field(ge=0, le=4000)] = 600
     """Work on as many pixels as a square this wide; more is finer. 0 is the picture's own size."""
 
-    tone: Amount = 1.0
+    tone: Annotated[Amount, _LABELS, _CUTS] = 1.0
     """How strongly large areas keep to their true lightness."""
 
-    colour: Amount = 1.0
+    colour: Annotated[Amount, _MEASURES] = 1.0
     """How much a difference of colour counts as contrast."""
 
-    texture: Amount = 1.0
+    texture: Annotated[Amount, _MEASURES] = 1.0
     """How strongly grass, hair and grain are calmed."""
 
-    focus: Amount = 1.0
+    focus: Annotated[Amount, _MEASURES] = 1.0
     """How strongly out-of-focus areas lose their detail."""
 
-    shadows: Annotated[float, Field(ge=0, le=2)] = 1.0
+    shadows: Annotated[float, Field(ge=0, le=2), _MEASURES] = 1.0
     """How far shadows are opened, so that dark scenes and shaded faces keep their shapes."""
 
-    strokes: Annotated[float, Field(ge=0, le=2)] = 1.0
+    strokes: Annotated[float, Field(ge=0, le=2), _MEASURES] = 1.0
     """How far lines are smoothed along their own direction."""
 
-    contrast: Annotated[float, Field(ge=0, le=1)] = 0.02
+    contrast: Annotated[float, Field(ge=0, le=1), _LABELS, _BASE_DETAIL] = 0.02
     """The weight of local contrast in the base layer (the paper's z)."""
 
-    edges: Annotated[float, Field(ge=0, le=20)] = 2.0
+    edges: Annotated[float, Field(ge=0, le=20), _LABELS, _BASE_DETAIL] = 2.0
     """How readily the base layer breaks along edges (the paper's k)."""
 
-    band: Annotated[int, Field(ge=0, le=20)] = 1
+    band: Annotated[int, Field(ge=0, le=20), _LABELS, _BASE_DETAIL, _BLENDING] = 1
     """The width of the band around details in which base and detail are blended."""
 
-    cohesion: Annotated[float, Field(ge=0, le=2)] = 0.1
+    cohesion: Annotated[float, Field(ge=0, le=2), _LABELS, _BASE_DETAIL] = 0.1
     """How strongly neighbours hold together in the band; 0 lays detail straight over base, which
     is the paper's quick preview."""
 
-    alpha: Annotated[float, Field(ge=0, le=1)] = 0.8
+    alpha: Annotated[float, Field(ge=0, le=1), _LABELS, _UNIFIED] = 0.8
     """Unified style: the share of local against global contrast."""
 
-    gamma_data: Annotated[float, Field(ge=0.05, le=2)] = 0.3333
+    gamma_data: Annotated[float, Field(ge=0.05, le=2), _LABELS, _UNIFIED] = 0.3333
     """Unified style: the exponent of contrast."""
 
-    gamma_smooth: Annotated[float, Field(ge=0.5, le=50)] = 8.0
+    gamma_smooth: Annotated[float, Field(ge=0.5, le=50), _LABELS, _UNIFIED] = 8.0
     """Unified style: the exponent of smoothness."""
 
-    iterations: Annotated[int, Field(ge=0, le=1000)] = 100
+    iterations: Annotated[int, Field(ge=0, le=1000), _LABELS, _UNIFIED] = 100
     """Unified style: rounds of belief propagation."""
 
-    people: Literal["detail", "silhouette"] = "detail"
+    people: Annotated[Literal["detail", "silhouette"], PEOPLE] = "detail"
     """Draw tracked people in full detail over a calmer background, or alone as silhouettes."""
 
-    ink_colour: Annotated[str, AfterValidator(_checked_colour), _COLOUR] = "black"
+    ink_colour: Annotated[str, AfterValidator(_checked_colour), _COLOUR, _COLOURS] = "black"
     """A colour's name, or #rrggbb."""
 
-    paper_colour: Annotated[str, AfterValidator(_checked_paper), _COLOUR] = "white"
+    paper_colour: Annotated[str, AfterValidator(_checked_paper), _COLOUR, _SHEET] = "white"
     """A colour, or transparent (PNG, TIFF, WebP, MOV, WebM and curves)."""
 
     accent: Annotated[str, AfterValidator(_checked_accent), _COLOUR] | None = None
@@ -149,13 +176,17 @@ class StylizeSettings(Settings):
     invert: bool = False
     """Put ink where paper would be, and paper where ink would be."""
 
-    binary: bool = False
+    binary: Annotated[bool, PIXELS, _SMOOTH] = False
     """Pure two-level pixels, without anti-aliasing."""
 
     @property
     def as_published(self) -> bool:
         """Whether to leave out the refinements that have no setting of their own."""
         return self.preset == "paper"
+
+    def given(self) -> list[str]:
+        preset = PRESETS[self.preset]
+        return [name for name in super().given() if getattr(self, name) != preset.get(name)]
 
     @model_validator(mode="before")
     @classmethod

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath
+from vidbw.settings.base import InputPath, OutputPath, is_per_input
+from vidbw.settings.effects import Needs
 from vidbw.settings.media import MediaOptions
 
 Point: TypeAlias = tuple[float, float]
@@ -78,6 +80,7 @@ def _areas(value: Any) -> Any:
     return _regions(value)
 
 
+PEOPLE = Needs("without tracked people, who need outlines", lambda _, use: use.has_people)
 _Coordinates: TypeAlias = Annotated[str, Field(pattern=_NUMBERS)]
 _Area: TypeAlias = Annotated[_Coordinates | InputPath, Field(union_mode="left_to_right")]
 
@@ -93,7 +96,7 @@ class OutlineOptions(MediaOptions):
     """The number of the outlined frame, from 0, where the file does not tell. Give one for each
     outlines file, or several to choose among the frames of one file."""
 
-    ignore: Annotated[tuple[_Area, ...], BeforeValidator(_areas)] = ()
+    ignore: Annotated[tuple[_Area, ...], BeforeValidator(_areas), PEOPLE] = ()
     """A region to leave out: two corners (X,Y,X,Y), a polygon's points, or a file of the kinds
     that hold outlines."""
 
@@ -136,7 +139,14 @@ class TrackOptions(OutlineOptions):
     """A CSV file with a row for each crossing of a line, and each entry to and exit from a zone."""
 
     save_model: OutputPath | None = None
-    """Keep what was learned, for other recordings by the same camera."""
+    """Keep what was learned, for other recordings by the same camera. With several inputs, it is
+    learned from the first and serves the others."""
+
+    def shared_by_inputs(self) -> tuple[Path, Self] | None:
+        if not (self.save_model and self.outlines) or is_per_input(self.save_model, *self.outlines):
+            return None
+        reusing = {"model": self.save_model, "save_model": None, "outlines": (), "frame": ()}
+        return self.save_model, self.model_copy(update=reusing)
 
     @field_validator("line", "zone")
     @classmethod

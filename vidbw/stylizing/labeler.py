@@ -91,7 +91,10 @@ class Labeler:
     def _label(self, item: Measured, bias: Bias) -> tuple[Labeling, Floats]:
         settings = self._settings
         if item.people is not None and settings.people == "silhouette":
-            return Labeling(item.people < 0), border_distance(item.people < 0, item.people)
+            ground = -item.people
+            if bias.scribbles is not None:
+                ground = np.where(bias.scribbles != 0, bias.scribbles, ground)
+            return Labeling(ground > 0), border_distance(ground > 0, ground)
         labeling = label(item.stats, settings, bias)
         paper, margin = labeling.paper, labeling.margin
         if item.bars is not None:

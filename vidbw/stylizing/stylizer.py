@@ -5,9 +5,10 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, TypeAlias, overload
 
-from vidbw.frames import Frame, Mask, Pixels, checked_pixels
+from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
+from vidbw.settings.effects import Use, warn_of_idle
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.stylizing import borders
 from vidbw.stylizing.labeler import Labeled, Labeler, measure_frame
@@ -32,13 +33,11 @@ def stylize(
     transparent paper. Frames from `vidbw.track` are drawn with their people picked out.
     """
     chosen = StylizeSettings.of(**settings)
-    if (
-        isinstance(source, str)
-        or not isinstance(source, Iterable)
-        or getattr(source, "ndim", 4) < 4
-    ):
+    if is_picture(source):
+        warn_of_idle(chosen, Use(is_still=True, has_people=False))
         (art,) = draw([checked_pixels(source)], chosen, scribbles)
         return paint(art, chosen)
+    warn_of_idle(chosen, Use())
     return (paint(art, chosen) for art in draw(source, chosen, scribbles))
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import UsageError
-from vidbw.frames import Frame, Mask, Pixels, checked_pixels
+from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
 from vidbw.outlines import Outline, TrackedFrame
+from vidbw.tracking.outline_fit import Reader, better_frame, doubt, fits_around
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import Tracker, TrackModel, learn_tracker
 
@@ -49,7 +50,11 @@ def track(
     Raises:
         ViewChanged: The camera moved. The frames before the move have been yielded.
     """
+    if not isinstance(frames, np.ndarray) and is_picture(frames):
+        raise UsageError("track needs frames: a list of them, or any other iterable")
     given = _as_outlines(outlines, frame)
+    if frame and all(outline.frame != frame for outline in given):
+        logging.getLogger("vidbw").warning("frame has no effect unless the outlines are an array")
     if not given and model is None:
         raise UsageError("track needs outlines or a model")
     if not 0 < fps < np.inf:
@@ -81,6 +86,7 @@ def _track_stored(
         shrink_sample(_as_frame(stored[i], i, fps)) for i in _spread(range(len(numbers)), count)
     ]
     examples = [_example(outline, read(outline.frame, outline.frame + 1)) for outline in outlines]
+    _check_frames(outlines, read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
     tracker.trace_outlined(read, numbers[0])
@@ -97,11 +103,14 @@ def _track_stream(
         for outline in outlines
         if outline.frame <= held[-1].number or (outline is first and model is None)
     ]
+
+    def read(start: int, end: int) -> list[Frame]:
+        return [frame for frame in held if start <= frame.number < end]
+
+    _check_frames([outline for _, outline in examples], read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
-    tracker.trace_outlined(
-        lambda start, end: [frame for frame in held if start <= frame.number < end], held[0].number
-    )
+    tracker.trace_outlined(read, held[0].number)
     yield from tracker.run(chain((held.popleft() for _ in range(len(held))), stream))
 
 
@@ -132,6 +141,17 @@ def _warm_up(stream: Iterator[Frame], outlined: int) -> tuple[deque[Frame], list
             "a stream cannot be rewound, so tracking starts at frame %d", held[0].number
         )
     return held, samples
+
+
+def _check_frames(outlines: list[Outline], read: Reader) -> None:
+    for outline, fits in zip(outlines, fits_around(outlines, read), strict=True):
+        if (better := better_frame(fits, outline.frame)) is not None:
+            raise UsageError(
+                f"the outlines given for frame {outline.frame} fit frame {better}; "
+                "frames count from 0"
+            )
+        if words := doubt(fits, outline.frame):
+            logging.getLogger("vidbw").warning("%s", words)
 
 
 def _learned(

@@ -7,6 +7,7 @@ import numpy as np
 from ezdxf import units, zoom
 from ezdxf.filemanagement import new
 from ezdxf.layouts.layout import Modelspace
+from ezdxf.lldxf.const import LINEWEIGHT_DEFAULT, VALID_DXF_LINEWEIGHTS
 
 from vidbw.curves.drawing import Drawing
 from vidbw.io.vectors.page import Layer, Page
@@ -19,7 +20,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
     document = new("R2000", units=units.IN if page.unit == "in" else units.MM)
     space = document.modelspace()
     for name, drawing, _ in layers:
-        document.layers.add(name, color=_LAYER_COLOURS[name])
+        document.layers.add(name, color=_LAYER_COLOURS[name], lineweight=_lineweight(page))
         _add_paths(space, drawing, page.pixel, name)
     width, height = page.columns * page.pixel, page.rows * page.pixel
     if page.paper is not None:
@@ -31,6 +32,14 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
     text = io.StringIO()
     document.write(text)
     return document.encode(text.getvalue())
+
+
+def _lineweight(page: Page) -> int:
+    """DXF has a fixed set of them, in hundredths of a millimetre."""
+    if page.line_width == 1:
+        return LINEWEIGHT_DEFAULT
+    wanted = 100 * page.line_width * page.width.millimetres / page.columns
+    return int(min(VALID_DXF_LINEWEIGHTS, key=lambda weight: abs(weight - wanted)))
 
 
 def _add_paths(space: Modelspace, drawing: Drawing, scale: float, layer: str) -> None:

@@ -21,6 +21,8 @@ class Page(NamedTuple):
     rows: int
     width: Length
     paper: Rgb | None
+    line_width: float = 1
+    """Of strokes, in pixels."""
 
     @property
     def unit(self) -> str:

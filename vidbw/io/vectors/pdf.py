@@ -17,7 +17,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
     unit = math.ceil(points * max(page.columns, page.rows) / _LONGEST_SIDE)
     scale = points / unit
     width, height = f"{page.columns * scale:.6f}", f"{page.rows * scale:.6f}"
-    parts = [f"{scale:.10f} 0 0 {-scale:.10f} 0 {height} cm 1 w 1 J 1 j\n"]
+    parts = [f"{scale:.10f} 0 0 {-scale:.10f} 0 {height} cm {page.line_width:g} w 1 J 1 j\n"]
     if page.paper is not None:
         parts.append(f"{_paint(page.paper)}0 0 {page.columns} {page.rows} re f\n")
     for _, drawing, colour in layers:

@@ -12,6 +12,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
     unit = "" if in_pixels else page.unit
     scale = page.width.amount / page.columns if in_pixels else page.pixel
     width, height = f"{page.columns * scale:.8g}", f"{page.rows * scale:.8g}"
+    pen = scale * page.line_width
     parts = [
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         f'<svg xmlns="http://www.w3.org/2000/svg" version="1.1" width="{width}{unit}" '
@@ -25,7 +26,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
         paint = (
             f'fill="{_hex(colour)}"'
             if drawing.filled
-            else f'fill="none" stroke="{_hex(colour)}" stroke-width="{scale:.4g}" '
+            else f'fill="none" stroke="{_hex(colour)}" stroke-width="{pen:.4g}" '
             'stroke-linecap="round" stroke-linejoin="round"'
         )
         parts += [f'<g id="{name}" {paint}>\n', path_text(drawing, _SYNTAX, scale), "</g>\n"]

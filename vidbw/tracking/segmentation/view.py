@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.errors import VidbwError
+from vidbw.errors import CannotGoOn
 from vidbw.frames import Floats, Mask, Pixels
 from vidbw.tracking.segmentation.imaging import blurred, grown, resized, resized_mask
 from vidbw.tracking.segmentation.sizing import fitted
@@ -30,7 +30,7 @@ _CUT = "the footage cuts to another scene, or the camera turns away,"
 _BLOCKED = 50  # frames for which something may block the whole view
 
 
-class ViewChanged(VidbwError):
+class ViewChanged(CannotGoOn):
     """The camera panned or zoomed, or the footage cut to another scene."""
 
     def __init__(self, frame: int, what: str = "the view changes") -> None:
