@@ -3,7 +3,9 @@
 Every ffmpeg reads its work from a pipe of ours or writes to one, so none outlives this process.
 """
 
+import errno
 import io
+import os
 import re
 import subprocess
 import sys
@@ -28,7 +30,14 @@ _FORMATS = (
     "mxf,nsv,nut,ogg,rm,swf,webp_anim,wtv,yuv4mpegpipe"
 )
 _COMPLAINT = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
+_NO_ROOM = {os.strerror(code): code for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)}
 _PIPE_BYTES = 1 << 20
+
+# Ctrl-C is ours to handle. Windows has no sessions, but turns it off in a new process group.
+if sys.platform == "win32":
+    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _CREATION_FLAGS = 0
 
 
 class FFmpeg:
@@ -50,7 +59,8 @@ class FFmpeg:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,  # Ctrl-C is ours to handle.
+                start_new_session=True,
+                creationflags=_CREATION_FLAGS,
                 restore_signals=False,  # A file over the size limit is an error, not a death.
             )
         except (OSError, RuntimeError) as error:
@@ -60,6 +70,8 @@ class FFmpeg:
         _widen(self.stdin)
         _widen(self.stdout)
         self.complaints: deque[str] = deque(maxlen=20)
+        self.no_room: int | None = None
+        """The error number, if a write has met a full disk, a quota or a limit on file size."""
         self._log = threading.Thread(target=self._read_log, args=(listen,), daemon=True)
         self._log.start()
 
@@ -96,6 +108,8 @@ class FFmpeg:
                     line = raw.decode(errors="replace").rstrip()
                     if complaint := _COMPLAINT.search(line):
                         self.complaints.append(complaint[1])
+                        reason = complaint[1].rpartition(": ")[2]
+                        self.no_room = self.no_room or _NO_ROOM.get(reason)
                     listen(line)
         finally:
             listen(None)
