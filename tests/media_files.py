@@ -1,6 +1,7 @@
 """Small media files for the tests, made and read back with ffmpeg alone."""
 
 import subprocess
+from fractions import Fraction
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -55,3 +56,16 @@ def convert(path, output, change=lambda frame: frame, overwrite=False, **options
         for frame in source.frames():
             sink.write(change(frame))
     return output
+
+
+def ends_of(path):
+    """Return when each stream's last packet ends, in seconds: the video's, then the sound's."""
+    listing = ffmpeg("-i", path, "-map", "0", "-c", "copy", "-f", "framecrc", "-").decode()
+    ticks, ends = [], {}
+    for line in listing.splitlines():
+        if line.startswith("#tb"):
+            ticks.append(Fraction(line.split()[-1]))
+        elif not line.startswith("#"):
+            stream, _, shown, duration = map(int, line.split(",")[:4])
+            ends[stream] = max(ends.get(stream, 0), float((shown + duration) * ticks[stream]))
+    return [ends[stream] for stream in sorted(ends)]

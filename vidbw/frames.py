@@ -24,6 +24,8 @@ class Frame:
     pixels: Pixels
     number: int = 0
     time: float = 0.0
+    duration: float | None = None
+    """The seconds that it stays on show. None means one step at the nominal rate."""
 
 
 def is_picture(source: object) -> bool:

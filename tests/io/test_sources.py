@@ -2,7 +2,7 @@ import random
 
 import numpy as np
 import pytest
-from media_files import H264, PETS, clip, encode, ffmpeg
+from media_files import H264, PETS, clip, convert, encode, ffmpeg
 from PIL import Image
 
 from vidbw.errors import UsageError, VidbwError
@@ -198,7 +198,7 @@ def test_interlaced_motion_has_no_combing(tmp_path):
     assert (abs(np.diff(read, axis=1)) > 100).mean() < 0.005
 
 
-@pytest.mark.parametrize("suffix", [".gif", ".png", ".webp"])
+@pytest.mark.parametrize("suffix", [".gif", ".png", ".webp", ".avif"])
 def test_an_animation_is_a_video(tmp_path, suffix):
     first, *rest = (Image.new("RGB", (20, 10), (grey,) * 3) for grey in (0, 100, 200))
     path = tmp_path / f"a{suffix}"
@@ -267,3 +267,51 @@ def test_a_folder_of_unlike_pictures_is_not_squeezed_into_one_size(tmp_path):
     Image.new("L", (6, 8)).save(tmp_path / "b.png")
     with pytest.raises(VidbwError, match=r"b\.png: it is 6x8"):
         list(open_source(tmp_path).frames())
+
+
+def test_every_picture_that_is_left_out_is_named_once(tmp_path, caplog):
+    for number in range(8):
+        Image.new("L", (8, 6), number).save(tmp_path / f"{number}.png")
+    for number in (0, 1, 5):
+        (tmp_path / f"{number}.png").write_bytes(b"broken")
+    source = open_source(tmp_path, MediaOptions.of(fps=1))
+    source.sample(2)
+    for _ in range(2):
+        assert [frame.number for frame in source.frames()] == [2, 3, 4, 6, 7]
+    assert [caplog.text.count(f"{n}.png (frame {n})") for n in (0, 1, 5)] == [1, 1, 1]
+    with pytest.raises(UsageError, match="many frames"):
+        convert(tmp_path, tmp_path.parent / "one.png")
+
+
+def test_the_list_of_what_is_left_out_is_bounded(tmp_path, caplog):
+    for number in range(300):
+        (tmp_path / f"{number}.png").write_bytes(b"broken")
+    with pytest.raises(VidbwError, match=r"0\.png: not a picture"):
+        open_source(tmp_path)
+    Image.new("L", (8, 6)).save(tmp_path / "300.png")
+    assert len(list(open_source(tmp_path, MediaOptions.of(fps=1)).frames())) == 1
+    (message,) = caplog.messages
+    assert "and 280 more" in message and len(message) < 1000
+
+
+def test_a_clip_in_a_folder_is_not_taken_for_one_frame(tmp_path):
+    pages = [Image.new("L", (8, 6), level) for level in (0, 99)]
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:])
+    with pytest.raises(VidbwError, match=r"a\.tif: it is a clip"):
+        open_source(tmp_path)
+
+
+def test_an_animated_avif_keeps_its_transparency(tmp_path):
+    first, *rest = (Image.new("RGBA", (32, 16), (0, 0, 0, alpha)) for alpha in (255, 155, 0))
+    first.save(tmp_path / "a.avif", save_all=True, append_images=rest, duration=100)
+    source = open_source(tmp_path / "a.avif")
+    frames = list(source.frames())
+    assert [frame.pixels.mean() for frame in frames] == pytest.approx([0, 100, 255], abs=3)
+    assert_same(list(source.frames(1)), frames[1:])
+
+
+def test_a_heif_sequence_is_a_video(tmp_path):
+    path = clip(tmp_path / "a.heic", f"{SEEKABLE['hevc.mov']} -tag:v hvc1 -brand msf1 -f mp4")
+    path.write_bytes(path.read_bytes().replace(b"\0vide\0", b"\0pict\0"))
+    assert_seeks_exactly(path)
+    assert open_source(path).count() == 100

@@ -13,7 +13,7 @@ _KNEE = 0.5
 
 def has_alpha(facts: Facts) -> bool:
     layouts = r"yuva|gbrap|ya\d|pal8|rgba|bgra|argb|abgr|ayuv|vuya"
-    return facts.has_side_alpha or bool(re.match(layouts, facts.pixel_format))
+    return bool(facts.has_side_alpha or facts.alpha_stream or re.match(layouts, facts.pixel_format))
 
 
 def to_rgb(facts: Facts) -> list[str]:

@@ -1,8 +1,8 @@
 """Write a video: the pictures as they come, then the sound of the stretch that they cover."""
 
-import errno
 import logging
 import math
+import os
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
@@ -13,7 +13,8 @@ import numpy as np
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Pixels
 from vidbw.io import matroska
-from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url, footage, seek_to
+from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url
+from vidbw.io.sound import copying, encodings, opening
 from vidbw.io.source import Sound, Source
 from vidbw.io.staging import Staging, write_error
 
@@ -29,8 +30,9 @@ _H264 = f"-c:v libx264 -preset ultrafast -qp 20 -threads {THREADS}"
 _VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -row-mt 1 -crf 24 -b:v 0"
 _PRORES = "-c:v prores_aw -profile:v 4 -vendor apl0"
 _BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
-_SHORTEST_GIF_FRAME = 0.0199
+_SHORTEST_GIF_FRAME = 0.02
 """Browsers slow a GIF right down if its frames are any shorter."""
+_LONGEST_GIF_DELAY = 65535
 
 
 class VideoWriter:
@@ -43,24 +45,33 @@ class VideoWriter:
         self._running = ExitStack()
         self._ffmpeg: FFmpeg | None = None
         self._first = self._last = 0.0
+        self._duration = self._sound_after = 0.0
+        """Both of the last frame so far."""
         self._chroma = b""
         self._palette: Path | None = None
         is_h264 = self._suffix in (".mp4", ".mov", ".mkv")
         self._padding = [side % 2 * is_h264 for side in source.size]
 
     def write(self, frame: Frame) -> None:
+        duration = frame.duration or 1 / self._source.fps
         if self._ffmpeg is None:
             self._ffmpeg = self._start(frame.pixels)
             self._first = self._last = frame.time
         elif frame.time <= self._last:
             self._last += 1 / self._source.fps
-        elif self._suffix == ".gif" and frame.time - self._last < _SHORTEST_GIF_FRAME:
-            return
+        elif self._suffix == ".gif" and frame.time - self._last < _SHORTEST_GIF_FRAME - 1e-4:
+            if duration < 2 * _SHORTEST_GIF_FRAME:
+                return
+            self._last += _SHORTEST_GIF_FRAME  # A frame that is held must be seen, if late.
+            duration -= self._last - frame.time
         else:
             self._last = frame.time
+        self._duration = max(duration, _SHORTEST_GIF_FRAME) if self._suffix == ".gif" else duration
+        self._sound_after = self._source.sound_after(frame)
         pixels = self._prepared(frame.pixels)
         length = pixels.nbytes + len(self._chroma)
-        self._send(self._ffmpeg, matroska.frame_header(self._last - self._first, length))
+        header = matroska.frame_header(self._last - self._first, self._duration, length)
+        self._send(self._ffmpeg, header)
         self._send(self._ffmpeg, pixels.data.cast("B"))
         self._send(self._ffmpeg, self._chroma)
 
@@ -72,26 +83,41 @@ class VideoWriter:
         if self._palette:
             dither = "[0:v][1:v]paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
             second = ["-i", file_url(self._palette), "-lavfi", dither, "-fps_mode", "passthrough"]
-            self._check(self._second_pass(second))
+            # The waiting frames have kept their times, but not their durations.
+            delay = min(round(self._duration * 100), _LONGEST_GIF_DELAY)
+            self._check(self._second_pass([*second, "-final_delay", str(delay)]))
         elif self._source.sound:
-            ffmpeg = self._second_pass(self._sound_arguments(self._source.sound))
-            if ffmpeg.wait() and not ffmpeg.was_stopped:
-                # Hours of pictures are not thrown away for sound that cannot be decoded.
-                self._check(self._second_pass(["-c", "copy"]))
-                message = "%s: its sound cannot be read, so %s is silent (%s)"
-                logging.getLogger("vidbw").warning(
-                    message, self._source.path, self._name, ffmpeg.failure()
-                )
-            else:
-                self._check(ffmpeg)
+            self._add_sound(self._source.sound)
         self._pictures.unlink()
 
     def stop(self) -> None:
         self._running.close()
 
-    def _second_pass(self, middle: list[str]) -> FFmpeg:
+    def _add_sound(self, sound: Sound) -> None:
+        length = self._last - self._first + self._duration + self._sound_after
+        opened = opening(self._source.path, sound, self._first)
+        copy = copying(sound, self._suffix, length)
+        if copy and self._has_written(self._second_pass([*opened, *copy])):
+            return
+        reasons = []
+        for encoding in encodings(sound, self._suffix, length):
+            if self._has_written(ffmpeg := self._second_pass([*opened, *encoding])):
+                return
+            # If all goes well with nothing to write to, the fault was in the writing.
+            if self._has_written(self._second_pass([*opened, *encoding], is_trial=True)):
+                raise self._failure(ffmpeg)
+            reasons.append(ffmpeg.failure())
+        # Hours of pictures are not thrown away for sound that cannot be decoded.
+        self._check(self._second_pass(["-c", "copy"]))
+        message = "%s: its sound cannot be read, so %s is silent (%s)"
+        logging.getLogger("vidbw").warning(message, self._source.path, self._name, reasons[0])
+
+    def _second_pass(self, middle: list[str], *, is_trial: bool = False) -> FFmpeg:
         arguments = ["-i", file_url(self._pictures), *middle, "-map_chapters", "-1"]
-        arguments += [*_MUXERS[self._suffix].split(), file_url(self._target)]
+        if is_trial:
+            arguments += ["-f", "null", "-"]
+        else:
+            arguments += [*_MUXERS[self._suffix].split(), file_url(self._target)]
         # A list of packets that only we read: without us, ffmpeg meets a broken pipe and stops.
         arguments += ["-map", "0:v", "-c", "copy", "-f", "framecrc", "-"]
         ffmpeg = self._running.enter_context(FFmpeg(arguments))
@@ -145,25 +171,6 @@ class VideoWriter:
             *("-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", file_url(self._palette)),
         ]
 
-    def _sound_arguments(self, sound: Sound) -> list[str]:
-        begin = sound.origin + self._first
-        length = self._last - self._first + 1 / self._source.fps
-        # Seeking early lets the sound's decoder settle before the part that is kept.
-        arguments = seek_to(begin - 2) if self._first > 2 and sound.has_steady_clock else []
-        arguments += ["-itsoffset", f"{-begin:.6f}", *footage(self._source.path)]
-        arguments += ["-map", "0:v", "-map", "1:a:0", "-c:v", "copy"]
-        if self._suffix != ".webm" and sound.codec in ("aac", "mp3") and sound.has_steady_clock:
-            # Whole packets are kept, from one before the first frame to the end of the last.
-            keep = f"noise=drop='lt((pts+2*duration)*tb,0)+gte(pts*tb,{length:.6f})'"
-            arguments += ["-c:a", "copy", "-bsf:a", keep, "-avoid_negative_ts", "disabled"]
-        else:
-            layouts = "aformat=channel_layouts=mono|stereo|5.1|7.1"
-            cut = f"atrim=start=0:end={length:.6f},aresample=48000:async=1:first_pts=0,{layouts}"
-            if not sound.has_steady_clock:
-                cut = f"asetpts=STARTPTS+N/SR/TB,{cut}"
-            arguments += ["-af", cut, "-c:a", "libopus" if self._suffix == ".webm" else "aac"]
-        return arguments
-
     def _prepared(self, pixels: Pixels) -> Pixels:
         right, bottom = self._padding
         if right or bottom:
@@ -182,15 +189,16 @@ class VideoWriter:
             raise self._failure(ffmpeg) from None
 
     def _check(self, ffmpeg: FFmpeg) -> None:
-        if ffmpeg.wait() or _is_disk_full(ffmpeg):
+        if not self._has_written(ffmpeg):
             raise self._failure(ffmpeg)
+
+    def _has_written(self, ffmpeg: FFmpeg) -> bool:
+        """Whether a pass ended well. Raises if it ended in a way that no other pass could mend."""
+        if ffmpeg.was_stopped or ffmpeg.no_room:
+            raise self._failure(ffmpeg)
+        return ffmpeg.wait() == 0
 
     def _failure(self, ffmpeg: FFmpeg) -> VidbwError:
         reason = ffmpeg.failure()
-        return write_error(
-            self._name, OSError(errno.ENOSPC if _is_disk_full(ffmpeg) else 0, reason)
-        )
-
-
-def _is_disk_full(ffmpeg: FFmpeg) -> bool:
-    return any("No space left on device" in complaint for complaint in ffmpeg.complaints)
+        code = ffmpeg.no_room
+        return write_error(self._name, OSError(code or 0, os.strerror(code) if code else reason))

@@ -19,10 +19,11 @@ def header(size: tuple[int, int], fourcc: bytes, fps: float) -> bytes:
     )
 
 
-def frame_header(seconds: float, length: int) -> bytes:
+def frame_header(seconds: float, duration: float, length: int) -> bytes:
     """Open a cluster that holds one frame, whose `length` bytes come next."""
-    block = _element("a3", bytes.fromhex("81 0000 80"), length)  # Track 1, no delay, a key frame.
-    return _element("1f43b675", _number("e7", round(seconds * 1e6)) + block, length)
+    block = _element("a1", bytes.fromhex("81 0000 00"), length)  # Track 1, no delay, no lacing.
+    group = _element("a0", _number("9b", round(duration * 1e6)) + block, length)  # BlockDuration
+    return _element("1f43b675", _number("e7", round(seconds * 1e6)) + group, length)
 
 
 def _element(name: str, content: bytes, to_come: int = 0) -> bytes:

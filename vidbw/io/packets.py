@@ -130,7 +130,7 @@ def _by_decoding_time(
 
 def _packets(path: Path, facts: Facts, until: int | None) -> NDArray[np.int64]:
     """Return a row for each packet: when it is decoded, when it is shown, its size and flags."""
-    arguments = [*footage(path), *["-map", "0:V:0", "-c", "copy", "-copyinkf"]]
+    arguments = [*footage(path), *["-map", facts.stream, "-c", "copy", "-copyinkf"]]
     if until is not None:
         arguments += ["-frames:v", str(until)]
     values = array("q")

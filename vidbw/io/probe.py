@@ -1,24 +1,46 @@
 """What a video's header and first frame say about it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from vidbw.errors import VidbwError
 from vidbw.io.ffmpeg import BARE_STREAMS, FFmpeg, footage
-from vidbw.io.stills import MAX_PIXELS, too_large
+from vidbw.io.stills import MAX_PIXELS, is_picture_sequence, too_large
 
 _UNKNOWN_RATE = Fraction(25)
+_JPEG_STREAMS = ("jpeg_pipe", "mjpeg", "mpjpeg")
+_PICTURE_CLOCK = Fraction(30000, 1001)
+"""H.261 and H.263 count time in these steps, but need not have a picture at each."""
+_FIRST_VIDEO = "0:V:0"
+
+
+class _Stream(NamedTuple):
+    number: int
+    language: str
+    kind: str
+    codec: str
+    details: str
 
 
 @dataclass(frozen=True)
 class Facts:
     container: str
+    stream: str
+    """The video, as ffmpeg's `-map` names it."""
+    alpha_stream: str | None
+    """An AVIF sequence keeps transparency in a track of its own."""
     codec: str
     size: tuple[int, int]
     """Upright, in square pixels."""
     rate: Fraction
+    states_rate: bool
+    """If not, `rate` is only what ffmpeg assumes."""
+    has_true_stamps: bool
+    """If not, the timestamps give the frames' order, but not their times."""
     duration: float | None
     tick: Fraction
     """The seconds in one unit of a timestamp."""
@@ -31,7 +53,8 @@ class Facts:
     is_interlaced: bool
     has_side_alpha: bool
     """WebM keeps transparency in a second stream, which only libvpx decodes."""
-    sound_codec: str | None
+    sound: tuple[int, str] | None
+    """The stream number and codec of the sound that a player would choose."""
 
     @property
     def is_bare(self) -> bool:
@@ -45,12 +68,20 @@ class Facts:
 
 
 def probe(path: Path) -> Facts:
-    log = _first_frame_log(path)
+    log = _first_frame_log(path, _FIRST_VIDEO)
     header = log.partition("[info] Stream mapping:")[0]
     # Lines are matched from their start, where a file's own metadata cannot stand.
-    streams = re.findall(r"^\[info\] +Stream #0:\d+\S*: (Video|Audio): (\w+)(.*)", header, re.M)
-    videos = [s for s in streams if s[0] == "Video" and "(attached pic)" not in s[2]]
-    clock = re.search(r"\] config in time_base: (\d+/\d+), frame_rate: (\d+)/(\d+)", log)
+    line = r"^\[info\] +Stream #0:(\d+)[^(\s]*(\S*): (Video|Audio): (\w+)(.*)"
+    streams = [_Stream(int(number), *rest) for number, *rest in re.findall(line, header, re.M)]
+    videos = [s for s in streams if s.kind == "Video" and "(attached pic)" not in s.details]
+    stream, alpha_stream = _FIRST_VIDEO, None
+    # An AVIF or HEIF sequence lists its still pictures first. Only its tracks have a language.
+    tracks = [video for video in videos if video.language]
+    if tracks and is_picture_sequence(path):
+        videos, stream = tracks, f"0:{tracks[0].number}"
+        alpha_stream = next((f"0:{s.number}" for s in tracks[1:] if " gray" in s.details), None)
+        log = _first_frame_log(path, stream)
+    clock = _clock(log)
     frame = re.search(
         r"\] n: *0 pts: *(-?\d+) .* fmt:(\w+) .*sar:(\d+)/(\d+) s:(\d+)x(\d+) i:(\w)", log
     )
@@ -66,15 +97,25 @@ def probe(path: Path) -> Facts:
         width = max(1, round(width * aspect))
     if width * height > MAX_PIXELS:
         raise too_large(path)
-    _, codec, details = videos[0]
-    container = re.search(r"^\[info\] Input #0, (\w+)", header, re.M)
+    codec = videos[0].codec
+    opened = re.search(r"^\[info\] Input #0, (\w+)", header, re.M)
+    container = opened[1] if opened else ""
+    rate = _nominal_rate(int(clock[2]), int(clock[3]), videos[0].details)
+    states_rate = _states_rate(path, container, rate)
+    # ffmpeg takes each step of a bare MPEG-4 stream's clock for a frame, however fine they are.
+    is_misread = container == "m4v" and bool(re.search(r"\] n: *0 .* duration: *0 ", log))
+    sound = _default_sound(streams)
     length = re.search(r"^\[info\]   Duration: (\d+):(\d+):([\d.]+)", header, re.M)
     levels, matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 4
     return Facts(
-        container=container[1] if container else "",
+        container=container,
+        stream=stream,
+        alpha_stream=alpha_stream,
         codec=codec,
         size=(width, height),
-        rate=_nominal_rate(int(clock[2]), int(clock[3]), details),
+        rate=rate,
+        states_rate=states_rate,
+        has_true_stamps=states_rate and not is_misread,
         duration=int(length[1]) * 3600 + int(length[2]) * 60 + float(length[3]) if length else None,
         tick=Fraction(clock[1]),
         first_stamp=int(frame[1]),
@@ -85,23 +126,47 @@ def probe(path: Path) -> Facts:
         transfer=transfer,
         is_interlaced=frame[7] != "P",
         has_side_alpha=codec in ("vp8", "vp9") and bool(re.search(r"(?i)alpha_mode *: 1", header)),
-        sound_codec=next((s[1] for s in streams if s[0] == "Audio"), None),
+        sound=(sound.number, sound.codec) if sound else None,
     )
 
 
-def _first_frame_log(path: Path) -> str:
+def _default_sound(streams: list[_Stream]) -> _Stream | None:
+    """Broadcasts mark no default, and may announce a track that they never send."""
+    return max(
+        (stream for stream in streams if stream.kind == "Audio"),
+        key=lambda stream: ("(default)" in stream.details, " Hz" in stream.details),
+        default=None,
+    )
+
+
+def _states_rate(path: Path, container: str, rate: Fraction) -> bool:
+    if container in _JPEG_STREAMS:
+        return False
+    if container in ("h261", "h263"):
+        return rate != _PICTURE_CLOCK
+    if rate != _UNKNOWN_RATE or container == "mpegvideo":
+        return True
+    if container == "yuv4mpegpipe":
+        with path.open("rb") as file:
+            return bool(re.search(rb" F[1-9]", file.readline(256)))
+    if container not in BARE_STREAMS.split(","):
+        return True
+    # ffmpeg does not tell a stated 25 from its own default, so see if it follows another default.
+    clock = _clock(_first_frame_log(path, _FIRST_VIDEO, ["-framerate", "24"]))
+    return not (clock and clock.group(2, 3) == ("24", "1"))
+
+
+def _clock(log: str) -> re.Match[str] | None:
+    return re.search(r"\] config in time_base: (\d+/\d+), frame_rate: (\d+)/(\d+)", log)
+
+
+def _first_frame_log(path: Path, stream: str, options: Sequence[str] = ()) -> str:
     lines: list[str] = []
     arguments = [
-        *(
-            "-threads",
-            "1",
-            "-skip_loop_filter",
-            "all",
-            "-max_pixels",
-            str(MAX_PIXELS),
-            *footage(path),
-        ),
-        *("-map", "0:V:0", "-vf", "showinfo=checksum=0", "-fps_mode", "passthrough"),
+        *("-threads", "1", "-skip_loop_filter", "all", "-max_pixels", str(MAX_PIXELS)),
+        *options,
+        *footage(path),
+        *("-map", stream, "-vf", "showinfo=checksum=0", "-fps_mode", "passthrough"),
         *("-frames:v", "1", "-f", "null", "-"),
     ]
     with FFmpeg(arguments, level="info", listen=lambda line: lines.append(line or "")) as ffmpeg:

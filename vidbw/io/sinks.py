@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Protocol, Self, TypeAlias
 
@@ -149,5 +151,5 @@ def _write_picture(path: Path, frame: Frame) -> None:
 
 
 def _has_two_frames(source: Source) -> bool:
-    start, _ = source.range
-    return sum(1 for _ in source.frames(start, start + 2)) == 2
+    with closing(source.frames()) as frames:
+        return sum(1 for _ in islice(frames, 2)) == 2

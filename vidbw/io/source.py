@@ -18,6 +18,7 @@ TIME_SLACK = 0.0005
 
 @dataclass(frozen=True)
 class Sound:
+    stream: int
     codec: str
     origin: float
     """The time of frame 0 on the file's own clock."""
@@ -28,6 +29,8 @@ class Source(ABC):
     """Frames to read, as often as needed. Nothing stays open between passes."""
 
     is_still = False
+    states_rate = True
+    """Whether the source has its own times, so that the `fps` setting can do nothing."""
     sound: Sound | None = None
 
     def __init__(
@@ -46,10 +49,13 @@ class Source(ABC):
     ) -> Generator[Frame, None, None]:
         """Yield the chosen range as RGB or, given either argument, those frames of the source."""
         if start is None and end is None:
-            start, end = self.range
-        start = max(start or 0, 0)
-        if end is None or start < end:
-            yield from self._read(start, end)
+            yield from self._read_range()
+        elif end is None or max(start or 0, 0) < end:
+            yield from self._read(max(start or 0, 0), end)
+
+    def sound_after(self, frame: Frame) -> float:
+        """Return for how many seconds after a frame's end the sound may still belong to it."""
+        return 0.0
 
     def sample(
         self, count: int, shrink: Callable[[Frame], Frame] = lambda frame: frame
@@ -94,6 +100,9 @@ class Source(ABC):
 
     @abstractmethod
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]: ...
+
+    def _read_range(self) -> Generator[Frame, None, None]:
+        return self._read(*self.range)
 
     def _sample(self, start: int, end: int, count: int) -> Iterator[Frame]:
         return (frame for n in spread(start, end, count) for frame in self._read(n, n + 1))

@@ -1,30 +1,44 @@
-"""Open a video, a still or a folder of frames."""
+"""Open a video, a still, a TIFF stack or a folder of frames."""
 
+import logging
 import re
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
-
-import numpy as np
-from PIL import Image
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Pixels
+from vidbw.io.depth import Samples, common_levels
+from vidbw.io.picture_sources import FolderSource, StackSource
 from vidbw.io.source import Source as Source
-from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still
+from vidbw.io.stills import (
+    RAW_SUFFIXES,
+    STILL_SUFFIXES,
+    is_animation,
+    read_picture,
+    shown,
+    tiff_layout,
+)
 from vidbw.io.video_source import VideoSource
-from vidbw.pipeline import map_ahead
 from vidbw.settings.media import MediaOptions
+
+log = logging.getLogger("vidbw")
 
 
 def open_source(path: Path | str, options: MediaOptions | None = None) -> Source:
     """Look at a source, and refuse it now if it cannot be read or the range is empty."""
+    options = options or MediaOptions()
     try:
-        source = _source(Path(path), options or MediaOptions())
+        source = _source(Path(path), options)
     except FileNotFoundError:
         raise VidbwError(f"{path}: no such file or folder.") from None
     except OSError as error:
         raise VidbwError(f"{path}: cannot be read: {error.strerror}") from error
+    if not source.states_rate and "fps" not in options.model_fields_set:
+        # Pictures have no rate to get wrong, but a camera's stream had one.
+        level = logging.WARNING if isinstance(source, VideoSource) else logging.INFO
+        message = "%s: it states no frame rate, so %.4g a second is assumed. Set it with --fps."
+        log.log(level, message, path, source.fps)
     _ = source.range
     return source
 
@@ -42,12 +56,20 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def _source(path: Path, options: MediaOptions) -> Source:
     if path.is_dir():
-        return FolderSource(path, options)
+        return _folder(path, options)
     if path.exists() and not path.is_file():
         raise VidbwError(f"{path}: not an ordinary file. Save the stream to a file first.")
     with path.open("rb") as file:
         if not file.read(1):
             raise VidbwError(f"{path}: the file is empty.")
+    if layout := tiff_layout(path):
+        if layout.is_cut_short:
+            log.warning("%s: damaged or cut short. The frames that can be read are used.", path)
+        if layout.planes_a_frame > 1:
+            message = "%s: only the first of its %d channels, slices or positions is read. %s"
+            log.warning(message, path, layout.planes_a_frame, "For another, save it by itself.")
+        is_stack = len(layout.pages) > 1
+        return StackSource(path, layout, options) if is_stack else StillSource(path, options)
     if path.suffix.lower() in STILL_SUFFIXES:
         return VideoSource(path, options) if is_animation(path) else StillSource(path, options)
     try:
@@ -58,54 +80,34 @@ def _source(path: Path, options: MediaOptions) -> Source:
         raise
 
 
+def _folder(path: Path, options: MediaOptions) -> Source:
+    if files := pictures_in(path):
+        return FolderSource(path, files, options)
+    if any(file.suffix.lower() in RAW_SUFFIXES for file in path.iterdir()):
+        raise VidbwError(
+            f"{path}: the folder holds camera raw, which cannot be read. "
+            "Develop it to TIFF, PNG or JPEG first."
+        )
+    raise VidbwError(f"{path}: the folder holds no pictures. For videos, name the files.")
+
+
 class StillSource(Source):
     is_still = True
 
     def __init__(self, path: Path, options: MediaOptions) -> None:
-        self._unread = [read_still(path)]
-        super().__init__(path, _size_of(self._unread[0]), options.fps, options)
+        self._unread = [_alone(path)]
+        height, width = self._unread[0].shape[:2]
+        super().__init__(path, (width, height), options.fps, options)
 
     def count(self) -> int:
         return 1
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         if start == 0:
-            yield Frame(self._unread.pop() if self._unread else read_still(self.path))
+            yield Frame(self._unread.pop() if self._unread else _alone(self.path))
 
 
-class FolderSource(Source):
-    def __init__(self, path: Path, options: MediaOptions) -> None:
-        self._files = pictures_in(path)
-        if not self._files:
-            raise VidbwError(f"{path}: the folder holds no pictures. For videos, name the files.")
-        super().__init__(path, _size_of(read_still(self._files[0])), options.fps, options)
-
-    def count(self) -> int:
-        return len(self._files)
-
-    def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
-        numbers = range(len(self._files))[start:end]
-        with closing(map_ahead(self._frame, numbers)) as frames:
-            yield from filter(None, frames)
-
-    def _frame(self, number: int) -> Frame | None:
-        file = self._files[number]
-        try:
-            pixels = read_still(file)
-        except VidbwError as error:
-            self._warn_once(f"frame {number} is damaged, and is left out. {error}")
-            return None
-        if _size_of(pixels) != self.size:
-            (width, height), (wanted_width, wanted_height) = _size_of(pixels), self.size
-            if abs(width * wanted_height / (height * wanted_width) - 1) > 0.02:
-                raise VidbwError(
-                    f"{file}: it is {width}x{height}, but the folder's first frame is "
-                    f"{wanted_width}x{wanted_height}.\n"
-                    "A folder is one clip. For separate pictures, name the files."
-                )
-            pixels = np.array(Image.fromarray(pixels).resize(self.size))
-        return Frame(pixels, number, number / self.fps)
-
-
-def _size_of(pixels: Pixels) -> tuple[int, int]:
-    return pixels.shape[1], pixels.shape[0]
+def _alone(path: Path) -> Pixels:
+    """Show a picture as it would be in a clip of one frame."""
+    picture, _ = read_picture(path)
+    return shown(picture, common_levels([picture]) if isinstance(picture, Samples) else None)

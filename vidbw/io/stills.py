@@ -1,11 +1,12 @@
 """Single pictures, in and out."""
 
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,28 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
+from vidbw.io.depth import Levels, Picture, Samples
+
+if TYPE_CHECKING:
+    from vidbw.io.tiff_layout import Layout
 
 MAX_PIXELS = 250_000_000
 STILL_SUFFIXES = (
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
     *(".pbm", ".pgm", ".png", ".pnm", ".ppm", ".psd", ".tga", ".tif", ".tiff", ".webp"),
+)
+# Most are TIFFs inside, whose first page is only a thumbnail.
+RAW_SUFFIXES = (
+    *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq"),
+    *(".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl"),
+    *(".sr2", ".srf", ".srw", ".x3f"),
+)
+# TIFF and BigTIFF in both byte orders.
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# Pillow and tifffile raise all of these for damaged files.
+_DECODER_ERRORS = (
+    *(OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError),
+    *(ArithmeticError, AttributeError, struct.error),
 )
 # Named one by one, because Pillow would also hand PostScript to Ghostscript.
 _COMMON_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM")
@@ -41,18 +59,7 @@ warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # About cameras
 
 def read_still(path: Path | str) -> Pixels:
     """Return a picture as a viewer shows it: upright, 8-bit sRGB, on white."""
-    with _opened(Path(path)) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode.startswith(("I", "F")):
-            image = _eight_bit(image)
-        profile = image.info.get("icc_profile")
-        if image.has_transparency_data:
-            image = image.convert("RGBA")
-        if profile and image.mode in ("RGB", "RGBA", "CMYK"):
-            image = _in_srgb(image, profile)
-        if image.mode == "RGBA":
-            return on_white(np.asarray(image))
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    return shown(read_picture(Path(path))[0])
 
 
 def read_labels(path: Path) -> NDArray[Any]:
@@ -60,23 +67,76 @@ def read_labels(path: Path) -> NDArray[Any]:
 
     Palette indices and grey of any depth come as (height, width); the rest as RGB or RGBA.
     """
-    with _opened(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        plain = {"1": "L", "LA": "RGBA", "PA": "RGBA", "CMYK": "RGB"}.get(image.mode)
-        return np.array(image.convert(plain) if plain else image)
+    picture, _ = read_picture(path)
+    if isinstance(picture, Samples) and picture.mode == "L":
+        return np.array(picture.values[..., 0])
+    image = _eight_bit(picture)
+    plain = {"1": "L", "LA": "RGBA", "PA": "RGBA", "CMYK": "RGB"}.get(image.mode)
+    return np.array(image.convert(plain) if plain else image)
 
 
 def read_with_alpha(path: Path) -> Pixels:
     """Return a picture upright, as 8-bit RGBA."""
-    with _opened(path) as image:
-        ImageOps.exif_transpose(image, in_place=True)
-        shallow = _eight_bit(image) if image.mode.startswith(("I", "F")) else image
-        return np.array(shallow.convert("RGBA"))
+    return np.array(_eight_bit(read_picture(path)[0]).convert("RGBA"))
+
+
+def read_picture(path: Path) -> tuple[Picture, bool]:
+    """Return a file's first picture as stored, but upright, and whether more frames follow."""
+    with reading(path):
+        if layout := tiff_layout(path):
+            from vidbw.io.tiff import open_pages
+
+            with open_pages(path, layout, MAX_PIXELS) as read:
+                return read(layout.pages[0]), len(layout.pages) > 1
+        with _identified(path) as image:
+            has_more = _is_animated(image) or is_picture_sequence(path)
+            ImageOps.exif_transpose(image, in_place=True)
+            if image.mode.startswith(("I", "F")):
+                return Samples(np.asarray(image)[..., None], 16), has_more
+            return image, has_more
+
+
+def shown(picture: Picture, levels: Levels | None = None) -> Pixels:
+    """Return a stored picture as 8-bit sRGB, on white."""
+    if isinstance(picture, np.ndarray):
+        return picture
+    image = _eight_bit(picture, levels)
+    profile = image.info.get("icc_profile")
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    if profile and image.mode in ("RGB", "RGBA", "CMYK"):
+        image = _in_srgb(image, profile)
+    if image.mode == "RGBA":
+        return on_white(np.asarray(image))
+    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def tiff_layout(path: Path) -> "Layout | None":
+    """Return which pages are frames, or None if the file is no TIFF."""
+    with reading(path):
+        if _head(path)[:4] not in _TIFF_MARKS:
+            return None
+        from vidbw.io.tiff_layout import read_layout  # Slow to import, so only for a TIFF.
+
+        layout = read_layout(path)
+    if layout.is_camera_raw:
+        raise camera_raw(path)
+    return layout
 
 
 def is_animation(path: Path) -> bool:
-    with _opened(path) as image:
-        return image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+    with reading(path):
+        if is_picture_sequence(path):
+            return True
+        with _identified(path) as image:
+            return _is_animated(image)
+
+
+def is_picture_sequence(path: Path) -> bool:
+    """Whether an AVIF or HEIF file holds a timed track, by the brands in its first box."""
+    head = _head(path)
+    brands = {head[at : at + 4] for at in range(8, min(int.from_bytes(head[:4]), len(head)), 4)}
+    return head[4:8] == b"ftyp" and not brands.isdisjoint((b"avis", b"msf1"))
 
 
 def write_still(path: Path, pixels: Pixels) -> None:
@@ -103,38 +163,53 @@ def too_large(path: Path) -> VidbwError:
     )
 
 
+def camera_raw(path: Path) -> VidbwError:
+    return VidbwError(f"{path}: camera raw cannot be read. Develop it to TIFF, PNG or JPEG first.")
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def reading(path: Path) -> Iterator[None]:
+    """Refuse camera raw, and turn whatever a decoder raises into a message about the file."""
+    if path.suffix.lower() in RAW_SUFFIXES:
+        raise camera_raw(path)
     try:
-        with _identified(path) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large(path)
-            yield image
+        yield
     except Image.DecompressionBombError:
         raise too_large(path) from None
     except UnidentifiedImageError:
         raise VidbwError(f"{path}: not a picture in any format that can be read.") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
-        # Pillow's decoders raise all of these for damaged files.
+    except _DECODER_ERRORS as error:
         reason = getattr(error, "strerror", None) or f"the picture is damaged ({error})"
         raise VidbwError(f"{path}: cannot be read: {reason}".strip()) from error
 
 
 def _identified(path: Path) -> Image.Image:
     try:
-        return Image.open(path, formats=_COMMON_FORMATS)
+        image = Image.open(path, formats=_COMMON_FORMATS)
     except UnidentifiedImageError:
         import pillow_heif
 
         pillow_heif.register_heif_opener()
-        return Image.open(path, formats=_RARE_FORMATS)
+        image = Image.open(path, formats=_RARE_FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        image.close()
+        raise too_large(path)
+    return image
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    values = np.nan_to_num(np.asarray(image, np.float32))
-    white = 1 if image.mode == "F" else 65535
-    values *= 255 / max(white, values.max())
-    return Image.fromarray(values.clip(0, 255).round().astype(np.uint8))
+def _is_animated(image: Image.Image) -> bool:
+    return image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(128)
+
+
+def _eight_bit(picture: Picture, levels: Levels | None = None) -> Image.Image:
+    if isinstance(picture, np.ndarray):
+        return Image.fromarray(picture)
+    return picture.eight_bit(levels) if isinstance(picture, Samples) else picture
 
 
 def _in_srgb(image: Image.Image, profile: bytes) -> Image.Image:

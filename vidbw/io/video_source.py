@@ -1,5 +1,6 @@
 """Frames of a video file, with the same numbers and times wherever reading begins."""
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Frame, Pixels
+from vidbw.frames import Frame
 from vidbw.io.decoding import decode
 from vidbw.io.packets import Index, clock_filters, read_index
 from vidbw.io.probe import probe
 from vidbw.io.source import Sound, Source, spread
-from vidbw.settings.media import MediaOptions
+from vidbw.settings.media import MediaOptions, parse_position
 
 _CHECKED_FRAMES = 8
 _FIRST_INDEXED = 4096
@@ -27,15 +28,31 @@ _LAUNCH_PIXELS = 20_000_000
 class VideoSource(Source):
     def __init__(self, path: Path, options: MediaOptions) -> None:
         self._facts = facts = probe(path)
-        super().__init__(path, facts.size, float(facts.rate), options)
-        if facts.sound_codec:
-            self.sound = Sound(facts.sound_codec, float(facts.first_stamp * facts.tick))
+        is_given = not facts.states_rate and "fps" in options.model_fields_set
+        super().__init__(path, facts.size, options.fps if is_given else float(facts.rate), options)
+        self.states_rate = facts.states_rate
+        if facts.sound:
+            self.sound = Sound(*facts.sound, float(facts.first_stamp * facts.tick))
+        self._final_time = math.inf
+        """The time of the file's last frame, once a pass has met it."""
         self._known: Index | None = None
         self._is_seekable = True
 
     def count(self) -> int:
         index = self._index(None)
         return len(index.stamps if index else self._decoded_times)
+
+    def sound_after(self, frame: Frame) -> float:
+        """A player holds the last picture for as long as the sound runs on."""
+        if frame.time < self._final_time:
+            return 0.0
+        return max(0.0, self._end_time - frame.time - (frame.duration or 1 / self.fps))
+
+    @cached_property
+    def _end_time(self) -> float:
+        """The `end` setting, if it is a time."""
+        end = parse_position(self._options.end or "0")
+        return end if isinstance(end, float) else math.inf
 
     def _rough_count(self) -> int | None:
         # A bare stream's length is only a wild guess from its header's bit rate.
@@ -44,15 +61,15 @@ class VideoSource(Source):
             return len(index.stamps)
         if self._facts.is_bare:
             return None
-        return round(self._facts.duration * self.fps) if self._facts.duration else None
+        return round(self._facts.duration * self._facts.rate) if self._facts.duration else None
 
     def _has_frame(self, number: int) -> bool:
         index = self._index(number)
         return number < len(index.stamps if index else self._decoded_times)
 
     def _first_from(self, seconds: float) -> int:
-        if seconds <= 0:
-            return 0
+        if seconds <= 0 or not self._facts.has_true_stamps:
+            return super()._first_from(seconds)
         stamp = self._facts.first_stamp + seconds / self._facts.tick
         number = int(min(seconds * self.fps, _MOST_FRAMES))
         while index := self._index(number):
@@ -61,7 +78,27 @@ class VideoSource(Source):
                 return number
         return int(np.searchsorted(self._decoded_times, seconds))
 
+    def _read_range(self) -> Generator[Frame, None, None]:
+        with closing(self._read(*self.range)) as frames:
+            for frame in frames:
+                # A frame that is held past the time asked for ends there.
+                longest = max(self._end_time - frame.time, 1 / self.fps)
+                yield replace(frame, duration=min(frame.duration or 1 / self.fps, longest))
+
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
+        """A frame lasts until the next, whatever the file says, so one more is decoded."""
+        with closing(self._decoded(start, end and end + 1)) as frames:
+            held = next(frames, None)
+            if held is None:
+                return
+            for frame in frames:
+                yield replace(held, duration=frame.time - held.time)
+                held = frame
+        if held.number != end:
+            self._final_time = held.time
+            yield held
+
+    def _decoded(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         end = end and min(end, _MOST_FRAMES)
         if start > 0 and (index := self._index(start + 1)):
             return self._seek(index, start, end)
@@ -79,14 +116,15 @@ class VideoSource(Source):
             on_damage=lambda: self._damaged(number, time),
         )
         with closing(stamped):
-            for stamp, pixels in stamped:
+            for stamp, ticks, pixels in stamped:
+                stated = self._time_of(stamp, number)
                 # A recorder's clock may be set back; time goes on from where it was.
-                if number and self._time_of(stamp) + shift <= time:
-                    shift = time + 1 / self.fps - self._time_of(stamp)
+                if number and stated + shift <= time:
+                    shift = time + 1 / self.fps - stated
                     self.sound = self.sound and replace(self.sound, has_steady_clock=False)
-                time = self._time_of(stamp) + shift
+                time = stated + shift
                 if number >= start:
-                    yield Frame(pixels, number, time)
+                    yield Frame(pixels, number, time, self._duration_of(ticks))
                 number += 1
 
     def _seek(
@@ -117,15 +155,15 @@ class VideoSource(Source):
                 on_damage=on_damage,
             )
             with closing(stamped):
-                first: list[tuple[int, Pixels]] = list(islice(stamped, 1))
-                if entry is not None and not (first and index.number_at(first[0][0]) == start):
+                first = list(islice(stamped, 1))
+                if entry is not None and not (first and index.number_at(first[0].stamp) == start):
                     continue
                 is_under_way = True
-                for stamp, pixels in chain(first, stamped):
+                for stamp, ticks, pixels in chain(first, stamped):
                     first.clear()
                     number = index.number_at(stamp) if choose else number
-                    time = self._time_of(stamp)
-                    yield Frame(pixels, number, time)
+                    time = self._time_of(stamp, number)
+                    yield Frame(pixels, number, time, self._duration_of(ticks))
                     number += 1
                 return
 
@@ -134,12 +172,12 @@ class VideoSource(Source):
         index = self._index(end)
         if index is None:
             wanted = set(numbers)
-            return (frame for frame in self._read(start, end) if frame.number in wanted)
+            return (frame for frame in self._decoded(start, end) if frame.number in wanted)
         nearby = [_near_key(index, number, (end - start) // (2 * count) - 1) for number in numbers]
         keys = [int(index.keys[key]) if (key := index.key_for(n)) >= 0 else 0 for n in nearby]
         launch = _LAUNCH_PIXELS / (self.size[0] * self.size[1]) + _CHECKED_FRAMES
         if sum(nearby) - sum(keys) + count * launch < end - start:
-            return (frame for number in nearby for frame in self._read(number, number + 1))
+            return (frame for number in nearby for frame in self._decoded(number, number + 1))
         first, span = numbers[0], end - start
         evenly = f"select='lt(mod(n*{count},{span}),{count})'"
         frames = self._seek(index, first, first + count, [evenly])
@@ -161,7 +199,7 @@ class VideoSource(Source):
     def _foretells(self, index: Index) -> bool:
         """Check the first frames, as a packet is not always one frame: it may be one field."""
         first = decode(self.path, self._facts, limit=_CHECKED_FRAMES, stamps_only=True)
-        numbers = [index.number_at(stamp) for stamp, _ in first]
+        numbers = [index.number_at(frame.stamp) for frame in first]
         return numbers == list(range(min(_CHECKED_FRAMES, len(index.stamps))))
 
     @cached_property
@@ -169,8 +207,14 @@ class VideoSource(Source):
         frames = self._from_beginning(0, None, stamps_only=True)
         return np.fromiter((frame.time for frame in frames), np.float64)
 
-    def _time_of(self, stamp: int) -> float:
+    def _time_of(self, stamp: int, number: int) -> float:
+        if not self._facts.has_true_stamps:
+            return number / self.fps
         return float((stamp - self._facts.first_stamp) * self._facts.tick)
+
+    def _duration_of(self, ticks: int) -> float:
+        is_stated = ticks > 0 and self._facts.has_true_stamps and not self._facts.is_bare
+        return float(ticks * self._facts.tick) if is_stated else 1 / self.fps
 
     def _damaged(self, number: int, time: float) -> None:
         self._warn_once(

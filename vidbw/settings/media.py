@@ -44,7 +44,7 @@ class MediaOptions(JobOptions):
     """Where to stop, excluded: a frame or a time."""
 
     fps: Annotated[float, Field(ge=0.001, le=1000), MOTION, _NO_RATE, _TIMES] = 25.0
-    """The frame rate of a folder of frames."""
+    """The frame rate of a source that states none: a folder, a TIFF stack or a bare stream."""
 
     @property
     def has_timed_range(self) -> bool:

@@ -1,0 +1,130 @@
+"""Which of a TIFF's pages are frames, and which are thumbnails, channels or slices."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tifffile
+
+ONE_FILE: dict[str, Any] = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False}
+"""A source is one file. These options keep tifffile from opening others that it names."""
+
+_NOT_A_FRAME = tifffile.FILETYPE.REDUCEDIMAGE | tifffile.FILETYPE.MASK
+_THUMBNAIL = 0.6
+"""A page with no more than this share of the largest one's sides is a reduced copy."""
+_MOST_CHANNELS = 4
+
+# We report damage ourselves, and without a handler Python would print these too.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class Layout:
+    pages: Sequence[int]
+    """The page of each frame."""
+    planes_at: int | None = None
+    """Where the pixels begin, if pages follow each other as bare planes. ImageJ needs no more."""
+    planes_a_frame: int = 1
+    """How many channels, slices and positions there are, of which a frame is the first."""
+    is_cut_short: bool = False
+    is_camera_raw: bool = False
+
+
+def read_layout(path: Path) -> Layout:
+    with tifffile.TiffFile(path, **ONE_FILE) as tiff:
+        if _is_camera_raw(tiff):
+            return Layout([0], is_camera_raw=True)
+        return _imagej(tiff) or _described(tiff) or _page_by_page(tiff)
+
+
+def _is_camera_raw(tiff: tifffile.TiffFile) -> bool:
+    first = tiff.pages.first
+    tiff.filehandle.seek(8)
+    is_canon = tiff.filehandle.read(4) == b"CR\x02\x00"
+    # The others begin with a thumbnail, and keep the sensor's data below it.
+    is_preview = first.is_reduced and bool(first.subifds)
+    return is_canon or is_preview or first.is_dng or first.photometric == tifffile.PHOTOMETRIC.CFA
+
+
+def _imagej(tiff: tifffile.TiffFile) -> Layout | None:
+    stated = tiff.imagej_metadata or {}
+    count, first = int(stated.get("images", 1)), tiff.pages.first
+    if count < 2 or first.shaped[0] > 1:
+        return None
+    names = {"T": "frames", "Z": "slices", "C": "channels"}
+    sizes = {axis: int(stated.get(name, 1)) for axis, name in names.items()}
+    if math.prod(sizes.values()) != count:
+        sizes = {"T": count}
+    start, present = None, len(tiff.pages)
+    if present < count and first.is_final:  # Over 4 GB, or cut off before the later pages' tags.
+        start = first.dataoffsets[0]
+        present = max(1, (tiff.filehandle.size - start) // first.nbytes)
+    pages = _along_time(sizes)
+    kept = range(0, min(pages.stop, present), pages.step)
+    return Layout(kept, start, count // len(pages), is_cut_short=present < count)
+
+
+def _described(tiff: tifffile.TiffFile) -> Layout | None:
+    """Follow the axes that OME, Zeiss, MetaMorph or tifffile itself has recorded."""
+    first = tiff.pages.first
+    has_axes = tiff.is_ome or tiff.is_lsm or '"axes"' in (first.shaped_description or "")
+    if not (tiff.is_stk or '"truncated"' in first.description or (has_axes and _has_pages(tiff))):
+        return None
+    series = tiff.series[0]
+    sizes = dict(zip(series.axes, series.shape, strict=True))
+    sizes = {axis: size for axis, size in sizes.items() if axis not in first.axes}
+    count = math.prod(sizes.values())
+    if count == 1 or count * first.size != series.size:
+        return None
+    places = _along_time(sizes)
+    planes = count // len(places)
+    if series.is_truncated:
+        return Layout(places, series.dataoffset, planes)
+    if not tiff.is_ome and not tiff.is_lsm and len(tiff.series) > 1:
+        return None  # Written piece by piece.
+    pages = [page.treeindex[0] for place in places if (page := series[place]) is not None]
+    positions = sum(other.shape == series.shape for other in tiff.series)
+    return Layout(pages, None, planes * positions, _is_cut_short(tiff)) if pages else None
+
+
+def _along_time(sizes: dict[str, int]) -> range:
+    """Return the planes that step through time, or else depth, with every other axis at 0."""
+    axes = [axis for axis, size in sizes.items() if size > 1]
+    # A plain stack is often saved with its pages called channels.
+    steps = [
+        axis for axis in axes if axis != "C" or (axes == ["C"] and sizes["C"] > _MOST_CHANNELS)
+    ]
+    if not steps:
+        return range(1)
+    axis = "T" if "T" in steps else steps[0]
+    stride = math.prod(sizes[inner] for inner in axes[axes.index(axis) + 1 :])
+    return range(0, sizes[axis] * stride, stride)
+
+
+def _page_by_page(tiff: tifffile.TiffFile) -> Layout:
+    sizes: dict[int, tuple[int, int]] = {}
+    is_cut_short = False
+    for number in range(len(tiff.pages)):
+        try:
+            page = tiff.pages.get(number).aspage()
+        except tifffile.TiffFileError:
+            is_cut_short = True
+            break
+        if not page.subfiletype & _NOT_A_FRAME:
+            sizes[number] = page.imagewidth, page.imagelength
+    width, height = max(sizes.values(), key=math.prod, default=(0, 0))
+    pages = [n for n, (w, h) in sizes.items() if w > _THUMBNAIL * width or h > _THUMBNAIL * height]
+    return Layout(pages or [0], is_cut_short=is_cut_short or _is_cut_short(tiff))
+
+
+def _has_pages(tiff: tifffile.TiffFile) -> bool:
+    return len(tiff.pages) > 1
+
+
+def _is_cut_short(tiff: tifffile.TiffFile) -> bool:
+    """Whether the last page that can be found points to a further one."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    return any(tiff.filehandle.read(tiff.tiff.offsetsize))
