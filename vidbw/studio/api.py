@@ -76,7 +76,7 @@ class Studio:
                 "size": source.size,
                 "fps": source.fps,
                 "count": source.count(),
-                "is_folder": source.path.is_dir(),
+                "states_rate": source.states_rate,
                 "outlines": self.folder.name(self._store.drawings(name).outlines),
             },
             "work": work.model_dump(mode="json"),

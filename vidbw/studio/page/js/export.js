@@ -141,7 +141,7 @@ function range() {
       () => state.work.fps ?? state.clip.fps,
       (fps) => edit({ fps: fps || null }),
       {
-        hidden: () => !state.clip.is_folder,
+        hidden: () => state.clip.states_rate,
         title: declared("fps").help,
       },
     ),
