@@ -106,6 +106,20 @@ def test_the_last_frame_keeps_its_duration(tmp_path, media, name, start, suffix)
     assert ends_of(output) == pytest.approx(wanted, abs=0.05)
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.flv", "a.mp4"])
+def test_a_hold_may_be_stated_only_as_the_length_of_the_file(tmp_path, media, name):
+    ffmpeg("-i", media / "held.mp4", "-an", "-fps_mode", "passthrough", tmp_path / name)
+    assert ends_of(convert(tmp_path / name, tmp_path / "out.mp4")) == pytest.approx([3], abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.flv", "a.mkv", "a.mp4"])
+def test_a_file_cut_short_does_not_hold_its_last_frame(tmp_path, name):
+    path = clip(tmp_path / name, f"{H264} -movflags +faststart")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    *_, last = open_source(path).frames()
+    assert last.duration < 0.2
+
+
 @pytest.mark.parametrize("command", ["stylize", "contours"])
 def test_commands_pass_durations_on(tmp_path, media, command):
     assert not main([command, str(media / "held.mp4"), "-o", str(tmp_path / "out.mp4")])

@@ -21,6 +21,9 @@ from vidbw.settings.media import MediaOptions, parse_position
 _CHECKED_FRAMES = 8
 _FIRST_INDEXED = 4096
 _MOST_FRAMES = 2**40
+_STATE_LENGTH = ("avi", "flv", "matroska", "mov")
+_LENGTH_SLACK = 0.25
+"""Seconds by which a stated length may be off, for rounding and the delay of reordered frames."""
 _LAUNCH_PIXELS = 20_000_000
 """Starting ffmpeg costs about as much as decoding this many pixels."""
 
@@ -96,7 +99,19 @@ class VideoSource(Source):
                 held = frame
         if held.number != end:
             self._final_time = held.time
-            yield held
+            yield self._until_stated_end(held)
+
+    def _until_stated_end(self, last: Frame) -> Frame:
+        """Some files give the last frame's hold only as their own length.
+
+        That length says nothing of the picture if the file has sound, or has been cut short.
+        """
+        facts = self._facts
+        if facts.container not in _STATE_LENGTH or facts.sound or self._has_warned:
+            return last
+        rest = (facts.duration or 0) - max(0, float(facts.first_stamp * facts.tick)) - last.time
+        is_held = rest > (last.duration or 0) + _LENGTH_SLACK
+        return replace(last, duration=rest) if is_held else last
 
     def _decoded(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         end = end and min(end, _MOST_FRAMES)
