@@ -58,7 +58,7 @@ def run(*words):
 @pytest.mark.parametrize(
     "look",
     [
-        {},
+        {"cohesion": 1},
         {"style": "detail"},
         {"style": "unified"},
         {"preset": "paper"},
@@ -83,7 +83,7 @@ def test_a_warning_is_given_exactly_where_nothing_changes(astronaut, caplog, loo
 
     plain = drawn()
     assert not warnings(caplog)
-    for name, value in OTHER_VALUES.items():
+    for name, value in OTHER_VALUES.items() - StylizeSettings(**look).model_dump().items():
         is_idle = np.array_equal(drawn(**{name: value}), plain)
         assert [it.split()[0] for it in warnings(caplog)] == [name] * is_idle
 

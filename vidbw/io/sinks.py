@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Protocol, Self, TypeAlias
@@ -22,15 +23,22 @@ WriteFile: TypeAlias = Callable[[Path, Frame], None]
 
 _WITH_TRANSPARENCY = (".mov", ".webm", ".gif", ".png", ".tif", ".tiff", ".webp")
 _LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
+_HIGHEST_DPI = 65535
 _FRAMES_WAITING = 2
 
 
 def open_sink(
-    output: str, source: Source, staging: Staging, *, write_file: WriteFile | None = None
+    output: str,
+    source: Source,
+    staging: Staging,
+    *,
+    write_file: WriteFile | None = None,
+    dpi: float | None = None,
 ) -> "Sink":
     """Claim an output for frames of `source`. Close the sink before the staging ends.
 
     `write_file` replaces the writer of stills. It is called on another thread, in order.
+    `dpi` is the resolution at which stills are to be printed.
     """
     kind = kind_of(output)
     if kind.content == "video":
@@ -42,7 +50,12 @@ def open_sink(
             f"{output}: {kind.suffix} holds at most {_LONGEST_SIDE[kind.suffix]} pixels a side. "
             "Use .png or .tif."
         )
-    writer = _FileWriter(kind, source, staging, write_file or _write_picture)
+    if dpi is not None and write_file is None and not 1 <= dpi <= _HIGHEST_DPI:
+        raise UsageError(
+            f"{output}: at that width it would have {dpi:.3g} dots an inch, and a picture may have "
+            f"1 to {_HIGHEST_DPI}. Check the unit of --width."
+        )
+    writer = _FileWriter(kind, source, staging, write_file or partial(_write_picture, dpi=dpi))
     return Sink(output, writer, None if write_file else source.size)
 
 
@@ -146,8 +159,8 @@ class _FileWriter:
         pass
 
 
-def _write_picture(path: Path, frame: Frame) -> None:
-    write_still(path, frame.pixels)
+def _write_picture(path: Path, frame: Frame, dpi: float | None) -> None:
+    write_still(path, frame.pixels, dpi)
 
 
 def _has_two_frames(source: Source) -> bool:

@@ -95,7 +95,7 @@ class StillSource(Source):
     is_still = True
 
     def __init__(self, path: Path, options: MediaOptions) -> None:
-        self._unread = [_alone(path)]
+        self._unread = [read_as_frame(path)]
         height, width = self._unread[0].shape[:2]
         super().__init__(path, (width, height), options.fps, options)
 
@@ -104,10 +104,10 @@ class StillSource(Source):
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         if start == 0:
-            yield Frame(self._unread.pop() if self._unread else _alone(self.path))
+            yield Frame(self._unread.pop() if self._unread else read_as_frame(self.path))
 
 
-def _alone(path: Path) -> Pixels:
+def read_as_frame(path: Path) -> Pixels:
     """Show a picture as it would be in a clip of one frame."""
     picture, _ = read_picture(path)
     return shown(picture, common_levels([picture]) if isinstance(picture, Samples) else None)

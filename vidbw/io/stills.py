@@ -43,6 +43,7 @@ _RARE_FORMATS = ("TIFF", "WEBP", "AVIF", "HEIF", "JPEG2000", "PSD", "TGA")
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_lzw"}
 _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    ".png": {"format": "PNG", "compress_level": 1},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".tif": _TIFF,
@@ -139,14 +140,16 @@ def is_picture_sequence(path: Path) -> bool:
     return head[4:8] == b"ftyp" and not brands.isdisjoint((b"avis", b"msf1"))
 
 
-def write_still(path: Path, pixels: Pixels) -> None:
+def write_still(path: Path, pixels: Pixels, dpi: float | None = None) -> None:
     """Write grey, RGB or RGBA pixels in the format that the suffix names."""
-    if path.suffix.lower() == ".png":
+    suffix = path.suffix.lower()
+    if suffix == ".png" and dpi is None:
         path.write_bytes(encode_png(pixels))
         return
     # Encoded in memory, because the C libraries print their own complaints about a full disk.
     encoded = io.BytesIO()
-    Image.fromarray(pixels).save(encoded, **_SAVE_OPTIONS[path.suffix.lower()])
+    options = _SAVE_OPTIONS[suffix] | ({} if dpi is None else {"dpi": (dpi, dpi)})
+    Image.fromarray(pixels).save(encoded, **options)
     path.write_bytes(encoded.getbuffer())
 
 

@@ -27,11 +27,11 @@ def run(job: Job[ContoursOptions], progress: Progress) -> Result:
     source = opened_source(job)
     done = 0
     with Staging(overwrite=options.overwrite, inputs=job.inputs) as staging, ExitStack() as stack:
-        sinks = []
+        sinks, dpi = [], options.dots_per_inch(source.size[0])
         for output in job.outputs:
             curved = kind_of(output).content == "curves"
             write_file = partial(_write_strokes, options) if curved else None
-            sink = open_sink(output, source, staging, write_file=write_file)
+            sink = open_sink(output, source, staging, write_file=write_file, dpi=dpi)
             sinks.append((stack.enter_context(sink), curved))
 
         model = model_for(options, _taught(options))

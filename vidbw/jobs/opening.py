@@ -21,7 +21,7 @@ def opened_source(job: Job[MediaOptions]) -> Source:
         makes_pixels=not contents.isdisjoint(("video", "still")),
         makes_curves="curves" in contents,
         is_still=source.is_still,
-        has_own_rate=not source.path.is_dir(),
+        has_own_rate=source.states_rate,
         is_timed=has_people or "video" in contents or options.has_timed_range,
         has_people=has_people,
         has_model=bool(getattr(options, "model", None)),

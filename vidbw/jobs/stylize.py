@@ -78,7 +78,8 @@ def _feeds(
             write = partial(_write_curves, options)
             yield open_sink(output, source, staging, write_file=write), _inks
         else:
-            yield open_sink(output, source, staging), partial(paint, settings=options)
+            dpi = options.dots_per_inch(source.size[0])
+            yield open_sink(output, source, staging, dpi=dpi), partial(paint, settings=options)
     if options.layers:
         ending = ".png" if source.is_still else "-{frame}.png"
         for name in LAYER_NAMES if options.style == "base-detail" else LAYER_NAMES[:1]:

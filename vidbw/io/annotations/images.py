@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from vidbw.frames import Pixels
 from vidbw.io.annotations.sheets import Sheet
-from vidbw.io.stills import read_still
+from vidbw.io.sources import read_as_frame
 
 ReadImage: TypeAlias = Callable[[], Pixels]
 
@@ -28,5 +28,5 @@ def images_of(sheets: Sequence[Sheet], path: Path) -> dict[int, ReadImage]:
         if sheet.embedded:
             found[place] = sheet.embedded
         elif file := next(filter(isfile, files), None):
-            found[place] = partial(read_still, file)
+            found[place] = partial(read_as_frame, file)
     return found
