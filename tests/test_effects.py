@@ -26,7 +26,7 @@ OTHER_VALUES = {
     "resolution": 100,
     "contrast": 0.9,
     "edges": 15,
-    "band": 9,
+    "band": 0,
     "cohesion": 1.8,
     "invert": True,
     "binary": True,

@@ -148,7 +148,9 @@ def write_still(path: Path, pixels: Pixels, dpi: float | None = None) -> None:
         return
     # Encoded in memory, because the C libraries print their own complaints about a full disk.
     encoded = io.BytesIO()
-    options = _SAVE_OPTIONS[suffix] | ({} if dpi is None else {"dpi": (dpi, dpi)})
+    options = _SAVE_OPTIONS[suffix]
+    if dpi is not None:
+        options = options | {"dpi": (dpi, dpi)}
     Image.fromarray(pixels).save(encoded, **options)
     path.write_bytes(encoded.getbuffer())
 

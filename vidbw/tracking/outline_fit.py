@@ -5,7 +5,7 @@ make no difference. `benchmarks/outline_check.py` measures how often the verdict
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -17,11 +17,8 @@ from vidbw.tracking.segmentation.imaging import resized, resized_mask, softened
 Reader: TypeAlias = Callable[[int, int], Iterable[Frame]]
 """Gives the frames from the first number up to the second, which is excluded."""
 
-Fits: TypeAlias = dict[int, float]
-"""An outline's fit to some frames, by their numbers."""
-
 NOTHING, WEAK, CLEAR = 0.15, 0.5, 0.8
-"""Fits. Plain ground is near 0, a box round a person near 0.7, and a close outline over 1."""
+"""Scores. Plain ground is near 0, a box round a person near 0.7, and a close outline over 1."""
 
 NEAR, FAR, FURTHEST = 2, 250, 2500
 """How many frames to each side are searched, from a clear, a middling and a weak fit."""
@@ -30,6 +27,21 @@ NEAR, FAR, FURTHEST = 2, 250, 2500
 _DOUBTFUL_RATIO, _NEAR_RATIO, _FAR_RATIO, _GAP = 1.5, 1.7, 2.2, 0.45
 _POINTS = 500
 _CHANCE = 0.35
+
+
+class Fit(NamedTuple):
+    score: float
+    contrast: float
+    """The mean step in grey levels across the border."""
+
+    @property
+    def sharpness(self) -> float:
+        """Among frames that all fit, this peaks at the very one."""
+        return max(self.score, NOTHING) * (self.contrast + 1)
+
+
+Fits: TypeAlias = dict[int, Fit]
+"""An outline's fit to some frames, by their numbers."""
 
 
 class OutlineFit:
@@ -58,7 +70,7 @@ class OutlineFit:
         points = np.rint(groups).astype(int).clip(0, np.subtract(mask.shape, 1))
         self._rows, self._columns = points[..., 0], points[..., 1]
 
-    def __call__(self, pixels: Pixels) -> float:
+    def __call__(self, pixels: Pixels) -> Fit:
         values = np.atleast_3d(pixels)[self._rows, self._columns].astype(np.float32)
         # Dark and hazy footage is stretched to the usual contrast.
         tones = np.sort(values[2], axis=None)
@@ -72,13 +84,16 @@ class OutlineFit:
         bins = (light[..., 0].clip(0, 255) // 16 + hues @ (16, 112)[: hues.shape[2]]).astype(int)
         inside, around = (np.bincount(part, minlength=16 * 49) / _POINTS for part in bins)
         hellinger = np.sqrt(max(0, 1 - np.sqrt(inside * around).sum()))
-        return float((across - along) / (across + along + 8) + 2 * hellinger - _CHANCE)
+        score = (across - along) / (across + along + 8) + 2 * hellinger - _CHANCE
+        return Fit(float(score), float(across))
 
 
 def fits_around(outlines: Sequence[Outline], read: Reader) -> list[Fits]:
     """Each outline's fit to its frame and to others: the worse it fits, the further they reach."""
     fits = fits_within(outlines, read, [NEAR] * len(outlines))
-    own = [found.get(outline.frame, CLEAR) for outline, found in zip(outlines, fits, strict=True)]
+    own = [
+        found.get(it.frame, Fit(CLEAR, 0)).score for it, found in zip(outlines, fits, strict=True)
+    ]
     doubtful = [place for place, fit in enumerate(own) if fit < CLEAR]
     reaches = [FURTHEST if own[place] < WEAK else FAR for place in doubtful]
     further = fits_within([outlines[place] for place in doubtful], read, reaches)
@@ -107,34 +122,42 @@ def fits_within(outlines: Sequence[Outline], read: Reader, reaches: Sequence[int
 
 def better_frame(fits: Fits, frame: int) -> int | None:
     """The frame that an outline plainly belongs to, if that is not `frame`."""
-    own = fits.get(frame, np.inf)
-    rivals = [
+    plain = (
         other
-        for other, fit in fits.items()
-        if fit > max(own * (_NEAR_RATIO if abs(other - frame) <= NEAR else _FAR_RATIO), own + _GAP)
-        and fit > WEAK
-    ]
-    return max(rivals, key=fits.__getitem__, default=None)
+        for other in _rivals(fits, frame)
+        if fits[other].score > fits[frame].score + _GAP
+        and fits[other].score
+        > fits[frame].score * (_NEAR_RATIO if abs(other - frame) <= NEAR else _FAR_RATIO)
+    )
+    return next(plain, None)
 
 
 def doubt(fits: Fits, frame: int) -> str | None:
     """Words for an outline that is suspect, though not plainly of another frame."""
-    own, best = fits.get(frame, np.inf), max(fits, key=fits.__getitem__, default=frame)
-    if fits.get(best, 0) > max(WEAK, _DOUBTFUL_RATIO * own):
-        return f"the outlines of frame {frame} fit frame {best} better; check which it is"
-    if own < 2 * NOTHING:
+    if rivals := _rivals(fits, frame):
+        return f"the outlines of frame {frame} fit frame {rivals[0]} better; check which it is"
+    if frame in fits and fits[frame].score < 2 * NOTHING:
         return f"little in frame {frame} stands out under its outlines; check that it is the frame"
     return None
 
 
+def _rivals(fits: Fits, frame: int) -> list[int]:
+    """The frames that fit much better than this one, the best first."""
+    if (own := fits.get(frame)) is None:
+        return []
+    least = max(WEAK, _DOUBTFUL_RATIO * own.score)
+    rivals = [n for n, fit in fits.items() if fit.score > least and fit.contrast > own.contrast]
+    return sorted(rivals, key=lambda number: fits[number].sharpness, reverse=True)
+
+
 def is_on_ground(pixels: Pixels, mask: Mask, samples: Sequence[Frame]) -> bool:
     """Whether nothing stands out under a mask, and its place looks as it always does."""
-    if not samples or not mask.any() or OutlineFit(mask)(pixels) >= NOTHING:
+    if not samples or not mask.any() or OutlineFit(mask)(pixels).score >= NOTHING:
         return False
     size = samples[0].pixels.shape
     fit = OutlineFit(resized_mask(mask, size))
-    usual = np.median([fit(sample.pixels) for sample in samples])
-    return bool(fit(resized(pixels, size)) < usual + NOTHING)
+    usual = np.median([fit(sample.pixels).score for sample in samples])
+    return bool(fit(resized(pixels, size)).score < usual + NOTHING)
 
 
 def _some_points(mask: Mask) -> np.ndarray:

@@ -4,9 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Literal, TypeAlias
-
-import numpy as np
 
 from vidbw.io.annotations.documents import Fault
 from vidbw.io.source import Source
@@ -79,7 +78,7 @@ def _common_shift(outlines: Sequence[Outline], fits: Sequence[Fits]) -> int | No
     best = max(shifts, key=lambda shift: _mean_fit(outlines, fits, shift) or 0, default=0)
     if _any_misplaced(outlines, fits, best):
         return None
-    worst = min(found[it.frame + best] for it, found in zip(outlines, fits, strict=True))
+    worst = min(found[it.frame + best].score for it, found in zip(outlines, fits, strict=True))
     return best if worst > 0.8 * WEAK and (_mean_fit(outlines, fits, best) or 0) > WEAK else None
 
 
@@ -92,5 +91,5 @@ def _any_misplaced(outlines: Sequence[Outline], fits: Sequence[Fits], shift: int
 
 def _mean_fit(outlines: Sequence[Outline], fits: Sequence[Fits], shift: int) -> float | None:
     """None if the shift takes an outline out of the footage."""
-    mean = np.mean([f.get(it.frame + shift, np.nan) for it, f in zip(outlines, fits, strict=True)])
-    return None if np.isnan(mean) else float(mean)
+    shifted = [found.get(it.frame + shift) for it, found in zip(outlines, fits, strict=True)]
+    return None if None in shifted else fmean(fit.score for fit in shifted if fit)

@@ -9,7 +9,7 @@ import numpy as np
 
 from vidbw.frames import Mask, Pixels
 from vidbw.io.source import Source
-from vidbw.tracking.outline_fit import NOTHING, WEAK, OutlineFit
+from vidbw.tracking.outline_fit import WEAK, Fits, OutlineFit
 
 _COMPARED_PIXELS = 150_000
 _UNLIKE = 32
@@ -80,19 +80,25 @@ def likest_pictures(
 
 def frame_fitting(mask: Mask, source: Source) -> int | None:
     """The frame that a mask fits best, or None if none stands out."""
-    measure, search, fits = OutlineFit(mask), _Search(), []
+    measure, search = OutlineFit(mask), _Search()
+    fits: Fits = {}
     with closing(source.frames(0)) as frames:
         for frame in frames:
-            fits.append(max(measure(frame.pixels), NOTHING))
-            search.add(frame.number, 1 / fits[-1])
-            # The first frame is what most people outline.
-            if search.frame == 0 and fits[0] > WEAK and search.is_settled(0.5):
-                return 0
-    best = 1 / search.cost
-    if best > 1.25 * max(np.median(fits or [0]), WEAK):
-        return search.frame
-    # People who hardly move fit every frame, and the first will do.
-    return 0 if fits and fits[0] > max(0.9 * best, WEAK) else None
+            fits[frame.number] = fit = measure(frame.pixels)
+            search.add(frame.number, 1 / fit.sharpness)
+            # The beginning is what most people outline.
+            is_early = search.frame <= _NEARBY and fits[search.frame].score > WEAK
+            if is_early and search.is_settled(0.6):
+                return search.frame
+    if not fits or fits[search.frame].score < WEAK:
+        return None
+    numbers = list(fits)
+    shares = np.array([fit.sharpness for fit in fits.values()]) * search.cost
+    if np.median(shares) > 0.7:  # People who hardly move fit most frames, and the first will do.
+        return numbers[0] if shares[0] > 0.7 else search.frame
+    # Someone else may stand in the same place at another time.
+    visits = np.cumsum(shares < 0.5)
+    return search.frame if np.ptp(visits[shares > 0.9]) == 0 else None
 
 
 def _thinned(pixels: Pixels) -> Pixels:

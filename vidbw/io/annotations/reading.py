@@ -141,7 +141,9 @@ def _outlines_of(sheets: list[Sheet], source: Source) -> list[Outline]:
 def _without_strays(sheet: Sheet, frame: int, source: Source) -> Sheet:
     """CVAT carries a track's last shape on to the end, whether or not its object stays."""
     pixels = _pixels(source, frame)
-    kept = [s for s in sheet.shapes if s.is_key or OutlineFit(s.draw(source.size))(pixels) > WEAK]
+    kept = [
+        s for s in sheet.shapes if s.is_key or OutlineFit(s.draw(source.size))(pixels).score > WEAK
+    ]
     return replace(sheet, shapes=kept or sheet.shapes)
 
 
