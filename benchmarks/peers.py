@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import cv2
-import maxflow
 import numpy as np
 
 from vidbw.solvers import NEIGHBOURS, Energy
@@ -11,6 +10,8 @@ from vidbw.solvers import NEIGHBOURS, Energy
 
 def plain_cut(energy: Energy) -> np.ndarray:
     """The exact minimum cut, on PyMaxflow's own grid."""
+    import maxflow  # Installed only where it has wheels.
+
     graph = maxflow.Graph[float](energy.pull.size, energy.links.size)
     nodes = graph.add_grid_nodes(energy.pull.shape)
     for link, (down, right) in zip(energy.links, NEIGHBOURS, strict=True):

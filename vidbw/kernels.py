@@ -20,7 +20,16 @@ def kernel(function: Function) -> Function:
 
     numba's cache does not notice edits across files, so kernels that call each other share a file.
     """
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references each time it passes one."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
         compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
     except RuntimeError:

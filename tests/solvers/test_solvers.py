@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from peers import plain_beliefs, plain_cut
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.solvers import HARD, Energy, Merging, min_cut, propagate_beliefs
+from vidbw.solvers import HARD, NEIGHBOURS, Energy, Merging, min_cut, propagate_beliefs
+from vidbw.solvers.flow import sink_side
 from vidbw.stylizing import styles
 from vidbw.stylizing.statistics import measure, working_picture
 from vidbw.stylizing.temporal import Bias
@@ -27,10 +30,57 @@ def energies(draw, longest=14):
     return Energy(pull.astype(np.float32), links.astype(np.float32))
 
 
+def graph_of(energy):
+    """The pulls, ends and weights of the whole grid."""
+    way, y, x = np.nonzero(energy.links)
+    down, right = np.array(NEIGHBOURS)[way].T
+    width = energy.pull.shape[1]
+    ends = np.c_[y * width + x, (y + down) * width + x + right].astype(np.int32)
+    return energy.pull.ravel().astype(float), ends, energy.links[way, y, x].astype(float)
+
+
+def scipy_sink_side(pulls, ends, weights):
+    """The nodes that still reach the sink after SciPy's maximum flow, counted in whole eighths."""
+    nodes = np.arange(pulls.size)
+    source, sink = pulls.size, pulls.size + 1
+    tails = np.r_[ends[:, 0], ends[:, 1], np.where(pulls > 0, nodes, source)]
+    heads = np.r_[ends[:, 1], ends[:, 0], np.where(pulls > 0, sink, nodes)]
+    eighths = (8 * np.r_[weights, weights, abs(pulls)]).astype(np.int32)
+    capacity = sparse.csr_array((eighths, (tails, heads)), shape=(sink + 1, sink + 1))
+    residual = capacity - csgraph.maximum_flow(capacity, source, sink).flow
+    return np.isin(nodes, csgraph.breadth_first_order((residual > 0).T, sink)[0])
+
+
 @settings(max_examples=400)
 @given(energies())
 def test_without_merging_the_cut_is_exact(energy):
-    assert energy.cost(min_cut(energy)) == energy.cost(plain_cut(energy))
+    exact = scipy_sink_side(*graph_of(energy)).reshape(energy.pull.shape)
+    assert energy.cost(min_cut(energy)) == energy.cost(exact)
+
+
+@settings(max_examples=200)
+@given(energies(longest=40))
+def test_the_flow_of_a_grid_gives_the_smallest_sink_side(energy):
+    graph = graph_of(energy)
+    assert (sink_side(*graph) == scipy_sink_side(*graph)).all()
+
+
+@settings(max_examples=200)
+@given(st.integers(2, 300), st.integers(0, 5), st.integers(0, 2**32))
+def test_the_flow_of_any_graph_gives_the_smallest_sink_side(size, degree, seed):
+    """With parallel edges, edges of no weight, lone nodes, and long paths between few pulls."""
+    random = np.random.default_rng(seed)
+    pulls = random.integers(-40, 41, size) / 8 * (random.random(size) < random.random())
+    ends = random.integers(0, size, (degree * size, 2), np.int32)
+    ends = ends[ends[:, 0] != ends[:, 1]]
+    graph = pulls, ends, random.integers(0, 9, len(ends)) / 8
+    assert (sink_side(*graph) == scipy_sink_side(*graph)).all()
+
+
+@given(energies(longest=40))
+def test_ties_fall_as_in_pymaxflow(energy):
+    pytest.importorskip("maxflow", reason="PyMaxflow has no wheel here")
+    assert (sink_side(*graph_of(energy)) == plain_cut(energy).ravel()).all()
 
 
 @settings(max_examples=25)
@@ -52,6 +102,7 @@ def test_merging_keeps_hard_constraints(energy):
 def test_every_cut_of_real_frames_is_nearly_exact(
     astronaut, walkers, preset, style, limit, monkeypatch
 ):
+    pytest.importorskip("maxflow", reason="PyMaxflow has no wheel here")
     ratios = []
 
     def checked_cut(energy, merging=None):
@@ -75,4 +126,4 @@ def test_beliefs_are_those_of_plain_numpy(energy, iterations):
 def test_beliefs_are_exact_on_a_chain():
     random = np.random.default_rng(0)
     energy = Energy(random.normal(size=(1, 40)).astype("f4"), random.random((4, 1, 40), "f4") * 2)
-    assert (propagate_beliefs(energy, 40) == plain_cut(energy)).all()
+    assert (propagate_beliefs(energy, 40) == min_cut(energy)).all()

@@ -24,6 +24,7 @@ def grain(shape, sigma, seed=0):
 
 
 def test_the_paper_preset_is_the_published_method(astronaut):
+    pytest.importorskip("maxflow", reason="PyMaxflow has no wheel here")
     grey = cv2.cvtColor(astronaut, cv2.COLOR_RGB2GRAY)
     ours = vidbw.stylize(grey, preset="paper")
     assert set(np.unique(ours)) == {0, 255}

@@ -1,15 +1,15 @@
-"""Minimum cuts: shrink the graph in numba, and leave what remains to PyMaxflow."""
+"""Minimum cuts: shrink the graph, and find the maximum flow of what remains."""
 
 from dataclasses import dataclass
 
 import cv2
-import maxflow
 import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Mask
 from vidbw.solvers import reductions
 from vidbw.solvers.energy import HARD, Energy
+from vidbw.solvers.flow import sink_side
 from vidbw.solvers.reductions import FALSE, TRUE
 
 _WORTH_ANOTHER_ROUND = 0.8  # of the nodes left by the round before
@@ -61,18 +61,13 @@ def _cut_graph(
     count = reductions.settle_nodes(pulls, ends, weights, successors)
     fewer = np.zeros(count)
     edges = reductions.contract_graph(pulls, ends, weights, successors, fewer)
-    solve = _cut_graph if count < _WORTH_ANOTHER_ROUND * pulls.size else _max_flow
+    solve = _cut_graph if count < _WORTH_ANOTHER_ROUND * pulls.size else _cut_by_flow
     return solve(fewer, ends[:edges], weights[:edges])[successors]
 
 
-def _max_flow(
+def _cut_by_flow(
     pulls: NDArray[np.float64], ends: NDArray[np.int32], weights: NDArray[np.float64]
 ) -> Mask:
-    graph = maxflow.Graph[float](pulls.size, weights.size)
-    nodes = graph.add_nodes(pulls.size)
-    graph.add_edges(ends[:, 0], ends[:, 1], weights, weights)
-    graph.add_grid_tedges(nodes, np.maximum(-pulls, 0), np.maximum(pulls, 0))
-    graph.maxflow()
-    labels: Mask = graph.get_grid_segments(nodes)
+    labels = sink_side(pulls, ends, weights)
     labels[FALSE], labels[TRUE] = False, True
     return labels
