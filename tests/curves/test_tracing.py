@@ -7,8 +7,6 @@ from curve_helpers import blobs, disc, polylines
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
-from skimage import morphology
-from skimage.draw import polygon2mask
 
 from vidbw import UsageError, trace_regions, trace_strokes
 from vidbw.curves.centrelines import thin
@@ -65,7 +63,8 @@ def test_holes_are_wound_against_their_outline(ink):
 @pytest.mark.parametrize("turn", [0.1, 0.5, 1.3])
 def test_a_polygon_keeps_its_corners_and_straight_edges(sides, turn):
     corners = 70 + 70j + 60 * np.exp(1j * (turn + 2 * np.pi * np.arange(sides) / sides))
-    ink = polygon2mask((140, 140), np.c_[corners.imag, corners.real] - 0.5)
+    y, x = np.mgrid[:140, :140] + 0.5
+    ink = shapely.intersects_xy(shapely.Polygon(np.c_[corners.real, corners.imag]), x, y)
     drawing = trace_regions(ink)
     assert drawing.straight.tolist() == [True] * sides
     assert farthest(drawing.segments[:, 0], shapely.points(corners.real, corners.imag)) < 1
@@ -99,13 +98,18 @@ def test_more_smoothing_gives_fewer_segments():
 
 @seeded
 @given(blobs())
-def test_thinning_keeps_the_topology_and_matches_scikit_image(mask):
+def test_thinning_keeps_the_topology(mask):
     def topology(lines):
         return ndimage.label(lines, np.ones((3, 3)))[1], ndimage.label(~np.pad(lines, 1))[1]
 
-    lines = thin(mask)
-    assert topology(lines) == topology(mask)
-    assert (morphology.thin(mask[::-1])[::-1] == lines).all()
+    assert topology(thin(mask)) == topology(mask)
+
+
+@seeded
+@given(blobs())
+def test_thinning_matches_scikit_image(mask):
+    morphology = pytest.importorskip("skimage.morphology", reason="scikit-image has no wheel here")
+    assert (morphology.thin(mask[::-1])[::-1] == thin(mask)).all()
 
 
 @seeded

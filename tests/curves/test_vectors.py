@@ -10,12 +10,14 @@ import pytest
 import shapely
 from curve_helpers import disc, polylines
 from PIL import Image
-from skimage import data, filters
+from scipy import ndimage
+from track_fixtures import SAMPLES
 
 from vidbw import UsageError, VidbwError, trace_regions, trace_strokes, write_curves
 from vidbw.io.vectors import encode_curves
 
-INK = (filters.gaussian(data.camera(), 1.5) < 0.45)[:384]
+with Image.open(SAMPLES / "astronaut.jpg") as photograph:
+    INK = (ndimage.gaussian_filter(np.array(photograph.convert("F")), 1.5) < 115)[:384]
 RENDERERS = {
     ".svg": ["rsvg-convert", "--dpi-x", "96", "--dpi-y", "96"],
     ".pdf": ["pdftoppm", "-png", "-r", "96", "-"],
