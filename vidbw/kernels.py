@@ -1,13 +1,16 @@
 """The one way in which inner loops are compiled."""
 
 import logging
+import pickle
+import zlib
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -28,10 +31,10 @@ def borrowing_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
-        compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
+        compiled._cache = _Cache(function)
     except RuntimeError:
         _say_once(_NOT_KEPT)
     return cast("Function", compiled)
@@ -40,20 +43,60 @@ def _compiled(function: Function, **options: bool) -> Function:
 class _Cache(FunctionCache):
     """numba's cache, made quicker to load, and harmless when the disk is full."""
 
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)  # type: ignore[no-untyped-call]
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba would first import its whole compiler and SciPy, a quarter of our start-up.
         # Kernels on numbers and arrays need only its runtime; hashing text would need more.
         rtsys.initialize(target_context)
-        try:
-            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
-        except OSError:
-            return None
+        return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
         except OSError:
             _say_once(_NOT_KEPT)
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """A file that is damaged or stale counts as missing, so it is compiled and written anew.
+
+    Catching errors would not do: damaged machine code unpickles well, and then crashes.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        # Two runs at once can give one file's number to different signatures.
+        super().save(key, (key, data))  # type: ignore[no-untyped-call]
+
+    def load(self, key: Any) -> Any:
+        saved = super().load(key)  # type: ignore[no-untyped-call]
+        return saved[1] if saved and saved[0] == key else None
+
+    def _load_index(self) -> Any:
+        return self._load_data(self._index_name) or {}
+
+    def _save_index(self, overloads: Any) -> None:
+        self._save_data(self._index_name, overloads)
+
+    def _load_data(self, name: str) -> Any:
+        try:
+            content = Path(self._cache_path, name).read_bytes()
+        except OSError:
+            return None
+        pickled, checksum = content[:-4], content[-4:]
+        return pickle.loads(pickled) if checksum == self._checksum(pickled) else None
+
+    def _save_data(self, name: str, data: Any) -> None:
+        pickled = self._dump(data)  # type: ignore[no-untyped-call]
+        with self._open_for_write(str(Path(self._cache_path, name))) as file:
+            file.write(pickled + self._checksum(pickled))
+
+    def _checksum(self, pickled: bytes) -> bytes:
+        origin = repr((self._version, self._source_stamp)).encode()
+        return zlib.crc32(pickled, zlib.crc32(origin)).to_bytes(4)
 
 
 @cache
