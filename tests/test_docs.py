@@ -33,6 +33,8 @@ def test_examples_run(page, tmp_path):
             (tmp_path / "example.py").write_text(code, "utf-8")
             command = [sys.executable, "example.py"]
         elif language == "sh" and not INSTALLS_OR_TESTS.search(code):
+            if not shutil.which("sh"):
+                pytest.skip("needs sh")
             command = ["sh", "-ec", code.replace("uv run ", "")]
         else:
             assert language in ("sh", "text", "yaml", "json"), f"no language is named for\n{code}"

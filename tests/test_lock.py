@@ -16,7 +16,8 @@ MINORS = [minor for minor in range(30) if f"3.{minor}" in SpecifierSet(PROJECT["
 
 
 def manylinux(machine):
-    return [f"manylinux_2_{glibc}_{machine}" for glibc in range(5, 29)]
+    versions = ["1", "2010", "2014", *(f"_2_{glibc}" for glibc in range(5, 29))]
+    return [f"manylinux{version}_{machine}" for version in versions]
 
 
 # sys_platform, platform_system, os_name and platform_machine; then the wheels that fit.
@@ -24,7 +25,7 @@ SYSTEMS = {
     "linux": ("linux Linux posix x86_64", manylinux("x86_64")),
     "linux-arm": ("linux Linux posix aarch64", manylinux("aarch64")),
     "windows": ("win32 Windows nt AMD64", ["win_amd64"]),
-    "apple-silicon": ("darwin Darwin posix arm64", list(tags.mac_platforms((14, 0), "arm64"))),
+    "apple-silicon": ("darwin Darwin posix arm64", list(tags.mac_platforms((13, 0), "arm64"))),
 }
 
 

@@ -95,6 +95,7 @@ def test_patterns_that_the_shell_left_alone_are_expanded(tmp_path, monkeypatch):
     assert main(["contours", "*.tif", "-o", "out/{stem}.png"]) == 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the locale is not set by LC_ALL")
 def test_names_beyond_ascii_in_an_ascii_locale(tmp_path):
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     shutil.copy(ROOT / "samples/pets.mp4", tmp_path / "café.mp4")
