@@ -38,12 +38,12 @@ def start(tmp_path):
         found = psutil.process_iter(["environ", "cmdline"])
         return [p for p in found if (p.info["environ"] or {}).get("TEST_MARK") == str(tmp_path)]
 
-    def start(words, under=(), **environment):
+    def start(words, under=(), stderr=subprocess.PIPE, **environment):
         return subprocess.Popen(
             # A shell hands its background jobs an ignored Ctrl-C.
             [
                 "env",
-                "--default-signal=INT",
+                "--default-signal",
                 *under,
                 sys.executable,
                 "-m",
@@ -52,7 +52,7 @@ def start(tmp_path):
             ],
             cwd=tmp_path,
             env=os.environ | {"TEST_MARK": str(tmp_path)} | environment,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             text=True,
         )
 
@@ -86,6 +86,54 @@ def test_ctrl_c(start, tmp_path, command):
     process.send_signal(signal.SIGINT)
     assert ending(process) == (130, ["vidbw: interrupted"])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGQUIT"])
+def test_other_requests_to_stop(start, tmp_path, name):
+    process = start(COMMANDS["stylize"])
+    encoder_of(process)
+    process.send_signal(getattr(signal, name))
+    assert ending(process) == (130, ["vidbw: interrupted"])
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_closed_terminal(start, tmp_path):
+    window, terminal = os.openpty()
+    process = start(COMMANDS["stylize"], stderr=terminal)
+    os.close(terminal)
+    encoder_of(process)
+    os.close(window)
+    process.send_signal(signal.SIGHUP)
+    assert process.wait(300) == 130
+    assert not list(tmp_path.iterdir())
+
+
+def test_nohup_is_respected(start, tmp_path):
+    process = start([*COMMANDS["stylize"], "--end=20"], ["env", "--ignore-signal=HUP"])
+    while process.poll() is None and not (tmp_path / "out").exists():
+        time.sleep(0.01)
+    process.send_signal(signal.SIGHUP)
+    assert ending(process) == (0, [])
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"a.mp4", "frames"}
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
+def test_a_batch_is_stopped_as_its_worker_starts(start, tmp_path, name):
+    (tmp_path / "jobs.yaml").write_text(f"jobs: [{{stylize: '{PETS}', output: a.mp4}}]", "utf-8")
+    process = start(["batch", "jobs.yaml"], ["setsid"])
+    while process.poll() is None and not psutil.Process(process.pid).children():
+        time.sleep(0.001)
+    os.killpg(process.pid, getattr(signal, name))
+    assert ending(process) == (130, ["vidbw: interrupted"])
+    assert {path.name for path in tmp_path.iterdir()} == {".jobs.yaml.vidbw", "jobs.yaml"}
+
+
+def test_a_hangup_ends_the_studio(start, tmp_path):
+    process = start(["studio", "--no-browser"], ["bash", "-c", 'exec "$@" >&2', "-"])
+    assert "The studio is at" in process.stderr.readline()
+    assert "Ctrl-C" in process.stderr.readline()
+    process.send_signal(signal.SIGHUP)
+    assert ending(process) == (0, [])
 
 
 @each_command

@@ -5,13 +5,13 @@ import gc
 import io
 import logging
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError
 from pydantic import ValidationError
 
+from vidbw import interrupts
 from vidbw.commands.batch import batch
 from vidbw.commands.contours import contours
 from vidbw.commands.evaluate import evaluate
@@ -47,13 +47,16 @@ app.register_install_completion_command()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return interrupts.run(lambda: execute(arguments))
+
+
+def execute(arguments: Sequence[str] | None = None) -> int:
+    """Return the exit code. Signals are the caller's to handle."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Users' labels may not fit its encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("vidbw")
     logging.basicConfig(format="vidbw: %(message)s")
     log.setLevel(logging.INFO)
-    # Unwinding, as after Ctrl-C, removes unfinished outputs and stops ffmpeg.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Our own threads fill the cores. OpenBLAS's would only spin beside them, on small matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # Searching the libraries for garbage would delay the exit.
@@ -75,9 +78,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         log.error("out of memory. Close other programs, or use a smaller picture or --resolution.")
         return 1
-    except KeyboardInterrupt:
-        log.error("interrupted")
-        return 130
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ every job in flight when one worker is killed.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -31,11 +32,14 @@ _THREAD_LIMITS = (
     "OPENCV_FOR_THREADS_NUM",
     "VECLIB_MAXIMUM_THREADS",
 )
-# Ctrl-C reaches the whole group of processes, but is the batch's to handle.
-_PROGRAM = (
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "import vidbw.batches.worker; vidbw.batches.worker.serve()"
-)
+_PROGRAM = "import vidbw.batches.worker; vidbw.batches.worker.serve()"
+
+# The keyboard's signals reach the whole group of processes, but are the batch's to handle.
+# A worker is deaf to them from its first instruction, or it would print a traceback.
+if sys.platform == "win32":
+    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _CREATION_FLAGS = 0
 
 
 class Pool:
@@ -70,6 +74,8 @@ class Pool:
         return news
 
     def _feed(self, worker: "_Worker") -> None:
+        if sys.platform != "win32":  # The workers inherit this thread's mask.
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
         for key, order in iter(self._orders.get, None):
             for item in worker.carry_out(order):
                 self._news.put((key, item))
@@ -130,5 +136,6 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=self._environment,
+                    creationflags=_CREATION_FLAGS,
                 )
             return self._process

@@ -1,8 +1,9 @@
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
+
+from vidbw import interrupts
 
 
 def studio(
@@ -30,9 +31,10 @@ def studio(
     from vidbw.studio.server import Server
 
     server = Server(path, port)
-    print(f"The studio is at {server.address}\nPress Ctrl-C to stop it.", flush=True)
-    if not no_browser:
-        # Some browsers do not return until they are closed.
-        Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
-    with suppress(KeyboardInterrupt):
+    # An exception would land in some request, and the server would carry on.
+    with interrupts.diverted(lambda signal: server.stop()):
+        print(f"The studio is at {server.address}\nPress Ctrl-C to stop it.", flush=True)
+        if not no_browser:
+            # Some browsers do not return until they are closed.
+            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
         server.serve()

@@ -3,9 +3,11 @@
 import secrets
 import socket
 from pathlib import Path
+from types import FrameType
 
 import uvicorn
 
+from vidbw import interrupts
 from vidbw.errors import VidbwError
 from vidbw.studio.api import Studio
 from vidbw.studio.folder import Folder
@@ -40,7 +42,7 @@ class Server:
             proxy_headers=False,
             log_config=None,
         )
-        self._server = uvicorn.Server(config)
+        self._server = _Uvicorn(config)
 
     def serve(self) -> None:
         """Answer until Ctrl-C or `stop`. A job that is cut short leaves nothing behind."""
@@ -51,3 +53,10 @@ class Server:
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+class _Uvicorn(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A second Ctrl-C would cancel the requests in flight, each with a traceback."""
+        self.should_exit = True
+        interrupts.allow_quitting()
