@@ -12,7 +12,7 @@ from media_files import PETS, convert
 
 from vidbw.errors import VidbwError
 from vidbw.io.sources import open_source
-from vidbw.io.staging import Staging, remove_leftovers
+from vidbw.io.staging import Staging
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 
@@ -104,4 +104,5 @@ def test_ffmpeg_does_not_outlive_a_killed_job(tmp_path):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     assert list(tmp_path.iterdir())
-    remove_leftovers(tmp_path / "a.mp4")
+    convert(PETS, tmp_path / "a.mp4", end=1)
+    (tmp_path / "a.mp4").unlink()

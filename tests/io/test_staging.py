@@ -1,10 +1,13 @@
 import errno
+import sys
 from pathlib import Path
 
 import pytest
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.io.staging import Staging, remove_leftovers
+from vidbw.io.staging import Staging
+
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
 
 
 def contents(folder):
@@ -59,6 +62,7 @@ def test_overwriting_a_sequence_removes_its_stale_frames_and_nothing_else(tmp_pa
     assert contents(tmp_path) == others | {"000000.png": "new"}
 
 
+@needs_links
 @pytest.mark.parametrize("name", ["in/a.png", "soft.png", "hard.png", "linked/a.png", "in/", "./"])
 def test_an_input_file_is_never_written_to(tmp_path, name):
     source = tmp_path / "in" / "a.png"
@@ -72,6 +76,7 @@ def test_an_input_file_is_never_written_to(tmp_path, name):
         (staging.folder if name.endswith("/") else staging.file)(tmp_path / name)
 
 
+@needs_links
 def test_an_input_folder_and_what_it_links_to_are_never_written_to(tmp_path):
     for name in ("in", "real"):
         (tmp_path / name).mkdir()
@@ -92,6 +97,7 @@ def test_two_outputs_cannot_share_a_name(tmp_path):
                 staging.file(tmp_path / name)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the whole path may be too long")
 def test_the_longest_name_can_be_written(tmp_path):
     with Staging() as staging:
         staging.file(tmp_path / ("映" * 80 + ".txt"))
@@ -106,14 +112,3 @@ def test_a_read_only_folder_gives_a_clear_error(tmp_path, monkeypatch):
     with pytest.raises(VidbwError, match=r"a\.txt: .* permission denied"), Staging() as staging:
         staging.file(tmp_path / "new" / "a.txt")
     assert not contents(tmp_path)
-
-
-def test_leftovers_are_removed_for_one_output_only(tmp_path):
-    killed = Staging()
-    killed.scratch(killed.file(tmp_path / "a.mp4"), ".nut").touch()
-    killed.folder(tmp_path / "new")
-    killed.folder(tmp_path, "a{frame}.svg")
-    kept = {killed.file(tmp_path / "a.mp4.mp4"), killed.folder(tmp_path, "b{frame}.svg")}
-    for output in ("a.mp4", "new/", "a{frame}.svg"):
-        remove_leftovers(f"{tmp_path}/{output}")
-    assert set(tmp_path.iterdir()) == kept

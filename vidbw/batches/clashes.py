@@ -8,6 +8,7 @@ from functools import cache
 from vidbw.batches.document import Fault
 from vidbw.batches.tasks import Target, Task, patterns_of
 from vidbw.errors import UsageError
+from vidbw.io.spellings import Spellings
 
 _NEVER = "and inputs are never written to. Write elsewhere."
 
@@ -48,16 +49,18 @@ class _Files:
         self.inputs: set[Hashable] = set()
         self._writers: dict[Hashable, dict[str | None, tuple[Target, Task]]] = {}
         self._has_sequences = False
+        self._spellings = Spellings()
         self.identity = cache(self._identity)
         self._around = cache(self._folders_around)
 
     def add_output(self, target: Target, task: Task) -> None:
         self._has_sequences |= target.pattern is not None
         writers = self._writers.setdefault(self.identity(target.path), {})
-        rivals = (target.pattern, None) if target.pattern else writers
+        own = target.pattern and self._spelled(target.path, target.pattern)
+        rivals = (own, None) if own else writers
         if rival := next((writers[pattern] for pattern in rivals if pattern in writers), None):
             raise Fault(task.line, _written_twice(target, task, rival[1]))
-        writers[target.pattern] = target, task
+        writers[own] = target, task
 
     def add_input(self, path: str, reader: Task) -> None:
         if writer := self.writer_of(path):
@@ -91,19 +94,24 @@ class _Files:
             return None
         parent, name = os.path.split(os.path.realpath(path) if os.path.islink(path) else path)
         writers = self._writers.get(self.identity(parent), {})
-        return next((writers[key][1] for key in patterns_of(name) if key in writers), None)
+        patterns = (self._spelled(parent, pattern) for pattern in patterns_of(name))
+        return next((writers[key][1] for key in patterns if key in writers), None)
+
+    def _spelled(self, folder: str, pattern: str) -> str:
+        return os.path.basename(self._spellings.of(os.path.join(folder, pattern)))
 
     def _identity(self, path: str) -> Hashable:
         """The same for all of a file's names: through links, and in either case if that is so."""
+        path = self._spellings.of(path)
         try:
             status = os.stat(path)
         except OSError:
             parent, name = os.path.split(path)
-            return (self.identity(parent), os.path.normcase(name)) if name else path
+            return (self.identity(parent), name) if name else path
         # Hard links are replaced one by one, and some network drives number no files.
         if status.st_ino and (status.st_nlink == 1 or stat.S_ISDIR(status.st_mode)):
             return status.st_dev, status.st_ino
-        return os.path.normcase(os.path.realpath(path))
+        return self._spellings.of(os.path.realpath(path))
 
     def _folders_around(self, folder: str) -> tuple[Hashable, ...]:
         real = os.path.realpath(folder) if os.path.islink(folder) else folder

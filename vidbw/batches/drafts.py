@@ -14,6 +14,7 @@ from vidbw.batches.attempt import draft_path
 from vidbw.batches.journal import DRAFT_PREFIX, Journal, Record, Stamps, file_in, stamp
 from vidbw.batches.resuming import Claim, not_ours
 from vidbw.errors import VidbwError
+from vidbw.io.leftovers import remove_leftovers
 from vidbw.io.staging import write_error
 
 
@@ -26,6 +27,7 @@ class Drafts:
         self._moves: list[tuple[Claim, str, Record]] = []
         journal.note_drafts(self.folders)
         for claim, folder in zip(claims, self.folders, strict=True):
+            remove_leftovers(claim.target.name)  # Of a single command.
             try:
                 os.mkdir(folder)
             except OSError as error:
