@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psutil
 import pytest
 from track_fixtures import PETS, PETS_OUTLINE, SAMPLES
@@ -128,12 +129,20 @@ def test_a_batch_is_stopped_as_its_worker_starts(start, tmp_path, name):
     assert {path.name for path in tmp_path.iterdir()} == {".jobs.yaml.vidbw", "jobs.yaml"}
 
 
-def test_a_hangup_ends_the_studio(start, tmp_path):
+@pytest.mark.parametrize("names", [["SIGHUP"], ["SIGINT", "SIGTERM", "SIGINT"]], ids="-".join)
+def test_the_studio_is_stopped_in_a_job(start, tmp_path, names):
+    shutil.copy(PETS, tmp_path)
     process = start(["studio", "--no-browser"], ["bash", "-c", 'exec "$@" >&2', "-"])
-    assert "The studio is at" in process.stderr.readline()
+    address = process.stderr.readline().split()[-1]
     assert "Ctrl-C" in process.stderr.readline()
-    process.send_signal(signal.SIGHUP)
+    work = {"size": [768, 576], "outputs": {"stylize": ["out/a.mp4"]}}
+    order = {"clip": "pets.mp4", "work": work, "command": "stylize"}
+    assert httpx.post(f"{address}api/start_job", json=order, timeout=60, trust_env=False).is_success
+    encoder_of(process)
+    for name in names:
+        process.send_signal(getattr(signal, name))
     assert ending(process) == (0, [])
+    assert not (tmp_path / "out").exists()
 
 
 @each_command

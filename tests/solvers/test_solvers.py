@@ -46,7 +46,7 @@ def scipy_sink_side(pulls, ends, weights):
     tails = np.r_[ends[:, 0], ends[:, 1], np.where(pulls > 0, nodes, source)]
     heads = np.r_[ends[:, 1], ends[:, 0], np.where(pulls > 0, sink, nodes)]
     eighths = (8 * np.r_[weights, weights, abs(pulls)]).astype(np.int32)
-    capacity = sparse.csr_array((eighths, (tails, heads)), shape=(sink + 1, sink + 1))
+    capacity = sparse.csr_array((eighths, np.int32([tails, heads])), shape=(sink + 1, sink + 1))
     residual = capacity - csgraph.maximum_flow(capacity, source, sink).flow
     return np.isin(nodes, csgraph.breadth_first_order((residual > 0).T, sink)[0])
 
