@@ -10,6 +10,8 @@ import vidbw
 from vidbw.errors import UsageError, VidbwError
 from vidbw.io.spellings import Spellings
 from vidbw.io.staging import Staging
+from vidbw.jobs.plan import plan_jobs
+from vidbw.settings.stylize import StylizeOptions
 
 COMPOSED, DECOMPOSED = "\u00e9", "e\u0301"
 
@@ -91,3 +93,9 @@ def test_an_input_in_another_case_is_not_written_to(tmp_path, are_one):
     with refused(are_one("A", "a"), "also an input"), staging:
         staging.file(tmp_path / "a.jpg")
     assert source.read_bytes() == (SAMPLES / "astronaut.jpg").read_bytes()
+
+
+def test_two_inputs_whose_stems_differ_in_case(tmp_path, are_one):
+    with refused(are_one("A", "a"), "would write it"):
+        inputs = [tmp_path / "A.jpg", tmp_path / "a.png"]
+        assert len(plan_jobs(inputs, [f"{tmp_path}/o/{{stem}}.png"], StylizeOptions())) == 2

@@ -17,6 +17,8 @@ STILL = {"size": [512, 512]}
 
 @pytest.fixture
 def outside(folder):
+    if sys.platform == "win32":
+        pytest.skip("links need a privilege")
     (outside := folder.parent / "footage-private").mkdir()
     shutil.copy(folder / "astronaut.jpg", outside / "secret.jpg")
     (folder / "door").symlink_to(outside)
@@ -86,6 +88,7 @@ def test_nothing_outside_is_read(client, outside):
     assert listed == ["frames", "pets.mp4", "astronaut.jpg"]
 
 
+@pytest.mark.usefixtures("outside")
 def test_a_link_that_stays_inside_is_followed(client, folder):
     (folder / "alias.jpg").symlink_to("astronaut.jpg")
     assert client.get("api/open", params={"clip": "alias.jpg"}).json()["clip"]["count"] == 1

@@ -1,5 +1,6 @@
 """The flags and the run loop that the commands on media share."""
 
+import errno
 import logging
 import os
 import sys
@@ -87,7 +88,9 @@ def run_jobs(
 def say(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:  # As in `vidbw ... | head`.
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO):  # `vidbw ... | head`, or a closed terminal.
+            raise VidbwError(f"the results cannot be printed: {error.strerror}") from None
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from vidbw.errors import UsageError
+from vidbw.io.spellings import Spellings
 from vidbw.jobs.job import Job
 from vidbw.settings.media import MediaOptions
 
@@ -22,9 +23,10 @@ def plan_jobs(
                 raise UsageError(f"{output}: with several inputs, put {{stem}} in the output name")
     jobs = [job_for(it, outputs, later if place else options) for place, it in enumerate(sources)]
     writers: dict[str, Job[Options]] = {}
-    for job in jobs:
+    spellings = Spellings()
+    for job in jobs if len(jobs) > 1 else ():
         for output in job.outputs:
-            if (first := writers.setdefault(output, job)) is not job:
+            if (first := writers.setdefault(spellings.of(Path(output)), job)) is not job:
                 raise UsageError(
                     f"{output}: both {first.source} and {job.source} would write it; "
                     "rename one, or run them apart"

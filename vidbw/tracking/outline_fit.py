@@ -34,11 +34,6 @@ class Fit(NamedTuple):
     contrast: float
     """The mean step in grey levels across the border."""
 
-    @property
-    def sharpness(self) -> float:
-        """Among frames that all fit, this peaks at the very one."""
-        return max(self.score, NOTHING) * (self.contrast + 1)
-
 
 Fits: TypeAlias = dict[int, Fit]
 """An outline's fit to some frames, by their numbers."""
@@ -147,7 +142,7 @@ def _rivals(fits: Fits, frame: int) -> list[int]:
         return []
     least = max(WEAK, _DOUBTFUL_RATIO * own.score)
     rivals = [n for n, fit in fits.items() if fit.score > least and fit.contrast > own.contrast]
-    return sorted(rivals, key=lambda number: fits[number].sharpness, reverse=True)
+    return sorted(rivals, key=lambda n: fits[n].score * fits[n].contrast, reverse=True)
 
 
 def is_on_ground(pixels: Pixels, mask: Mask, samples: Sequence[Frame]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from vidbw.frames import Mask, Pixels
 from vidbw.io.source import Source
-from vidbw.tracking.outline_fit import WEAK, Fits, OutlineFit
+from vidbw.tracking.outline_fit import NOTHING, Fit, OutlineFit
 
 _COMPARED_PIXELS = 150_000
 _UNLIKE = 32
@@ -79,26 +79,24 @@ def likest_pictures(
 
 
 def frame_fitting(mask: Mask, source: Source) -> int | None:
-    """The frame that a mask fits best, or None if none stands out."""
-    measure, search = OutlineFit(mask), _Search()
-    fits: Fits = {}
+    """The frame whose edges follow a mask's border, or None if none stands out."""
+    measure, search, costs = OutlineFit(mask), _Search(), []
+    first = best = Fit(0, 0)
     with closing(source.frames(0)) as frames:
         for frame in frames:
-            fits[frame.number] = fit = measure(frame.pixels)
-            search.add(frame.number, 1 / fit.sharpness)
-            # The beginning is what most people outline.
-            is_early = search.frame <= _NEARBY and fits[search.frame].score > WEAK
-            if is_early and search.is_settled(0.6):
-                return search.frame
-    if not fits or fits[search.frame].score < WEAK:
-        return None
-    numbers = list(fits)
-    shares = np.array([fit.sharpness for fit in fits.values()]) * search.cost
-    if np.median(shares) > 0.7:  # People who hardly move fit most frames, and the first will do.
-        return numbers[0] if shares[0] > 0.7 else search.frame
-    # Someone else may stand in the same place at another time.
-    visits = np.cumsum(shares < 0.5)
-    return search.frame if np.ptp(visits[shares > 0.9]) == 0 else None
+            fit = measure(frame.pixels)
+            costs.append(1 / (fit.contrast + 1))
+            search.add(frame.number, costs[-1])
+            first = fit if frame.number == 0 else first
+            best = fit if frame.number == search.frame else best
+            # The first frame is what most people outline.
+            if search.frame == 0 and search.is_settled(0.7):
+                break
+    if search.cost < 0.8 * np.median(costs or [0]) or search.is_settled(0.7):
+        return search.frame if best.score > 2 * NOTHING else None
+    # People who hardly move fit every frame, and the first will do.
+    is_first = first.score > 2 * NOTHING and costs[0] < min(1.1 * search.cost, 1 / 20)
+    return 0 if is_first else None
 
 
 def _thinned(pixels: Pixels) -> Pixels:
