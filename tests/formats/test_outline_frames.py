@@ -12,6 +12,7 @@ from track_fixtures import PETS, PETS_OUTLINE, pets_ids
 
 import vidbw
 from vidbw import UsageError, VidbwError, read_outlines
+from vidbw.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -150,6 +151,13 @@ def test_a_mask_of_another_frame_is_refused(tmp_path, wrong, look):
     assert read_outlines(PETS_OUTLINE, vidbw.open_source(clip), [0])[0].frame == 0
     with pytest.raises(VidbwError, match=f"--frame says {wrong}, but its outlines fit frame 0"):
         read_outlines(PETS_OUTLINE, vidbw.open_source(clip), [wrong])
+
+
+def test_outlines_can_be_taken_on_trust(source, tmp_path, caplog):
+    assert read_outlines(PETS_OUTLINE, source, [40], trust_outlines=True)[0].frame == 40
+    flags = [f"--outlines={PETS_OUTLINE}", "--frame=9", "--end=10", "--trust-outlines"]
+    assert main(["track", str(PETS), *flags, "-o", str(tmp_path / "a.csv")]) == 0
+    assert "fit" not in caplog.text
 
 
 def test_labelmes_picture_is_held_against_the_frame(tmp_path, source, tracked_pets):

@@ -130,7 +130,7 @@ def test_tracking_passes_durations_on(media):
     frames = list(open_source(media / "held.mp4").frames())
     outline = np.zeros(frames[0].pixels.shape[:2], np.uint8)
     outline[20:70, 40:70] = 1
-    *_, last = vidbw.track(frames, outline)
+    *_, last = vidbw.track(frames, outline, trust_outlines=True)
     assert last.frame.duration == pytest.approx(2.64)
 
 

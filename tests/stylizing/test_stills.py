@@ -194,7 +194,7 @@ def test_bars_leave_the_picture_between_them_alone(walkers, bars):
 
 def test_a_pillow_image_is_a_picture_and_a_name_is_not(astronaut):
     assert (vidbw.stylize(Image.fromarray(astronaut)) == vidbw.stylize(astronaut)).all()
-    with pytest.raises(vidbw.UsageError, match="uint8"):
+    with pytest.raises(vidbw.UsageError, match="read_still"):
         vidbw.stylize("astronaut.jpg")
 
 

@@ -15,8 +15,8 @@ _SECTIONS = {
     "Colours": "--ink-colour --paper-colour --accent --invert --binary",
     "Curves and stencils": "--width --smoothing --bridges --min-feature",
     "Counting": "--line --zone --summary --events",
-    "Tracked people": "--people --outlines --frame --ignore --model",
-    "Learning": "--ignore --model --save-model",
+    "Tracked people": "--people --outlines --frame --trust-outlines --ignore --model",
+    "Learning": "--trust-outlines --ignore --model --save-model",
     "Range and files": "--start --end --fps --overwrite --quiet",
 }
 _THE_REST = "Fine tuning"

@@ -17,6 +17,7 @@ from vidbw.io.track_models import load_track_model
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.settings.track import OutlineOptions, parse_points
 from vidbw.tracking.counting import polygon_of
+from vidbw.tracking.outline_fit import refuse_bare_ground
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import Tracker, TrackModel, ViewChanged, learn_tracker
 
@@ -42,11 +43,17 @@ def prepared_tracker(
         _return_freed_memory()
         return Tracker(model)
     if outlines is None:
-        examples = read_examples(options.outlines, source, options.frame)
+        examples = read_examples(
+            options.outlines, source, options.frame, trust=options.trust_outlines
+        )
     else:
         examples = [(f.pixels, o) for o in outlines for f in source.frames(o.frame, o.frame + 1)]
     try:
-        model = learn_tracker(examples, learning_samples(source), ignore)
+        samples = learning_samples(source)
+        if not (options.trust_outlines or source.is_still):
+            refuse_bare_ground(examples, samples)
+        model = learn_tracker(examples, samples, ignore)
+        del samples
     except VidbwError as error:
         raise VidbwError(f"{source.path}: {error}") from error
     _return_freed_memory()

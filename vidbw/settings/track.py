@@ -81,6 +81,7 @@ def _areas(value: Any) -> Any:
 
 
 PEOPLE = Needs("without tracked people, who need outlines", lambda _, use: use.has_people)
+_OUTLINES = Needs("without outlines", lambda options, _: options.outlines)
 _Coordinates: TypeAlias = Annotated[str, Field(pattern=_NUMBERS)]
 _Area: TypeAlias = Annotated[_Coordinates | InputPath, Field(union_mode="left_to_right")]
 
@@ -95,6 +96,9 @@ class OutlineOptions(MediaOptions):
     frame: Annotated[tuple[Annotated[int, Field(ge=0)], ...], BeforeValidator(_several)] = ()
     """The number of the outlined frame, from 0, where the file does not tell. Give one for each
     outlines file, or several to choose among the frames of one file."""
+
+    trust_outlines: Annotated[bool, _OUTLINES] = False
+    """Do not check that the outlines fit their frames."""
 
     ignore: Annotated[tuple[_Area, ...], BeforeValidator(_areas), PEOPLE] = ()
     """A region to leave out: two corners (X,Y,X,Y), a polygon's points, or a file of the kinds
@@ -146,7 +150,7 @@ class TrackOptions(OutlineOptions):
         if not (self.save_model and self.outlines) or is_per_input(self.save_model, *self.outlines):
             return None
         reusing = {"model": self.save_model, "save_model": None, "outlines": (), "frame": ()}
-        return self.save_model, self.model_copy(update=reusing)
+        return self.save_model, self.model_copy(update=reusing | {"trust_outlines": False})
 
     @field_validator("line", "zone")
     @classmethod

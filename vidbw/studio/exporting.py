@@ -83,6 +83,7 @@ class Order:
                 raise UsageError("Outline the people in one frame first, under Track.")
             values["outlines"] = [self.folder.name(drawings.outlines)]
             values["frame"] = sorted(work.outlines) if len(work.outlines) > MOST_FRAMES else []
+            values["trust_outlines"] = True  # They were drawn on these very frames.
             values["ignore"] = work.region_texts("ignore")
         if self.command == "track":
             values |= {kind: work.region_texts(kind) for kind in ("line", "zone")}

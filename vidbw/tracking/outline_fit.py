@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
+from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Mask, Pixels
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation.imaging import resized, resized_mask, softened
@@ -22,6 +23,8 @@ NOTHING, WEAK, CLEAR = 0.15, 0.5, 0.8
 
 NEAR, FAR, FURTHEST = 2, 250, 2500
 """How many frames to each side are searched, from a clear, a middling and a weak fit."""
+
+IF_RIGHT = "If they are right, add --trust-outlines."
 
 # How much better another frame must fit. Among many, one fits well by chance.
 _DOUBTFUL_RATIO, _NEAR_RATIO, _FAR_RATIO, _GAP = 1.5, 1.7, 2.2, 0.45
@@ -143,6 +146,18 @@ def _rivals(fits: Fits, frame: int) -> list[int]:
     least = max(WEAK, _DOUBTFUL_RATIO * own.score)
     rivals = [n for n, fit in fits.items() if fit.score > least and fit.contrast > own.contrast]
     return sorted(rivals, key=lambda n: fits[n].score * fits[n].contrast, reverse=True)
+
+
+def refuse_bare_ground(
+    examples: Sequence[tuple[Pixels, Outline]], samples: Sequence[Frame]
+) -> None:
+    """Outlines of other footage fit no frame at all, and would teach that the ground moves."""
+    for pixels, outline in examples:
+        if is_on_ground(pixels, outline.ids > 0, samples):
+            raise VidbwError(
+                f"frame {outline.frame} shows only the ground under its outlines.\n"
+                f"They were drawn on another frame, or on other footage. {IF_RIGHT}"
+            )
 
 
 def is_on_ground(pixels: Pixels, mask: Mask, samples: Sequence[Frame]) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
 from vidbw.outlines import Outline, TrackedFrame
-from vidbw.tracking.outline_fit import Reader, better_frame, doubt, fits_around
+from vidbw.tracking.outline_fit import Reader, better_frame, doubt, fits_around, refuse_bare_ground
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import Tracker, TrackModel, learn_tracker
 
@@ -32,6 +32,7 @@ def track(
     fps: float = 25.0,
     ignore: Mask | None = None,
     model: TrackModel | None = None,
+    trust_outlines: bool = False,
 ) -> Iterator[TrackedFrame]:
     """Outline and follow everyone who moves in fixed-camera footage.
 
@@ -43,6 +44,7 @@ def track(
         fps: The rate of plain arrays; `Frame`s bring their own times.
         ignore: True where nothing is to be tracked.
         model: What `learn_tracker` learned from another recording. Outlines then only give ids.
+        trust_outlines: Do not check that the outlines fit their frames.
 
     Yields:
         The frames in order, each with a picture of ids and a box for every object.
@@ -60,9 +62,9 @@ def track(
     if not 0 < fps < np.inf:
         raise UsageError(f"fps must be a positive number, not {fps}")
     if isinstance(frames, Sequence | np.ndarray):
-        return _track_stored(frames, given, fps, ignore, model)
+        return _track_stored(frames, given, fps, ignore, model, trust_outlines)
     stream = (_as_frame(item, index, fps, copy=True) for index, item in enumerate(frames))
-    return _track_stream(stream, given, ignore, model)
+    return _track_stream(stream, given, ignore, model, trust_outlines)
 
 
 def _track_stored(
@@ -71,6 +73,7 @@ def _track_stored(
     fps: float,
     ignore: Mask | None,
     model: TrackModel | None,
+    is_trusted: bool,
 ) -> Iterator[TrackedFrame]:
     numbers = [item.number if isinstance(item, Frame) else i for i, item in enumerate(stored)]
 
@@ -86,7 +89,8 @@ def _track_stored(
         shrink_sample(_as_frame(stored[i], i, fps)) for i in _spread(range(len(numbers)), count)
     ]
     examples = [_example(outline, read(outline.frame, outline.frame + 1)) for outline in outlines]
-    _check_frames(outlines, read)
+    if not is_trusted:
+        _check(examples, samples, read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
     tracker.trace_outlined(read, numbers[0])
@@ -94,7 +98,11 @@ def _track_stored(
 
 
 def _track_stream(
-    stream: Iterator[Frame], outlines: list[Outline], ignore: Mask | None, model: TrackModel | None
+    stream: Iterator[Frame],
+    outlines: list[Outline],
+    ignore: Mask | None,
+    model: TrackModel | None,
+    is_trusted: bool,
 ) -> Iterator[TrackedFrame]:
     first = min(outlines, key=lambda outline: outline.frame, default=None)
     held, samples = _warm_up(stream, first.frame if first and model is None else 0)
@@ -107,7 +115,8 @@ def _track_stream(
     def read(start: int, end: int) -> list[Frame]:
         return [frame for frame in held if start <= frame.number < end]
 
-    _check_frames([outline for _, outline in examples], read)
+    if not is_trusted:
+        _check(examples, samples, read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
     tracker.trace_outlined(read, held[0].number)
@@ -143,15 +152,17 @@ def _warm_up(stream: Iterator[Frame], outlined: int) -> tuple[deque[Frame], list
     return held, samples
 
 
-def _check_frames(outlines: list[Outline], read: Reader) -> None:
+def _check(examples: list[tuple[Pixels, Outline]], samples: list[Frame], read: Reader) -> None:
+    outlines = [outline for _, outline in examples]
     for outline, fits in zip(outlines, fits_around(outlines, read), strict=True):
         if (better := better_frame(fits, outline.frame)) is not None:
             raise UsageError(
                 f"the outlines given for frame {outline.frame} fit frame {better}; "
-                "frames count from 0"
+                "frames count from 0. If they are right, pass trust_outlines=True."
             )
         if words := doubt(fits, outline.frame):
             logging.getLogger("vidbw").warning("%s", words)
+    refuse_bare_ground(examples, samples)
 
 
 def _learned(

@@ -9,12 +9,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.tracking.identities import Hint, Identifier, Shapes, learn_shapes
-from vidbw.tracking.outline_fit import Reader, is_on_ground
+from vidbw.tracking.outline_fit import Reader
 from vidbw.tracking.segmentation import (
     SceneModel,
     Segmenter,
@@ -22,7 +21,6 @@ from vidbw.tracking.segmentation import (
     learn_scene,
     segment_still,
 )
-from vidbw.tracking.segmentation.model import check_size
 
 __all__ = ["TrackModel", "Tracker", "ViewChanged", "learn_tracker"]
 
@@ -65,13 +63,6 @@ def learn_tracker(
     examples: Sequence[tuple[Pixels, Outline]], samples: Sequence[Frame], ignore: Mask | None = None
 ) -> TrackModel:
     """Learn from outlined pictures, and from frames spread evenly through the footage."""
-    for pixels, outline in examples:
-        check_size(f"the outline of frame {outline.frame}", outline.ids.shape, pixels.shape[:2])
-        if is_on_ground(checked_pixels(pixels), outline.ids > 0, samples):
-            raise VidbwError(
-                f"frame {outline.frame} shows only the ground under its outlines; "
-                "they were drawn on another frame, or on other footage"
-            )
     scene = learn_scene(examples, samples, ignore)
     outlines = [outline for _, outline in examples]
     chosen = samples[:: max(1, round(len(samples) / _SHAPE_SAMPLES))]

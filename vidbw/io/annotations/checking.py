@@ -12,6 +12,8 @@ from vidbw.io.source import Source
 from vidbw.outlines import Outline
 from vidbw.tracking.outline_fit import (
     FURTHEST,
+    IF_RIGHT,
+    NEAR,
     WEAK,
     Fits,
     better_frame,
@@ -33,15 +35,25 @@ _CLAIMS: dict[Clue, str] = {
 log = logging.getLogger("vidbw")
 
 
-def checked(outlines: list[Outline], clue: Clue, path: Path, source: Source) -> list[Outline]:
+def checked(
+    outlines: list[Outline], clue: Clue, path: Path, source: Source, *, trust: bool
+) -> list[Outline]:
     """Return the outlines, on the frames that they show, or refuse them.
 
-    They are renumbered only where a file's own numbering plainly begins elsewhere.
+    They are renumbered only where a file's own numbering plainly begins elsewhere. With `trust`,
+    that is at most by the one that ffmpeg adds to names.
     """
-    if source.is_still:
+    if source.is_still or (trust and clue != "name"):
         return outlines
-    fits = fits_around(outlines, source.frames)
+    near = [NEAR] * len(outlines)
+    fits = (
+        fits_within(outlines, source.frames, near)
+        if trust
+        else fits_around(outlines, source.frames)
+    )
     shift = -1 if clue == "name" and _counts_from_one(outlines, fits) else 0
+    if trust:
+        return [replace(outline, frame=outline.frame + shift) for outline in outlines]
     if len(outlines) > 1 and clue in ("name", "file") and _any_misplaced(outlines, fits, shift):
         wide = fits_within(outlines, source.frames, [FURTHEST] * len(outlines))
         if (common := _common_shift(outlines, wide)) is not None:
@@ -52,7 +64,7 @@ def checked(outlines: list[Outline], clue: Clue, path: Path, source: Source) -> 
             if len(outlines) > 1 or clue in ("flag", "picture"):
                 advice = f"Frames count from 0. Check that it was made on {source.path}."
             claim = _CLAIMS[clue].format(frame=outline.frame)
-            raise Fault(f"{claim}, but its outlines fit frame {better}.\n{advice}")
+            raise Fault(f"{claim}, but its outlines fit frame {better}.\n{advice} {IF_RIGHT}")
         if words := doubt(found, outline.frame + shift):
             log.warning("%s: %s", path, words)
     if shift:

@@ -49,17 +49,18 @@ class _Reading(NamedTuple):
 
 
 def read_examples(
-    paths: Sequence[Path], source: Source, frames: Sequence[int] = ()
+    paths: Sequence[Path], source: Source, frames: Sequence[int] = (), *, trust: bool = False
 ) -> list[tuple[Pixels, Outline]]:
     """Read several files' outlines, each with its frame's pixels, in the order of the frames.
 
     `frames` has a number for each file, or chooses among the frames of the only one.
+    Outlines that do not fit their frames are refused, unless they are taken on `trust`.
     """
     readings: dict[int, _Reading] = {}
     for place, path in enumerate(paths):
         chosen = frames if len(paths) == 1 else frames[place : place + 1]
         with blaming(path):
-            for reading in _read(path, source, chosen):
+            for reading in _read(path, source, chosen, trust):
                 earlier = readings.get(frame := reading.outline.frame)
                 if earlier is None or earlier.is_repeat:
                     readings[frame] = reading
@@ -75,9 +76,13 @@ def read_examples(
     return sorted(examples, key=lambda example: example[1].frame)
 
 
-def read_outlines(path: Path | str, source: Source, frames: Sequence[int] = ()) -> list[Outline]:
+def read_outlines(
+    path: Path | str, source: Source, frames: Sequence[int] = (), *, trust_outlines: bool = False
+) -> list[Outline]:
     """Read a mask, a drawing, or LabelMe, COCO or CVAT annotations made on frames of `source`."""
-    return [outline for _, outline in read_examples([Path(path)], source, frames)]
+    return [
+        outline for _, outline in read_examples([Path(path)], source, frames, trust=trust_outlines)
+    ]
 
 
 def read_area(path: Path, source: Source) -> Mask:
@@ -97,12 +102,16 @@ def read_area(path: Path, source: Source) -> Mask:
     return area
 
 
-def _read(path: Path, source: Source, frames: Sequence[int]) -> list[_Reading]:
+def _read(path: Path, source: Source, frames: Sequence[int], trust: bool) -> list[_Reading]:
     if (sheets := _sheets(path, source)) is None:
         if len(frames) > 1:
             raise Fault("it holds one outlined picture, so give one --frame.")
         picture, frame = _picture(path, source), frames[0] if frames else None
-        return [_Reading(path, _from_picture(picture, path, source, frame), picture.holds_numbers)]
+        return [
+            _Reading(
+                path, _from_picture(picture, path, source, frame, trust), picture.holds_numbers
+            )
+        ]
     for sheet in sheets:
         sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
     sheets = fitting_sheets(sheets, source)
@@ -112,10 +121,10 @@ def _read(path: Path, source: Source, frames: Sequence[int]) -> list[_Reading]:
         log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
     outlines = _outlines_of(chosen, source)
     if placed[0][0] is None:
-        numbers = [_guessed_frame(outlines[0], path, source)]
+        numbers = [_guessed_frame(outlines[0], path, source, trust)]
     else:
         claimed = [replace(it, frame=n or 0) for it, (n, _) in zip(outlines, placed, strict=True)]
-        numbers = [outline.frame for outline in checked(claimed, clue, path, source)]
+        numbers = [outline.frame for outline in checked(claimed, clue, path, source, trust=trust)]
     if len(chosen) < len(sheets) and not frames:
         listed = f"frame{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
         log.info("%s: learning from %s; --frame chooses others", path, listed)
@@ -198,7 +207,9 @@ def _picture(path: Path, source: Source) -> Picture:
     return picture
 
 
-def _from_picture(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
+def _from_picture(
+    picture: Picture, path: Path, source: Source, frame: int | None, trust: bool
+) -> Outline:
     if not picture.is_mask(_pixels(source, source.range[0] if frame is None else frame)):
         return _drawn(picture, path, source, frame)
     ids, binary = picture.objects()
@@ -206,8 +217,8 @@ def _from_picture(picture: Picture, path: Path, source: Source, frame: int | Non
         raise Fault("it holds no outlines: it is all one colour. Paint the people white, on black.")
     outline = Outline(ids, binary=binary)
     if frame is None:
-        return replace(outline, frame=_guessed_frame(outline, path, source))
-    return checked([replace(outline, frame=frame)], "flag", path, source)[0]
+        return replace(outline, frame=_guessed_frame(outline, path, source, trust))
+    return checked([replace(outline, frame=frame)], "flag", path, source, trust=trust)[0]
 
 
 def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
@@ -240,12 +251,12 @@ def _check_shown(picture: Picture, pixels: Pixels, frame: int, source: Source) -
             raise shows_other_frame(shown, frame)
 
 
-def _guessed_frame(outline: Outline, path: Path, source: Source) -> int:
+def _guessed_frame(outline: Outline, path: Path, source: Source, trust: bool) -> int:
     """For outlines that come without their picture: by the file's name, or by where they fit."""
     if source.is_still:
         return 0
     if (named := frames_named([path.stem], source)[0]) is not None:
-        return checked([replace(outline, frame=named)], "name", path, source)[0].frame
+        return checked([replace(outline, frame=named)], "name", path, source, trust=trust)[0].frame
     if (frame := frame_fitting(outline.ids > 0, source)) is None:
         raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
     log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
