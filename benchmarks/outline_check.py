@@ -1,6 +1,6 @@
 """How often the check of outlines refuses a right frame, and lets a wrong one pass.
 
-Usage: python benchmarks/outline_check.py SEQUENCE...
+Usage: python benchmarks/outline_check.py [--grey] SEQUENCE...
 
 A sequence is a folder with video.mp4 and truth/, a mask for each frame in which 255 is the object.
 Masks of eight frames are redrawn as people draw them, and given for their own frame and for others.
@@ -9,6 +9,7 @@ A frame counts as wrong where its own objects cover under half of the mask's.
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -38,18 +39,17 @@ def redrawn(mask, random):
 def verdict(mask, number, frames):
     outline = vidbw.Outline(mask.astype(np.int32), number)
     (fits,) = fits_around([outline], lambda start, end: frames[start:end])
-    samples = frames[:: len(frames) // 48 + 1]
-    if better_frame(fits, number) is not None or is_on_ground(
-        frames[number].pixels, mask > 0, samples
-    ):
+    if better_frame(fits, number) is not None or is_on_ground(fits, number):
         return "refused"
     return "warned" if doubt(fits, number) else "passed"
 
 
 def main():
     counts, random = Counter(), np.random.default_rng(0)
-    for folder in map(Path, sys.argv[1:]):
+    for folder in (Path(word) for word in sys.argv[1:] if word != "--grey"):
         frames = list(vidbw.open_source(folder / "video.mp4").frames())
+        if "--grey" in sys.argv:
+            frames = [replace(f, pixels=cv2.cvtColor(f.pixels, cv2.COLOR_RGB2GRAY)) for f in frames]
         files = sorted((folder / "truth").iterdir())[: len(frames)]
         truths = [np.uint8(np.array(Image.open(file).convert("L")) == 255) for file in files]
         peopled = [number for number, truth in enumerate(truths) if truth.sum() > 150]

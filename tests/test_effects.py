@@ -152,7 +152,7 @@ def test_silhouettes_obey_scribbles(astronaut):
         assert art[[215, 215, 300, 300], [150, 350, 150, 350]].tolist() == [255, 0, 0, 255]
 
 
-@pytest.mark.parametrize("name", ["photo.jpg", Path("photo.jpg"), b"photo.jpg"])
+@pytest.mark.parametrize("name", ["photo.jpg", Path("photo.jpg"), b"photo.jpg", ["1.jpg"]])
 def test_a_name_in_place_of_pixels_fails_at_once(name):
     for function in vidbw.contours, vidbw.stylize, vidbw.track:
         with pytest.raises(vidbw.UsageError, match="read_still"):

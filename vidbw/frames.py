@@ -30,9 +30,10 @@ class Frame:
 
 def is_picture(source: object) -> bool:
     """Tell a caller's one picture from their stream of frames, and refuse a file's name now."""
-    if isinstance(source, str | bytes | PathLike):
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    if isinstance(first, str | bytes | PathLike):
         raise UsageError(
-            f"{source!s:.200} is a name, and pixels are needed: pass vidbw.read_still(name) for a "
+            f"{first!s:.200} is a name, and pixels are needed: pass vidbw.read_still(name) for a "
             "picture, or vidbw.open_source(name).frames() for footage"
         )
     return not isinstance(source, Iterable) or getattr(source, "ndim", 4) < 4

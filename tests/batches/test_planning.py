@@ -58,7 +58,7 @@ def test_names_that_hold_glob_characters_or_braces(project, inline):
             "Move that job up",
         ),
         (
-            "{track: in/*.jpg, output: '{stem}.csv', outlines: f/000000.png, save_model: m.npz}",
+            "{track: in/*.jpg, output: '{stem}.csv', model: f/000000.png, save_model: m.npz}",
             "would write it",
         ),
     ],
@@ -117,3 +117,14 @@ def test_a_dry_run_writes_nothing_and_loads_no_heavy_library(project):
         "0 set()",
     ]
     assert sorted(path.name for path in project.root.iterdir()) == ["a.jpg", "jobs.yaml"]
+
+
+def test_tracked_sources_wait_for_the_model_of_the_first(project):
+    for name in "a.mp4", "b.mp4":
+        project.sample("pets.mp4", name)
+    project.sample("pets-outline.png", "a.png")
+    project.jobs(
+        "jobs: [{track: '*.mp4', outlines: a.png, save_model: m.npz, output: '{stem}.csv'}]"
+    )
+    assert project.plan() == {"a.mp4": ["a.csv", "m.npz"], "b.mp4": ["b.csv"]}
+    assert project.run(dry_run=True)[1].message == "after the job on line 1"

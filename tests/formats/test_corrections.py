@@ -10,12 +10,13 @@ from hypothesis import strategies as some
 from PIL import Image
 from track_fixtures import PETS, PETS_OUTLINE, overlap
 
-from vidbw import open_source, read_outlines
+from vidbw import Outline, open_source, read_outlines
 from vidbw.cli import main
 from vidbw.io.annotations import read_examples
 from vidbw.io.annotations.sheets import polygon_mask
 from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.seals import Seal, seal_of, sealed
+from vidbw.tracking.identities import learn_shapes
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +57,8 @@ class Cvat:
         track = ElementTree.SubElement(self.root, "track", label="object", source="manual")
         track.extend(shapes)
 
-    def export(self, path):
-        for place, track in enumerate(self.root.findall("track")):
+    def export(self, path, first=0):
+        for place, track in enumerate(self.root.findall("track"), first):
             track.set("id", str(place))
             for shape in track:
                 set_points(shape, points_of(shape))
@@ -112,6 +113,18 @@ def swap_two_ids(cvat):
     return [4, 5]
 
 
+def relabel_a_track(cvat):
+    cvat.tracks[4].set("label", "cyclist")
+    frames = [int(it.get("frame")) for it in cvat.tracks[4] if it.get("outside") == "0"]
+    return [frames[len(frames) // 2]]
+
+
+def rename_the_label(cvat):
+    for track in cvat.tracks.values():
+        track.set("label", "person")
+    return drag_a_corner(cvat)
+
+
 def redraw_twelve_frames(cvat):
     for frame in range(10, 22):
         cvat.change(1, frame, lambda points: points + 0.41)
@@ -123,6 +136,7 @@ def redraw_twelve_frames(cvat):
     [
         *(drag_a_corner, move_by_whole_pixels, delete_a_corner, hide_in_one_frame),
         *(delete_a_track, split_a_track, swap_two_ids, redraw_twelve_frames),
+        *(relabel_a_track, rename_the_label),
     ],
 )
 def test_edited_frames_are_used_with_the_one_outlined_before(exported, source, tmp_path, edit):
@@ -143,6 +157,26 @@ def test_without_seals_a_move_by_whole_pixels_is_guessed_aloud(exported, source,
     (cvat := Cvat(exported, sealed=False)).change(1, 7, lambda points: points + 30)
     assert [it.frame for it in read_outlines(cvat.export(tmp_path / "b.xml"), source)] == [7]
     assert "only a guess" in caplog.text
+
+
+def test_a_script_that_rounds_to_tenths_hides_no_edit(exported, source, tmp_path):
+    drag_a_corner(cvat := Cvat(exported))
+    for shape in cvat.root.iter("polygon"):
+        set_points(shape, points_of(shape).round(1))
+    assert [it.frame for it in read_outlines(cvat.export(tmp_path / "b.xml"), source)] == [17]
+
+
+def test_ids_come_back_from_the_later_task_of_a_project(exported, source, tmp_path):
+    ids = read_outlines(Cvat(exported).export(tmp_path / "b.xml", first=7), source)[0].ids
+    assert np.unique(ids).tolist() == [0, 1, 2, 3]
+
+
+def test_a_half_hidden_person_is_no_new_kind(tracked_pets):
+    whole = tracked_pets[0].ids
+    head = np.where((whole == 1) & (np.arange(576)[:, None] > 240), 0, whole)
+    masks = [each.ids > 0 for each in tracked_pets]
+    assert len(learn_shapes([Outline(whole, 0), Outline(head, 9)], masks).kinds) == 1
+    assert len(learn_shapes([Outline(head, 9)], masks).kinds) == 2
 
 
 def test_a_track_left_open_outlines_no_empty_ground(exported, source, tmp_path):
@@ -181,9 +215,9 @@ def test_a_correction_holds_in_the_result_and_in_the_next_round(exported, source
 CORNERS = some.lists(some.tuples(*[some.integers(0, 40)] * 2), min_size=4, max_size=12)
 
 
-@given(CORNERS, some.integers(1, 999), some.integers(0, 9), some.booleans())
-def test_a_seal_is_read_back_and_moves_no_pixel(corners, id, shapes, is_outlined):
-    seal = Seal(id, shapes, is_outlined)
+@given(CORNERS, some.integers(1, 99_999), some.text(), some.booleans())
+def test_a_seal_is_read_back_and_moves_no_pixel(corners, id, label, is_outlined):
+    seal = Seal.of(id, label, len(corners), is_outlined=is_outlined)
     numbers = [float(text) for text in sealed(corners, seal)]
     assert seal_of(numbers) == seal
     assert seal_of(np.ravel(corners).tolist()) is None

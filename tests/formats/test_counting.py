@@ -173,7 +173,9 @@ def test_a_zone_that_ends_at_the_edge_holds_those_whom_it_cuts(end):
     assert along_the_lower_edge(Counter(zones=zones)) == ["enter", "exit"]
 
 
-@pytest.mark.parametrize("line", [[(0, 299), (399, 299)], [(399, 299), (0, 299)]])
+@pytest.mark.parametrize(
+    "line", [[(0, 299), (399, 299)], [(399, 299), (0, 299)], [(0, 300), (400, 300)]]
+)
 def test_a_line_along_the_last_row_counts_those_who_leave_over_it(line):
     counter = Counter({"exit": line})
     for tracked in walk([(200, y) for y in range(250, 340, 5)]):

@@ -79,16 +79,26 @@ def test_many_stills_that_are_numbered_from_one(
         save_frames(tmp_path / images, tracked_pets, LATE)
     path = coco(tmp_path / file, rings, LATE)
     assert len(frames_of(read_outlines(path, source), tracked_pets)) == 8
-    if images:
-        assert frames_of(read_outlines(path, source, [13, 46]), tracked_pets) == [13, 46]
-    else:
-        with pytest.raises(VidbwError, match="says 13, but its outlines fit frame 24"):
-            read_outlines(path, source, [13])
+    assert frames_of(read_outlines(path, source, [13, 46]), tracked_pets) == [13, 46]
 
 
 def test_names_as_ffmpeg_numbers_them(tmp_path, source, tracked_pets, rings):
     path = coco(tmp_path / "a.json", rings, {f"{n + 1:04d}.png": n for n in (0, 20, 40)})
     assert frames_of(read_outlines(path, source), tracked_pets) == [0, 20, 40]
+    assert frames_of(read_outlines(path, source, [20]), tracked_pets) == [20]
+
+
+def test_a_clip_that_was_trimmed_since(tmp_path, rings, caplog):
+    ffmpeg("-i", PETS, "-ss", 1.5, "-frames:v", 60, clip := tmp_path / "a.mp4")
+    path = coco(tmp_path / "a.json", rings, {f"{n:04d}.png": n for n in range(0, 50, 10)})
+    assert [it.frame for it in read_outlines(path, vidbw.open_source(clip))] == [5, 15, 25]
+    assert "its frame 20 is frame 5" in caplog.text
+
+
+def test_another_recordings_picture_of_the_same_name(tmp_path, source, tracked_pets, rings):
+    save_frames(tmp_path / "images", tracked_pets, {"day1/20.jpg": 0, "day2/20.jpg": 20})
+    path = coco(tmp_path / "annotations/a.json", rings, {"20.jpg": 20})
+    assert frames_of(read_outlines(path, source), tracked_pets) == [20]
 
 
 def test_every_tenth_frame_numbered_in_a_row_is_refused(tmp_path, source, rings):

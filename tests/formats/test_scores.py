@@ -127,9 +127,11 @@ def test_distractors_excuse_boxes_as_in_trackeval(tmp_path, seed):
     assert ours.false_positives == CLEAR().eval_sequence(data)["CLR_FP"]
 
 
-@pytest.mark.parametrize(("ending", "has_labels"), [("7,5,0", False), ("7,1", True)])
+@pytest.mark.parametrize(
+    ("ending", "has_labels"), [("7,5,0", False), ("7,1", True), ("person", False)]
+)
 def test_places_on_the_ground_and_cvats_labels_are_no_classes(tmp_path, ending, has_labels):
-    (tmp_path / "gt.txt").write_text(f"1,1,5,5,10,20,1,{ending}\n")
+    (tmp_path / "gt.txt").write_text(f"1,1,5,5,10,20,1,{ending}\n1,2,50,5,10,20,1,1,1\n")
     if has_labels:
         (tmp_path / "labels.txt").write_text("mouse")
     assert evaluate_tracks(tmp_path / "gt.txt", tmp_path / "gt.txt").hota == 100

@@ -213,3 +213,18 @@ def test_other_formats_do_not_wait_for_the_tiff_libraries(tmp_path):
     )
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.png"], text=True)
     assert output.strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("kind", "stated"),
+    [
+        ("imagej", {"finterval": 2}),
+        ("imagej", {"fps": 0.5}),
+        ("ome", {"TimeIncrement": 2000, "TimeIncrementUnit": "ms"}),
+    ],
+)
+def test_a_stack_keeps_its_recorded_interval(tmp_path, kind, stated):
+    pages, path = np.zeros((5, 8, 8), np.uint8), tmp_path / "a.tif"
+    tifffile.imwrite(path, pages, metadata={"axes": "TYX"} | stated, **{kind: True})
+    assert [frame.time for frame in open_source(path).frames()] == [0, 2, 4, 6, 8]
+    assert open_source(path, MediaOptions(fps=10)).fps == 10

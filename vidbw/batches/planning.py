@@ -1,6 +1,5 @@
 """Turn a job file's entries into one task for each source."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +12,9 @@ from vidbw.batches.tasks import Target, Task
 from vidbw.errors import UsageError
 from vidbw.io.outputs import FRAME_MARK, Kind, kind_of
 from vidbw.jobs.plan import stem_of
+from vidbw.settings.base import PLACEHOLDER, is_per_input
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
-
-_PLACEHOLDER = re.compile(r"\{(stem|folder)\}")
 
 
 def tasks_of(entry: Entry, folder: Folder, own: Collection[str]) -> list[Task]:
@@ -29,9 +27,10 @@ def tasks_of(entry: Entry, folder: Folder, own: Collection[str]) -> list[Task]:
     if len(matches) > 1 and (saver := _model_saver(options, entry.line, folder)):
         tasks.append(saver)
         options = options.model_copy(update={"save_model": None})
-    shared = None if _has_placeholders(options) else _placed(options, folder, {})
+    _, later = options.shared_by_inputs() or (None, options)
+    shared = None if _has_placeholders(later) else _placed(later, folder, {})
     outputs = [(str(kind.path), kind.pattern) for kind in kinds]
-    for match in matches.values():
+    for place, match in enumerate(matches.values()):
         words = {"stem": stem_of(Path(match.path)), "folder": match.subfolder}
         if any(FRAME_MARK in word for word in words.values()):
             raise Fault(entry.line, f"{match.path}: its name holds {FRAME_MARK}. Rename it.")
@@ -39,7 +38,8 @@ def tasks_of(entry: Entry, folder: Folder, own: Collection[str]) -> list[Task]:
             Target(folder.absolute(_filled(path, words)), pattern and _filled(pattern, words))
             for path, pattern in outputs
         ]
-        placed = shared or _placed(options, folder, words)
+        own_options = later if place else options
+        placed = shared if shared and own_options is later else _placed(own_options, folder, words)
         tasks.append(_task(entry.line, match.path, targets, placed))
     return tasks
 
@@ -90,8 +90,7 @@ def _task(line: int, source: str, targets: list[Target], options: MediaOptions) 
 
 
 def _has_placeholders(options: MediaOptions) -> bool:
-    paths = options.paths("input") + options.paths("output")
-    return any(_PLACEHOLDER.search(str(path)) for path in paths)
+    return is_per_input(*options.paths("input"), *options.paths("output"))
 
 
 def _placed(options: MediaOptions, folder: Folder, words: dict[str, str]) -> MediaOptions:
@@ -100,7 +99,7 @@ def _placed(options: MediaOptions, folder: Folder, words: dict[str, str]) -> Med
 
 def _filled(template: str, words: dict[str, str]) -> str:
     """In one pass, and before the job file's folder is added: braces in names stay as they are."""
-    return _PLACEHOLDER.sub(lambda placeholder: words[placeholder[1]], template)
+    return PLACEHOLDER.sub(lambda placeholder: words[placeholder[1]], template)
 
 
 @contextmanager

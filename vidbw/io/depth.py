@@ -42,7 +42,7 @@ class Samples:
 
     def eight_bit(self, levels: Levels | None = None) -> Image.Image:
         """Scale between `levels`, or else those of the picture by itself."""
-        black, white = levels or _levels(*self.extremes(), self.full_scale)
+        black, white = levels or common_levels([self])
         if len(self.mode) >= 3 and self.values.dtype == np.uint16 and white == 65535:
             pixels = (self.values >> 8).astype(np.uint8)  # As Pillow reads other deep colour.
             return image_of(pixels, self.mode, self.profile)

@@ -155,6 +155,9 @@ class StackSource(PictureSource):
         self.path = path
         self._layout = layout
         super().__init__(path, options)
+        # Editors keep an interval that no longer holds, so the user's rate outranks it.
+        if layout.rate and "fps" not in options.model_fields_set:
+            self.fps, self.states_rate = layout.rate, True
 
     def count(self) -> int:
         return len(self._layout.pages)

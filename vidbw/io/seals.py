@@ -2,48 +2,61 @@
 
 CVAT keeps little of what it imports: it renumbers the tracks, overwrites their `source`, and drops
 attributes that the task does not declare. It does keep coordinates, to two decimals. Ours are
-whole, so the hundredths of a polygon's first four corners are free to hold eight digits. That moves
+whole, so the hundredths of a polygon's first six corners are free to hold twelve digits. That moves
 a corner by under a tenth of a pixel, and no pixel changes sides.
 """
 
 import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-IDS, COUNTS = 1000, 10
-"""A seal holds an id, and the number of shapes in the frame, modulo these."""
-_DIGITS = 8
+DIGITS = 12
+COUNTS = 10
+"""A frame's shapes are counted modulo this."""
 
 
 class Seal(NamedTuple):
+    """What a polygon was exported with, each cut to the digits that it has room for."""
+
     id: int
+    label: int
     shapes: int
+    """How many there were in its frame."""
     is_outlined: bool
-    """The user had outlined this frame."""
+    """The user had outlined its frame."""
+
+    @classmethod
+    def of(cls, id: int, label: str, shapes: int, *, is_outlined: bool) -> Self:
+        return cls(id % 100_000, label_code(label), shapes % COUNTS, is_outlined)
+
+
+def label_code(label: str) -> int:
+    return zlib.crc32(ascii(label).encode()) % 100
 
 
 def sealed(corners: ArrayLike, seal: Seal) -> list[str]:
-    """The coordinates of four or more whole corners as text, x and y by turns."""
+    """Whole corners as text, x and y by turns. If they are too few, the last is repeated."""
     whole = np.ravel(corners).tolist()
-    digits = _digits(whole, Seal(seal.id % IDS, seal.shapes % COUNTS, seal.is_outlined))
-    return [*map("{}.0{}".format, whole, digits), *map(str, whole[_DIGITS:])]
+    whole += whole[-2:] * ((DIGITS - len(whole)) // 2)
+    return [*map("{}.0{}".format, whole, _digits(whole, seal)), *map(str, whole[DIGITS:])]
 
 
 def seal_of(coordinates: Sequence[float]) -> Seal | None:
     """A polygon's seal, or None if it has none or was changed since."""
     parts = [divmod(round(100 * number), 100) for number in coordinates]
-    digits = "".join(str(part) for _, part in parts[:_DIGITS])
-    if len(parts) < _DIGITS or len(digits) > _DIGITS or any(part for _, part in parts[_DIGITS:]):
+    digits = "".join(str(part) for _, part in parts[:DIGITS])
+    if len(parts) < DIGITS or len(digits) > DIGITS or any(part for _, part in parts[DIGITS:]):
         return None
     whole = [number for number, _ in parts]
-    seals = (Seal(int(digits[:3]), int(digits[3]), outlined) for outlined in (False, True))
+    seals = (Seal(int(digits[:5]), int(digits[5:7]), int(digits[7]), it) for it in (False, True))
     return next((seal for seal in seals if _digits(whole, seal) == digits), None)
 
 
 def _digits(whole: list[int], seal: Seal) -> str:
+    content = f"{seal.id:05}{seal.label:02}{seal.shapes}"
     # Never all zero, as the hundredths of whole coordinates are.
-    checksum = zlib.crc32(f"{whole} {seal.id} {seal.shapes} {seal.is_outlined:d}".encode()) % 9999
-    return f"{seal.id:03}{seal.shapes}{checksum + 1:04}"
+    checksum = zlib.crc32(f"{whole} {content} {seal.is_outlined:d}".encode()) % 9999 + 1
+    return f"{content}{checksum:04}"

@@ -7,16 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Frame, Pixels
-from vidbw.io.depth import Samples, common_levels
+from vidbw.frames import Frame
 from vidbw.io.picture_sources import FolderSource, StackSource
 from vidbw.io.source import Source as Source
 from vidbw.io.stills import (
     RAW_SUFFIXES,
     STILL_SUFFIXES,
     is_animation,
-    read_picture,
-    shown,
+    read_still,
     tiff_layout,
 )
 from vidbw.io.video_source import VideoSource
@@ -25,8 +23,13 @@ from vidbw.settings.media import MediaOptions
 log = logging.getLogger("vidbw")
 
 
-def open_source(path: Path | str, options: MediaOptions | None = None) -> Source:
-    """Look at a source, and refuse it now if it cannot be read or the range is empty."""
+def open_source(
+    path: Path | str, options: MediaOptions | None = None, *, is_timed: bool = True
+) -> Source:
+    """Look at a source, and refuse it now if it cannot be read or the range is empty.
+
+    If the work `is_timed` and the rate can only be assumed, that is said.
+    """
     options = options or MediaOptions()
     try:
         source = _source(Path(path), options)
@@ -34,7 +37,7 @@ def open_source(path: Path | str, options: MediaOptions | None = None) -> Source
         raise VidbwError(f"{path}: no such file or folder.") from None
     except OSError as error:
         raise VidbwError(f"{path}: cannot be read: {error.strerror}") from error
-    if not source.states_rate and "fps" not in options.model_fields_set:
+    if is_timed and not source.states_rate and "fps" not in options.model_fields_set:
         # Pictures have no rate to get wrong, but a camera's stream had one.
         level = logging.WARNING if isinstance(source, VideoSource) else logging.INFO
         message = "%s: it states no frame rate, so %.4g a second is assumed. Set it with --fps."
@@ -95,7 +98,7 @@ class StillSource(Source):
     is_still = True
 
     def __init__(self, path: Path, options: MediaOptions) -> None:
-        self._unread = [read_as_frame(path)]
+        self._unread = [read_still(path)]
         height, width = self._unread[0].shape[:2]
         super().__init__(path, (width, height), options.fps, options)
 
@@ -104,10 +107,4 @@ class StillSource(Source):
 
     def _read(self, start: int, end: int | None) -> Generator[Frame, None, None]:
         if start == 0:
-            yield Frame(self._unread.pop() if self._unread else read_as_frame(self.path))
-
-
-def read_as_frame(path: Path) -> Pixels:
-    """Show a picture as it would be in a clip of one frame."""
-    picture, _ = read_picture(path)
-    return shown(picture, common_levels([picture]) if isinstance(picture, Samples) else None)
+            yield Frame(self._unread.pop() if self._unread else read_still(self.path))

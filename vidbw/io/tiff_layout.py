@@ -2,8 +2,10 @@
 
 import logging
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ _NOT_A_FRAME = tifffile.FILETYPE.REDUCEDIMAGE | tifffile.FILETYPE.MASK
 _THUMBNAIL = 0.6
 """A page with no more than this share of the largest one's sides is a reduced copy."""
 _MOST_CHANNELS = 4
+_SECONDS = {"ms": 0.001, "msec": 0.001, "s": 1, "sec": 1, "min": 60, "h": 3600, "hr": 3600}
 
 # We report damage ourselves, and without a handler Python would print these too.
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
@@ -31,13 +34,28 @@ class Layout:
     """How many channels, slices and positions there are, of which a frame is the first."""
     is_cut_short: bool = False
     is_camera_raw: bool = False
+    rate: float | None = None
+    """Frames a second, if the interval between them is recorded."""
 
 
 def read_layout(path: Path) -> Layout:
     with tifffile.TiffFile(path, **ONE_FILE) as tiff:
         if _is_camera_raw(tiff):
             return Layout([0], is_camera_raw=True)
-        return _imagej(tiff) or _described(tiff) or _page_by_page(tiff)
+        layout = _imagej(tiff) or _described(tiff) or _page_by_page(tiff)
+        return replace(layout, rate=_rate(tiff)) if len(layout.pages) > 1 else layout
+
+
+def _rate(tiff: tifffile.TiffFile) -> float | None:
+    stated = tiff.imagej_metadata or {}
+    interval, unit = stated.get("finterval"), stated.get("tunit", "s")
+    if tiff.is_ome:
+        found = dict(re.findall(r' (TimeIncrement(?:Unit)?)="([^"]*)"', tiff.ome_metadata or ""))
+        interval, unit = found.get("TimeIncrement"), found.get("TimeIncrementUnit", "s")
+    with suppress(TypeError, ValueError, KeyError, ZeroDivisionError):
+        rate = 1 / (float(str(interval)) * _SECONDS[unit]) if interval else float(stated["fps"])
+        return rate if 0 < rate < math.inf else None
+    return None
 
 
 def _is_camera_raw(tiff: tifffile.TiffFile) -> bool:

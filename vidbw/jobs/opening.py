@@ -12,17 +12,19 @@ from vidbw.settings.track import OutlineOptions
 
 def opened_source(job: Job[MediaOptions]) -> Source:
     """Open a job's source, and warn of the settings that can do nothing to it."""
-    options, source = job.options, open_source(job.source, job.options)
+    options = job.options
     kinds = [kind_of(output) for output in job.outputs]
     contents = {kind.content for kind in kinds}
     has_people = isinstance(options, OutlineOptions) and bool(options.outlines or options.model)
+    is_timed = has_people or "video" in contents or options.has_timed_range
+    source = open_source(job.source, options, is_timed=is_timed)
     use = Use(
         suffixes=frozenset(kind.suffix for kind in kinds),
         makes_pixels=not contents.isdisjoint(("video", "still")),
         makes_curves="curves" in contents,
         is_still=source.is_still,
         has_own_rate=source.states_rate,
-        is_timed=has_people or "video" in contents or options.has_timed_range,
+        is_timed=is_timed,
         has_people=has_people,
         has_model=bool(getattr(options, "model", None)),
     )

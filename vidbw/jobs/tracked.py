@@ -49,11 +49,9 @@ def prepared_tracker(
     else:
         examples = [(f.pixels, o) for o in outlines for f in source.frames(o.frame, o.frame + 1)]
     try:
-        samples = learning_samples(source)
         if not (options.trust_outlines or source.is_still):
-            refuse_bare_ground(examples, samples)
-        model = learn_tracker(examples, samples, ignore)
-        del samples
+            refuse_bare_ground(examples, source.frames)
+        model = learn_tracker(examples, learning_samples(source), ignore)
     except VidbwError as error:
         raise VidbwError(f"{source.path}: {error}") from error
     _return_freed_memory()

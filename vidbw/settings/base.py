@@ -6,6 +6,7 @@ control and reference entry. For each command, `...Settings` holds what the algo
 """
 
 import difflib
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from vidbw.errors import UsageError
 
 Role: TypeAlias = Literal["input", "output"]
+
+PLACEHOLDER = re.compile(r"\{(stem|folder)\}")
 
 InputPath: TypeAlias = Annotated[Path, "input"]
 """A file that a job reads besides its source."""
@@ -84,7 +87,7 @@ class JobOptions(Settings):
 
 
 def is_per_input(*paths: Path) -> bool:
-    return any("{stem}" in str(path) for path in paths)
+    return any(PLACEHOLDER.search(str(path)) for path in paths)
 
 
 @cache

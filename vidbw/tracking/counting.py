@@ -127,8 +127,10 @@ class Line:
     def reach_edges(self, size: np.ndarray, margin: float) -> None:
         """Prolong the ends that stop just short of the edge, along which cut-off people walk."""
         path = np.array(self.points)
+        if size[1] - 1 < path[:, 1].min() <= size[1]:  # It lies along the edge, below any feet.
+            path[:, 1] = size[1] - 1
         for end, inner in (0, path[1:]), (-1, path[-2::-1]):
-            heading = next(step for step in path[end] - inner if step.any())
+            heading = next((step for step in path[end] - inner if step.any()), np.ones(2))
             further = path[end] + margin * heading / np.hypot(*heading)
             if ((further < 0) | (further > size)).any():
                 path[end] = further
@@ -186,7 +188,13 @@ class Zone:
         middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
         corners = np.where(corners < np.minimum(margin, middle), np.minimum(corners, 0), corners)
         is_far = corners > np.maximum(size - margin, middle)
-        self._contour = np.where(is_far, np.maximum(corners, size), corners).astype(np.float32)
+        corners = np.where(is_far, np.maximum(corners, size), corners)
+        # A side along the edge is no border of the zone: someone who stands on it is well inside.
+        contour = []
+        for start, end in zip(corners, np.roll(corners, -1, axis=0), strict=True):
+            outwards = size * ((np.minimum(start, end) >= size) * 1 - (np.maximum(start, end) <= 0))
+            contour += [start, start + outwards, end + outwards]
+        self._contour = np.array(contour, np.float32)
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
         depth = _depth(self._contour, step.point)

@@ -1,7 +1,6 @@
 """Check outlines against the footage: is something there, and does another frame fit far better?
 
-A frame is judged alone, with no background model, so people who never move and cameras that do
-make no difference. `benchmarks/outline_check.py` measures how often the verdicts are wrong.
+`benchmarks/outline_check.py` measures how often the verdicts are wrong.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -11,14 +10,14 @@ import cv2
 import numpy as np
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Frame, Mask, Pixels
+from vidbw.frames import Floats, Frame, Mask, Pixels
 from vidbw.outlines import Outline
-from vidbw.tracking.segmentation.imaging import resized, resized_mask, softened
+from vidbw.tracking.segmentation.imaging import softened
 
 Reader: TypeAlias = Callable[[int, int], Iterable[Frame]]
 """Gives the frames from the first number up to the second, which is excluded."""
 
-NOTHING, WEAK, CLEAR = 0.15, 0.5, 0.8
+POOR, WEAK, CLEAR = 0.3, 0.5, 0.8
 """Scores. Plain ground is near 0, a box round a person near 0.7, and a close outline over 1."""
 
 NEAR, FAR, FURTHEST = 2, 250, 2500
@@ -27,15 +26,24 @@ NEAR, FAR, FURTHEST = 2, 250, 2500
 IF_RIGHT = "If they are right, add --trust-outlines."
 
 # How much better another frame must fit. Among many, one fits well by chance.
-_DOUBTFUL_RATIO, _NEAR_RATIO, _FAR_RATIO, _GAP = 1.5, 1.7, 2.2, 0.45
-_POINTS = 500
+_DOUBTFUL_RATIO, _PLAIN_RATIO, _PLAIN_GAP = 1.5, 1.8, 0.6
+_LEAST_FOREGROUND = 0.06
+_POINTS, _POINTS_KEPT, _BACKGROUND_FRAMES = 500, 200, 32
 _CHANCE = 0.35
 
 
 class Fit(NamedTuple):
     score: float
+    """By the frame alone, so it also serves people who never move and cameras that do."""
     contrast: float
     """The mean step in grey levels across the border."""
+    foreground: float = 0.0
+    """The share of the inside that differs from the background."""
+    foreground_around: float = 0.0
+
+    @property
+    def total(self) -> float:
+        return self.score + self.foreground - self.foreground_around
 
 
 Fits: TypeAlias = dict[int, Fit]
@@ -43,10 +51,10 @@ Fits: TypeAlias = dict[int, Fit]
 
 
 class OutlineFit:
-    """How well a picture agrees with a mask. It reads a fixed number of pixels at any size.
+    """How well pictures agree with a mask. It reads a fixed number of pixels at any size.
 
-    Two cues are added: edges that run along the mask's border, which tell a close outline's exact
-    frame, and colours inside that differ from those around, which also serve boxes.
+    The score adds two cues: edges that run along the mask's border, which tell a close outline's
+    very frame, and colours inside that differ from those around, which also serve boxes.
     """
 
     def __init__(self, mask: Mask) -> None:
@@ -67,32 +75,43 @@ class OutlineFit:
         ]
         points = np.rint(groups).astype(int).clip(0, np.subtract(mask.shape, 1))
         self._rows, self._columns = points[..., 0], points[..., 1]
+        self._fits: Fits = {}
+        self._kept: list[Pixels] = []
 
-    def __call__(self, pixels: Pixels) -> Fit:
+    def of(self, pixels: Pixels) -> Fit:
+        """The fit to one picture, which tells nothing of the foreground."""
+        return _fit(self._values(pixels))
+
+    def add(self, frame: Frame) -> None:
+        values = self._values(frame.pixels)
+        self._fits[frame.number] = _fit(values)
+        self._kept.append(values[:2, :_POINTS_KEPT].clip(0, 255).astype(np.uint8))
+
+    def fits(self) -> Fits:
+        """The fits to the frames that were added, against their median as the background."""
+        if not self._kept:
+            return {}
+        background = np.median(self._kept[:: len(self._kept) // _BACKGROUND_FRAMES + 1], axis=0)
+        changes = (np.abs(values - background).max(axis=2) for values in self._kept)
+        shares = (((change - 10) / 20).clip(0, 1).mean(axis=1).tolist() for change in changes)
+        return {
+            number: Fit(fit.score, fit.contrast, *share)
+            for (number, fit), share in zip(self._fits.items(), shares, strict=True)
+        }
+
+    def _values(self, pixels: Pixels) -> Floats:
         values = np.atleast_3d(pixels)[self._rows, self._columns].astype(np.float32)
         # Dark and hazy footage is stretched to the usual contrast.
         tones = np.sort(values[2], axis=None)
         low, high = tones[len(tones) // 100], tones[-len(tones) // 100]
-        values = (values - low) * np.clip(200 / (high - low + 1), 1, 8)
-
-        contrasts = np.abs(values[3::2] - values[4::2]).max(axis=2)
-        across, along = np.minimum(contrasts, 64).mean(axis=1)
-        light = values[:2].mean(axis=2, keepdims=True)
-        hues = ((values[:2] - light)[..., ::2] / 24).round().clip(-3, 3) + 3
-        bins = (light[..., 0].clip(0, 255) // 16 + hues @ (16, 112)[: hues.shape[2]]).astype(int)
-        inside, around = (np.bincount(part, minlength=16 * 49) / _POINTS for part in bins)
-        hellinger = np.sqrt(max(0, 1 - np.sqrt(inside * around).sum()))
-        score = (across - along) / (across + along + 8) + 2 * hellinger - _CHANCE
-        return Fit(float(score), float(across))
+        return np.asarray((values - low) * np.clip(200 / (high - low + 1), 1, 8))
 
 
 def fits_around(outlines: Sequence[Outline], read: Reader) -> list[Fits]:
     """Each outline's fit to its frame and to others: the worse it fits, the further they reach."""
     fits = fits_within(outlines, read, [NEAR] * len(outlines))
-    own = [
-        found.get(it.frame, Fit(CLEAR, 0)).score for it, found in zip(outlines, fits, strict=True)
-    ]
-    doubtful = [place for place, fit in enumerate(own) if fit < CLEAR]
+    own = [f.get(it.frame, Fit(CLEAR, 0)).score for it, f in zip(outlines, fits, strict=True)]
+    doubtful = [place for place, score in enumerate(own) if score < CLEAR]
     reaches = [FURTHEST if own[place] < WEAK else FAR for place in doubtful]
     further = fits_within([outlines[place] for place in doubtful], read, reaches)
     for place, found in zip(doubtful, further, strict=True):
@@ -107,67 +126,77 @@ def fits_within(outlines: Sequence[Outline], read: Reader, reaches: Sequence[int
         for outline, reach in zip(outlines, reaches, strict=True)
     ]
     measures = [OutlineFit(outline.ids > 0) for outline in outlines]
-    fits: list[Fits] = [{} for _ in outlines]
     done = 0
     for start, stop in sorted((span.start, span.stop) for span in spans):
         for frame in read(max(start, done), stop):
-            for span, measure, found in zip(spans, measures, fits, strict=True):
+            for span, measure in zip(spans, measures, strict=True):
                 if frame.number in span:
-                    found[frame.number] = measure(frame.pixels)
+                    measure.add(frame)
         done = max(done, stop)
-    return fits
+    return [measure.fits() for measure in measures]
 
 
 def better_frame(fits: Fits, frame: int) -> int | None:
     """The frame that an outline plainly belongs to, if that is not `frame`."""
-    plain = (
-        other
-        for other in _rivals(fits, frame)
-        if fits[other].score > fits[frame].score + _GAP
-        and fits[other].score
-        > fits[frame].score * (_NEAR_RATIO if abs(other - frame) <= NEAR else _FAR_RATIO)
-    )
-    return next(plain, None)
+    for other in _rivals(fits, frame):
+        if fits[other].total > max(
+            _PLAIN_RATIO * fits[frame].total, fits[frame].total + _PLAIN_GAP
+        ):
+            return other
+    return None
 
 
 def doubt(fits: Fits, frame: int) -> str | None:
     """Words for an outline that is suspect, though not plainly of another frame."""
     if rivals := _rivals(fits, frame):
         return f"the outlines of frame {frame} fit frame {rivals[0]} better; check which it is"
-    if frame in fits and fits[frame].score < 2 * NOTHING:
+    if (own := fits.get(frame)) and own.total < (
+        WEAK if own.foreground < _LEAST_FOREGROUND else POOR
+    ):
         return f"little in frame {frame} stands out under its outlines; check that it is the frame"
     return None
 
 
-def _rivals(fits: Fits, frame: int) -> list[int]:
-    """The frames that fit much better than this one, the best first."""
-    if (own := fits.get(frame)) is None:
-        return []
-    least = max(WEAK, _DOUBTFUL_RATIO * own.score)
-    rivals = [n for n, fit in fits.items() if fit.score > least and fit.contrast > own.contrast]
-    return sorted(rivals, key=lambda n: fits[n].score * fits[n].contrast, reverse=True)
+def is_on_ground(fits: Fits, frame: int) -> bool:
+    """Whether nothing stands out under an outline, and its place looks as it always does."""
+    own = fits.get(frame)
+    return own is not None and own.score < POOR and own.foreground < _LEAST_FOREGROUND
 
 
-def refuse_bare_ground(
-    examples: Sequence[tuple[Pixels, Outline]], samples: Sequence[Frame]
-) -> None:
+def refuse_bare_ground(examples: Sequence[tuple[Pixels, Outline]], read: Reader) -> None:
     """Outlines of other footage fit no frame at all, and would teach that the ground moves."""
-    for pixels, outline in examples:
-        if is_on_ground(pixels, outline.ids > 0, samples):
+    masks = ((pixels, outline, outline.ids > 0) for pixels, outline in examples)
+    poor = [
+        it for pixels, it, mask in masks if mask.any() and OutlineFit(mask).of(pixels).score < POOR
+    ]
+    for outline, fits in zip(poor, fits_within(poor, read, [FURTHEST] * len(poor)), strict=True):
+        if is_on_ground(fits, outline.frame):
             raise VidbwError(
                 f"frame {outline.frame} shows only the ground under its outlines.\n"
                 f"They were drawn on another frame, or on other footage. {IF_RIGHT}"
             )
 
 
-def is_on_ground(pixels: Pixels, mask: Mask, samples: Sequence[Frame]) -> bool:
-    """Whether nothing stands out under a mask, and its place looks as it always does."""
-    if not samples or not mask.any() or OutlineFit(mask)(pixels).score >= NOTHING:
-        return False
-    size = samples[0].pixels.shape
-    fit = OutlineFit(resized_mask(mask, size))
-    usual = np.median([fit(sample.pixels).score for sample in samples])
-    return bool(fit(resized(pixels, size)).score < usual + NOTHING)
+def _rivals(fits: Fits, frame: int) -> list[int]:
+    """The frames that fit much better than this one, the best first."""
+    if (own := fits.get(frame)) is None:
+        return []
+    least = max(WEAK, _DOUBTFUL_RATIO * own.total)
+    # Where someone has stood for long, their absence is foreground, but has a weaker border.
+    rivals = [n for n, fit in fits.items() if fit.total > least and fit.contrast > own.contrast]
+    return sorted(rivals, key=lambda n: fits[n].total * fits[n].contrast, reverse=True)
+
+
+def _fit(values: Floats) -> Fit:
+    contrasts = np.abs(values[3::2] - values[4::2]).max(axis=2)
+    across, along = np.minimum(contrasts, 64).mean(axis=1)
+    light = values[:2].mean(axis=2, keepdims=True)
+    hues = ((values[:2] - light)[..., ::2] / 24).round().clip(-3, 3) + 3
+    bins = (light[..., 0].clip(0, 255) // 16 + hues @ (16, 112)[: hues.shape[2]]).astype(int)
+    inside, around = (np.bincount(part, minlength=16 * 49) / _POINTS for part in bins)
+    hellinger = np.sqrt(max(0, 1 - np.sqrt(inside * around).sum()))
+    score = (across - along) / (across + along + 8) + 2 * hellinger - _CHANCE
+    return Fit(float(score), float(across))
 
 
 def _some_points(mask: Mask) -> np.ndarray:

@@ -90,7 +90,7 @@ def _track_stored(
     ]
     examples = [_example(outline, read(outline.frame, outline.frame + 1)) for outline in outlines]
     if not is_trusted:
-        _check(examples, samples, read)
+        _check(examples, read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
     tracker.trace_outlined(read, numbers[0])
@@ -116,7 +116,7 @@ def _track_stream(
         return [frame for frame in held if start <= frame.number < end]
 
     if not is_trusted:
-        _check(examples, samples, read)
+        _check(examples, read)
     tracker = Tracker(_learned(examples, samples, ignore, model), outlines)
     del samples
     tracker.trace_outlined(read, held[0].number)
@@ -152,7 +152,7 @@ def _warm_up(stream: Iterator[Frame], outlined: int) -> tuple[deque[Frame], list
     return held, samples
 
 
-def _check(examples: list[tuple[Pixels, Outline]], samples: list[Frame], read: Reader) -> None:
+def _check(examples: list[tuple[Pixels, Outline]], read: Reader) -> None:
     outlines = [outline for _, outline in examples]
     for outline, fits in zip(outlines, fits_around(outlines, read), strict=True):
         if (better := better_frame(fits, outline.frame)) is not None:
@@ -162,7 +162,7 @@ def _check(examples: list[tuple[Pixels, Outline]], samples: list[Frame], read: R
             )
         if words := doubt(fits, outline.frame):
             logging.getLogger("vidbw").warning("%s", words)
-    refuse_bare_ground(examples, samples)
+    refuse_bare_ground(examples, read)
 
 
 def _learned(

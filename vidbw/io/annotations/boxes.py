@@ -43,7 +43,8 @@ def read_truth(path: Path) -> Truth:
     table = _table(path)
     flagged, classes = table[:, 6] != 0, table[:, 7]
     # CVAT writes the user's own classes in that column, and lists them in labels.txt.
-    if np.isin(classes, _CLASSES).all() and not path.with_name("labels.txt").exists():
+    is_mot16 = np.isin(classes, _CLASSES).all() and _PEDESTRIAN in classes
+    if is_mot16 and not path.with_name("labels.txt").exists():
         flagged &= classes == _PEDESTRIAN
         return Truth(table[:, :6], flagged, np.isin(classes, _DISTRACTORS))
     return Truth(table[:, :6], flagged, np.zeros_like(flagged))
@@ -79,9 +80,7 @@ def _mot_rows(path: Path) -> list[list[float]]:
         text = line.replace(",", ".") if re.search(r"[;\t]", line.strip()) else line
         cells = re.split(r"\s*[,;]\s*|\s+", text.replace('"', "").strip().rstrip(",;"))
         try:
-            values = [
-                float(cell) for cell in cells[: 8 if len(cells) < 10 else 7]
-            ]  # Ten end in x, y, z.
+            values = [float(cell) for cell in cells[:7]]
         except ValueError:
             values = []
         if len(values) < 6 or not all(map(math.isfinite, values)) or min(values[4:6]) < 0:
@@ -89,8 +88,14 @@ def _mot_rows(path: Path) -> list[list[float]]:
                 f"line {number} is not MOTChallenge text: {line[:40]!r}. "
                 f"Each line is {_COLUMNS} in UTF-8, with no header."
             )
-        frame, id, left, top, width, height, *more = values
+        frame, id, left, top, width, height, *flag = values
         if frame < 1 or frame % 1 or id % 1:
             raise Fault(f"line {number}: frames are whole and count from 1, and ids are whole.")
-        rows.append([frame - 1, id, left - 1, top - 1, width, height, *more, *(1, 0)[len(more) :]])
+        # With ten cells, the last three are a place on the ground.
+        kind = (
+            float(cells[7])
+            if len(cells) in (8, 9) and re.fullmatch(r"[0-9]+\.?0*", cells[7])
+            else 0
+        )
+        rows.append([frame - 1, id, left - 1, top - 1, width, height, *(flag or [1]), kind])
     return rows

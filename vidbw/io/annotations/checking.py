@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, TypeAlias
@@ -13,7 +12,6 @@ from vidbw.outlines import Outline
 from vidbw.tracking.outline_fit import (
     FURTHEST,
     IF_RIGHT,
-    NEAR,
     WEAK,
     Fits,
     better_frame,
@@ -26,82 +24,74 @@ Clue: TypeAlias = Literal["flag", "file", "picture", "name"]
 """What told the frames: `--frame`, numbers in the file, its pictures, or their names."""
 
 _CLAIMS: dict[Clue, str] = {
-    "flag": "--frame says {frame}",
-    "file": "it says frame {frame}",
-    "picture": "its picture shows frame {frame}",
-    "name": "its name says frame {frame}",
+    "flag": "--frame says",
+    "file": "it says frame",
+    "picture": "its picture shows frame",
+    "name": "its name says frame",
 }
 
-log = logging.getLogger("vidbw")
+
+class Misplaced(Fault):
+    """Outlines are not in the frame that they claim. The file may number frames its own way."""
 
 
-def checked(
-    outlines: list[Outline], clue: Clue, path: Path, source: Source, *, trust: bool
-) -> list[Outline]:
-    """Return the outlines, on the frames that they show, or refuse them.
-
-    They are renumbered only where a file's own numbering plainly begins elsewhere. With `trust`,
-    that is at most by the one that ffmpeg adds to names.
-    """
-    if source.is_still or (trust and clue != "name"):
-        return outlines
-    near = [NEAR] * len(outlines)
-    fits = (
-        fits_within(outlines, source.frames, near)
-        if trust
-        else fits_around(outlines, source.frames)
-    )
-    shift = -1 if clue == "name" and _counts_from_one(outlines, fits) else 0
-    if trust:
-        return [replace(outline, frame=outline.frame + shift) for outline in outlines]
-    if len(outlines) > 1 and clue in ("name", "file") and _any_misplaced(outlines, fits, shift):
-        wide = fits_within(outlines, source.frames, [FURTHEST] * len(outlines))
-        if (common := _common_shift(outlines, wide)) is not None:
-            fits, shift = wide, common
-    for outline, found in zip(outlines, fits, strict=True):
-        if (better := better_frame(found, outline.frame + shift)) is not None:
+def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: Source) -> None:
+    """Refuse outlines that plainly belong to other frames, and warn of those that may."""
+    if source.is_still:
+        return
+    pairs = list(zip(outlines, fits_around(outlines, source.frames), strict=True))
+    for outline, fits in pairs:
+        if outline.frame not in fits:
+            raise missing_frame(outline.frame, source)
+        if (better := better_frame(fits, outline.frame)) is not None:
             advice = "Say which with --frame N; frames count from 0."
             if len(outlines) > 1 or clue in ("flag", "picture"):
                 advice = f"Frames count from 0. Check that it was made on {source.path}."
-            claim = _CLAIMS[clue].format(frame=outline.frame)
-            raise Fault(f"{claim}, but its outlines fit frame {better}.\n{advice} {IF_RIGHT}")
-        if words := doubt(found, outline.frame + shift):
-            log.warning("%s: %s", path, words)
-    if shift:
-        log.log(
-            logging.INFO if shift == -1 else logging.WARNING,
-            "%s: by the fit of its outlines, its frame %d is frame %d of %s",
-            *(path, outlines[0].frame, outlines[0].frame + shift, source.path),
-        )
-    return [replace(outline, frame=outline.frame + shift) for outline in outlines]
+            raise Misplaced(
+                f"{_CLAIMS[clue]} {outline.frame}, but its outlines fit frame {better}.\n"
+                f"{advice} {IF_RIGHT}"
+            )
+    for outline, fits in pairs:
+        if words := doubt(fits, outline.frame):
+            logging.getLogger("vidbw").warning("%s: %s", path, words)
 
 
-def _counts_from_one(outlines: Sequence[Outline], fits: Sequence[Fits]) -> bool:
-    """ffmpeg does, in the names of the frames that it saves. More outlines need less proof."""
-    named, before = (_mean_fit(outlines, fits, shift) for shift in (0, -1))
-    if named is None or before is None:
-        return before is not None
-    return before > max(WEAK, named * (1 + 0.1 / len(outlines) ** 0.5))
-
-
-def _common_shift(outlines: Sequence[Outline], fits: Sequence[Fits]) -> int | None:
-    """The one shift that puts every outline in its place, as in a clip that was cut since."""
-    shifts = (frame - outlines[0].frame for frame in fits[0])
-    best = max(shifts, key=lambda shift: _mean_fit(outlines, fits, shift) or 0, default=0)
-    if _any_misplaced(outlines, fits, best):
-        return None
-    worst = min(found[it.frame + best].score for it, found in zip(outlines, fits, strict=True))
-    return best if worst > 0.8 * WEAK and (_mean_fit(outlines, fits, best) or 0) > WEAK else None
-
-
-def _any_misplaced(outlines: Sequence[Outline], fits: Sequence[Fits], shift: int) -> bool:
-    return any(
-        outline.frame + shift not in found or better_frame(found, outline.frame + shift) is not None
-        for outline, found in zip(outlines, fits, strict=True)
+def missing_frame(number: int, source: Source) -> Fault:
+    if number < source.count():
+        return Fault(f"frame {number} of {source.path} is damaged. Outline another.")
+    return Misplaced(
+        f"frame {number} is past the end of {source.path}, whose last is {source.count() - 1}. "
+        "Give the right --frame; they count from 0."
     )
 
 
-def _mean_fit(outlines: Sequence[Outline], fits: Sequence[Fits], shift: int) -> float | None:
-    """None if the shift takes an outline out of the footage."""
-    shifted = [found.get(it.frame + shift) for it, found in zip(outlines, fits, strict=True)]
-    return None if None in shifted else fmean(fit.score for fit in shifted if fit)
+def counts_from_one(outlines: Sequence[Outline], source: Source) -> bool:
+    """ffmpeg does, in the names of the frames that it saves. More outlines need less proof."""
+    fits = fits_within(outlines, source.frames, [1] * len(outlines))
+    named, before = (_shifted(outlines, fits, shift) for shift in (0, -1))
+    if len(before) < len(outlines) or len(named) < len(outlines):
+        return len(before) == len(outlines)
+    named_score, score = (fmean(f[n].score for n, f in pairs) for pairs in (named, before))
+    return score > max(WEAK, named_score * (1 + 0.1 / len(outlines) ** 0.5))
+
+
+def common_shift(outlines: Sequence[Outline], source: Source) -> int:
+    """The one shift that puts the outlines in their places, as in a clip trimmed since; or 0."""
+    fits = fits_within(outlines, source.frames, [FURTHEST] * len(outlines))
+    shifts = {n - it.frame for it, found in zip(outlines, fits, strict=True) for n in found}
+
+    def merit(shift: int) -> float:
+        """Outlines that the shift takes out of the footage count for nothing."""
+        return sum(found[n].total - WEAK for n, found in _shifted(outlines, fits, shift))
+
+    best = max(sorted(shifts), key=merit, default=0)
+    placed = _shifted(outlines, fits, best)
+    is_sound = all(better_frame(f, n) is None and f[n].total > WEAK for n, f in placed)
+    return best if is_sound and len(placed) >= max(2, len(outlines) / 3) else 0
+
+
+def _shifted(
+    outlines: Sequence[Outline], fits: Sequence[Fits], shift: int
+) -> list[tuple[int, Fits]]:
+    pairs = ((it.frame + shift, found) for it, found in zip(outlines, fits, strict=True))
+    return [(number, found) for number, found in pairs if number in found]

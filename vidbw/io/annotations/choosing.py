@@ -3,19 +3,23 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
+import numpy as np
+
 from vidbw.errors import VidbwError
 from vidbw.frames import Pixels
-from vidbw.io.annotations.checking import Clue
-from vidbw.io.annotations.corrections import corrected_sheets, is_export
+from vidbw.io.annotations.checking import Clue, Misplaced
+from vidbw.io.annotations.corrections import Export, is_export
 from vidbw.io.annotations.documents import Fault, some_of
 from vidbw.io.annotations.images import ReadImage, images_of
 from vidbw.io.annotations.locating import frames_showing, likest_pictures, other_frame_shown
 from vidbw.io.annotations.sheets import Sheet, Size, frame_in_name
 from vidbw.io.source import Source, spread
 from vidbw.io.sources import pictures_in
+from vidbw.outlines import Outline
 
 MOST_FRAMES = 8
 """Taken from one file, unless they are corrections or `--frame` asks for more."""
@@ -53,15 +57,44 @@ def check_size(size: Size | None, source: Source) -> None:
         )
 
 
-def place_sheets(
-    sheets: list[Sheet], path: Path, source: Source, frames: Sequence[int]
-) -> tuple[Sequence[tuple[int | None, Sheet]], Clue]:
-    """Pair sheets with their frames, and tell how. Only a lone sheet may have None for a frame."""
+@dataclass(frozen=True)
+class Claims:
+    """The frames that a file's sheets are said to show."""
+
+    sheets: dict[int, Sheet]
+    clue: Clue
+    most: int = MOST_FRAMES
+
+    def chosen(self, frames: Sequence[int] = ()) -> dict[int, Sheet]:
+        """The sheets of these frames, or else an even spread."""
+        for frame in set(frames) - self.sheets.keys():
+            nearest = min(self.sheets, key=lambda number: abs(number - frame))
+            raise Misplaced(f"it has no outlines for frame {frame}; the nearest are in {nearest}.")
+        return {n: self.sheets[n] for n in frames or _at_most(self.most, sorted(self.sheets))}
+
+    def outlines(self, size: Size) -> list[Outline]:
+        """Of a few sheets, by which to judge the numbering."""
+        few = _at_most(MOST_FRAMES, sorted(self.sheets))
+        return [Outline(self.sheets[n].area(size).astype(np.int32), n) for n in few]
+
+    def shifted(self, shift: int, source: Source) -> "Claims":
+        """Renumbered, and without the sheets that then lie outside the footage."""
+        numbers = range(source.count())
+        sheets = {n + shift: sheet for n, sheet in self.sheets.items() if n + shift in numbers}
+        return replace(self, sheets=sheets)
+
+
+def claims_of(sheets: list[Sheet], path: Path, source: Source, frames: Sequence[int]) -> Claims:
+    """A lone sheet that tells no frame makes no claim."""
     if len(sheets) == 1:
-        return _place_lone(sheets[0], path, source, frames)
-    corrections = _corrections(sheets, path, is_wanted=not frames)
+        return _lone_claim(sheets[0], path, source, frames)
+    corrections = []
+    if is_export(sheets):
+        export = Export(sheets)
+        corrections = [] if frames else _corrections(export, path)
+        sheets = corrections or export.sheets()
     if not frames:
-        sheets = corrections or [sheet for sheet in sheets if sheet.is_key] or sheets
+        sheets = [sheet for sheet in sheets if sheet.is_key] or sheets
     numbers, clue = _frames_of(sheets, path, source, frames)
     placed = {n: sheet for n, sheet in zip(numbers, sheets, strict=True) if n is not None}
     if not placed or (clue != "picture" and len(placed) < len(numbers) - numbers.count(None)):
@@ -70,13 +103,7 @@ def place_sheets(
             f"and does not tell which frames of {source.path} they are.\n"
             "Export only one, or name each after its frame, as in frame_000120.png."
         )
-    if frames:
-        for frame in set(frames) - placed.keys():
-            nearest = min(placed, key=lambda number: abs(number - frame))
-            raise Fault(f"it has no outlines for frame {frame}; the nearest are in {nearest}.")
-        return [(frame, placed[frame]) for frame in frames], "flag"
-    chosen = sorted(placed) if corrections else _at_most(MOST_FRAMES, sorted(placed))
-    return [(number, placed[number]) for number in chosen], clue
+    return Claims(placed, clue, MOST_CORRECTIONS if corrections else MOST_FRAMES)
 
 
 def frames_named(stems: Sequence[str], source: Source) -> list[int | None]:
@@ -94,34 +121,30 @@ def shows_other_frame(shown: int, frame: int) -> Fault:
     return Fault(f"it shows frame {shown}, not {frame}. Leave --frame out; frames count from 0.")
 
 
-def _place_lone(
-    sheet: Sheet, path: Path, source: Source, frames: Sequence[int]
-) -> tuple[Sequence[tuple[int | None, Sheet]], Clue]:
+def _lone_claim(sheet: Sheet, path: Path, source: Source, frames: Sequence[int]) -> Claims:
     if len(frames) > 1:
         raise Fault("it holds one outlined picture, so give one --frame.")
     if not frames:
         (number,), clue = _frames_of([sheet], path, source, frames)
         if number is None and clue == "picture":
             raise not_a_frame(source)
-        return [(number, sheet)], clue
+        return Claims({} if number is None else {number: sheet}, clue)
     if not source.is_still:
-        for _, picture in _readable(images_of([sheet], path), source):
+        for _, picture in _readable(images_of([sheet], path, source.path.stem), source):
             shown = other_frame_shown(picture, sheet.area(source.size), frames[0], source)
             if shown is not None:
                 raise shows_other_frame(shown, frames[0])
-    return [(frames[0], sheet)], "flag"
+    return Claims({frames[0]: sheet}, "flag")
 
 
-def _corrections(sheets: list[Sheet], path: Path, *, is_wanted: bool) -> list[Sheet]:
-    if not is_export(sheets):
-        return []
-    corrected = corrected_sheets(sheets, path)
-    if is_wanted and all(sheet.is_repeat for sheet in corrected):
+def _corrections(export: Export, path: Path) -> list[Sheet]:
+    corrected = export.corrections(path)
+    if all(sheet.is_repeat for sheet in corrected):
         log.warning("%s: no corrections were found in it; --frame names the frames to use", path)
-    if is_wanted and len(corrected) > MOST_CORRECTIONS:
+    if len(corrected) > MOST_CORRECTIONS:
         message = "%s: only %d of its %d corrected frames are used; --frame names the ones to use"
         log.warning(message, path, MOST_CORRECTIONS, len(corrected))
-    return _at_most(MOST_CORRECTIONS, corrected)
+    return corrected
 
 
 def _frames_of(
@@ -136,7 +159,7 @@ def _frames_of(
     if len(sheets) > 1:  # Among several, a number well past the end is a photograph's name.
         count = source.count()
         named = [n if n is not None and n <= count else None for n in named]
-    shown = _frames_shown(sheets, images_of(sheets, path), source, frames)
+    shown = _frames_shown(sheets, images_of(sheets, path, source.path.stem), source, frames)
     if not shown:
         return named, "name"
     names_hold = all(number == named[place] for place, number in shown.items())

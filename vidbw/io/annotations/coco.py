@@ -1,8 +1,10 @@
 """COCO JSON: polygons, and run lengths both plain and compressed."""
 
 from functools import partial
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from vidbw.frames import Mask
 from vidbw.io.annotations.documents import Fault
@@ -18,6 +20,8 @@ from vidbw.io.annotations.sheets import (
     runs_mask,
     unpacked_runs,
 )
+
+_TrackId = Annotated[int | str | None, Field(union_mode="left_to_right")]
 
 
 class _Image(Record):
@@ -35,7 +39,7 @@ class _Runs(Record):
 
 
 class _Attributes(Record):
-    track_id: int | str | None = None
+    track_id: _TrackId = None
     keyframe: bool = True
 
 
@@ -44,7 +48,7 @@ class _Annotation(Record):
     category_id: str | None = None
     segmentation: list[list[Coordinate]] | _Runs | None = None
     bbox: list[Coordinate] | None = None
-    track_id: int | str | None = None
+    track_id: _TrackId = None
     attributes: _Attributes | list[object] | None = None
 
 

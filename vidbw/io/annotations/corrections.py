@@ -14,13 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vidbw.io.annotations.sheets import Shape, Sheet
-from vidbw.io.seals import COUNTS, Seal, seal_of
+from vidbw.io.seals import COUNTS, DIGITS, Seal, label_code, seal_of
 
 _SAMPLED = 64
 _UNTOUCHED, _TOUCHED = ("auto", "file"), ("manual", "semi-auto")
 """A track's `source` in CVAT as it was imported, and what that becomes at the first edit."""
-_LONGEST_SPLIT = 100
-"""Frames. Ids further apart may be different ones that leave the same seal."""
 
 
 class _Drawn(NamedTuple):
@@ -44,35 +42,50 @@ def is_export(sheets: Sequence[Sheet]) -> bool:
     return is_imported and plain > len(sample) / 2
 
 
-def corrected_sheets(sheets: Sequence[Sheet], path: Path) -> list[Sheet]:
-    """Of an export's sheets, in order, those that were edited or that were outlined before.
+class Export:
+    """A file that vidbw wrote, as it has come back."""
 
-    The latter are marked as repeats. All sheets get back the ids that CVAT took from them.
-    """
-    drawn = _key_shapes(sheets)
-    tracks: dict[object, list[_Drawn]] = defaultdict(list)
-    for each in drawn:
-        if isinstance(each.shape.owner, int):
-            tracks[each.shape.owner].append(each)
-    edited = {each.place for each in drawn if each.is_edited}
-    edited |= {*_joins(tracks), *_splits(drawn)}
-    edited |= _one_of_each_run(set(_miscounted(drawn)), edited)
-    for track in tracks.values():
-        span = range(track[0].place - 1, track[-1].place + 2)
-        if track[0].shape.origin in _TOUCHED and edited.isdisjoint(span):
-            edited.add(_likeliest_edit(track, path))
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self._sheets = sheets
+        self._drawn = _key_shapes(sheets)
+        self._tracks: dict[object, list[_Drawn]] = defaultdict(list)
+        for each in self._drawn:
+            if isinstance(each.shape.owner, int):
+                self._tracks[each.shape.owner].append(each)
+        self._ids = _former_ids(self._tracks)
 
-    repeats = {each.place for each in drawn if each.seal and each.seal.is_outlined} - edited
-    if edited or repeats:  # No kind of object may be forgotten.
-        for label in dict.fromkeys(each.shape.label for each in drawn):
-            places = [each.place for each in drawn if each.shape.label == label]
-            if edited.isdisjoint(places) and repeats.isdisjoint(places):
-                repeats.add(places[len(places) // 2])
-    for place in repeats:
-        sheets[place].is_repeat = True
-    if 0 in tracks:  # CVAT numbers from 0, and vidbw from 1.
-        _restore_ids(sheets, tracks)
-    return [sheets[place] for place in sorted(edited | repeats)]
+    def sheets(self) -> list[Sheet]:
+        """All of them, with the ids that CVAT took away."""
+        return [self._restored(sheet) for sheet in self._sheets]
+
+    def corrections(self, path: Path) -> list[Sheet]:
+        """The sheets that were edited and, marked as repeats, those that were outlined before."""
+        drawn = self._drawn
+        edited = {each.place for each in drawn if each.is_edited}
+        edited |= {*_joins(self._tracks), *_splits(drawn)}
+        edited |= _one_of_each_run(set(_miscounted(drawn)), edited)
+        for track in _relabelled(list(self._tracks.values())):
+            if edited.isdisjoint(each.place for each in track):
+                edited.add(track[len(track) // 2].place)
+        for track in self._tracks.values():
+            span = range(track[0].place - 1, track[-1].place + 2)
+            if track[0].shape.origin in _TOUCHED and edited.isdisjoint(span):
+                edited.add(_likeliest_edit(track, path))
+
+        repeats = {each.place for each in drawn if each.seal and each.seal.is_outlined} - edited
+        if edited or repeats:  # No kind of object may be forgotten.
+            for label in dict.fromkeys(each.shape.label for each in drawn):
+                places = [each.place for each in drawn if each.shape.label == label]
+                if edited.isdisjoint(places) and repeats.isdisjoint(places):
+                    repeats.add(places[len(places) // 2])
+        return [
+            replace(self._restored(self._sheets[place]), is_repeat=place in repeats)
+            for place in sorted(edited | repeats)
+        ]
+
+    def _restored(self, sheet: Sheet) -> Sheet:
+        shapes = [replace(it, owner=self._ids.get(it.owner, it.owner)) for it in sheet.shapes]
+        return replace(sheet, shapes=shapes)
 
 
 def _key_shapes(sheets: Sequence[Sheet]) -> list[_Drawn]:
@@ -86,15 +99,17 @@ def _key_shapes(sheets: Sequence[Sheet]) -> list[_Drawn]:
 
 
 def _is_whole(shape: Shape) -> bool:
-    """No hand drags a corner onto a whole pixel."""
-    corners = shape.corners()
-    return bool(corners) and all(number % 1 == 0 for number in corners)
+    """No hand drags a corner onto a whole pixel. A seal may have been rounded to a tenth."""
+    parts = [number % 1 for number in shape.corners()]
+    return bool(parts) and max(parts[:DIGITS]) < 0.11 and not any(parts[DIGITS:])
 
 
 def _miscounted(drawn: list[_Drawn]) -> Iterator[int]:
     """The sheets from which a shape was deleted, or to which one was copied."""
     counts = Counter(each.place for each in drawn)
-    return (e.place for e in drawn if e.seal and e.seal.shapes != counts[e.place] % COUNTS)
+    for place, _, seal, _ in drawn:
+        if seal and seal.shapes != counts[place] % COUNTS:
+            yield place
 
 
 def _one_of_each_run(places: set[int], covered: set[int]) -> set[int]:
@@ -119,10 +134,7 @@ def _splits(drawn: list[_Drawn]) -> Iterator[int]:
     for each in drawn:
         if each.seal and isinstance(each.shape.owner, int):
             before = latest.get(each.seal.id, each)
-            if (
-                before.shape.owner != each.shape.owner
-                and each.place - before.place < _LONGEST_SPLIT
-            ):
+            if before.shape.owner != each.shape.owner:
                 yield from (before.place, each.place)
             latest[each.seal.id] = each
 
@@ -138,18 +150,25 @@ def _likeliest_edit(track: list[_Drawn], path: Path) -> int:
     return track[1 + int(np.abs(np.diff(extents, 2, axis=0)).sum(axis=1).argmax())].place
 
 
-def _restore_ids(sheets: Sequence[Sheet], tracks: dict[object, list[_Drawn]]) -> None:
-    """A track takes the id in its first seal. One that is new, or split off, gets a free one."""
-    if not any(each.seal for track in tracks.values() for each in track):
-        return
-    owners: dict[int, object] = {}
-    for owner, track in tracks.items():
-        owners.setdefault(next((each.seal.id for each in track if each.seal), 0), owner)
-    ids = {owner: id for id, owner in owners.items() if id}
-    for sheet in sheets:
-        sheet.shapes = [
-            replace(shape, owner=ids.get(shape.owner, f"new {shape.owner}"))
-            if shape.owner in tracks
-            else shape
-            for shape in sheet.shapes
-        ]
+def _relabelled(tracks: list[list[_Drawn]]) -> Iterator[list[_Drawn]]:
+    """The tracks whose label was changed, unless it was renamed for all who had it."""
+    firsts = [next((each for each in track if each.seal), track[0]) for track in tracks]
+    names = defaultdict(set)
+    for first in firsts:
+        names[first.seal and first.seal.label].add(first.shape.label)
+    for track, (_, shape, seal, _) in zip(tracks, firsts, strict=True):
+        if seal and seal.label != label_code(shape.label) and len(names[seal.label]) > 1:
+            yield track
+
+
+def _former_ids(tracks: dict[object, list[_Drawn]]) -> dict[object, int | str]:
+    """If the tracks were renumbered: the id in each one's first seal, or a name for a new one."""
+    former = {
+        owner: next((each.seal.id for each in track if each.seal), 0)
+        for owner, track in tracks.items()
+    }
+    kept = [owner == id for owner, id in former.items() if id]
+    if not kept or (0 not in tracks and sum(kept) > len(kept) / 2):  # CVAT numbers from 0.
+        return {}
+    heirs = {id: owner for owner, id in reversed(former.items()) if id}
+    return {owner: id if heirs.get(id) == owner else f"new {owner}" for owner, id in former.items()}

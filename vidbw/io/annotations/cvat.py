@@ -161,8 +161,8 @@ def _tasks_on(footage: str, tasks: list[_Task]) -> set[str]:
 
 
 def _image_sheet(image: Element) -> Sheet:
-    size = _Size.model_validate(image.attrib)
-    sheet = Sheet(image.get("name", ""), (size.width, size.height))
+    size = _Size.model_validate(image.attrib) if "width" in image.attrib else None
+    sheet = Sheet(image.get("name", ""), (size.width, size.height) if size else None)
     for placing, element in sorted(_areas(image), key=lambda area: area[0].z_order):
         # A group is no id: its number means nothing on the next picture.
         group = f"{sheet.name} {placing.group_id}" if placing.group_id else None

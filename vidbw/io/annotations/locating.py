@@ -9,7 +9,7 @@ import numpy as np
 
 from vidbw.frames import Mask, Pixels
 from vidbw.io.source import Source
-from vidbw.tracking.outline_fit import NOTHING, Fit, OutlineFit
+from vidbw.tracking.outline_fit import POOR, Fit, OutlineFit
 
 _COMPARED_PIXELS = 150_000
 _UNLIKE = 32
@@ -84,7 +84,7 @@ def frame_fitting(mask: Mask, source: Source) -> int | None:
     first = best = Fit(0, 0)
     with closing(source.frames(0)) as frames:
         for frame in frames:
-            fit = measure(frame.pixels)
+            fit = measure.of(frame.pixels)
             costs.append(1 / (fit.contrast + 1))
             search.add(frame.number, costs[-1])
             first = fit if frame.number == 0 else first
@@ -93,9 +93,9 @@ def frame_fitting(mask: Mask, source: Source) -> int | None:
             if search.frame == 0 and search.is_settled(0.7):
                 break
     if search.cost < 0.8 * np.median(costs or [0]) or search.is_settled(0.7):
-        return search.frame if best.score > 2 * NOTHING else None
+        return search.frame if best.score > POOR else None
     # People who hardly move fit every frame, and the first will do.
-    is_first = first.score > 2 * NOTHING and costs[0] < min(1.1 * search.cost, 1 / 20)
+    is_first = first.score > POOR and costs[0] < min(1.1 * search.cost, 1 / 20)
     return 0 if is_first else None
 
 

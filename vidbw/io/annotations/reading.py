@@ -1,6 +1,7 @@
 """Read outlines and regions of any kind, for given footage."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -12,13 +13,20 @@ import numpy as np
 from vidbw.contouring.drawings import marker_lines, stray_share
 from vidbw.errors import VidbwError
 from vidbw.frames import Mask, Pixels
-from vidbw.io.annotations.checking import checked
+from vidbw.io.annotations.checking import (
+    Misplaced,
+    check_frames,
+    common_shift,
+    counts_from_one,
+    missing_frame,
+)
 from vidbw.io.annotations.choosing import (
+    Claims,
     check_size,
+    claims_of,
     fitting_sheets,
     frames_named,
     not_a_frame,
-    place_sheets,
     shows_other_frame,
 )
 from vidbw.io.annotations.coco import coco_sheets
@@ -31,7 +39,7 @@ from vidbw.io.annotations.sheets import Shape, Sheet, limited
 from vidbw.io.annotations.strokes import enclosed
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
-from vidbw.tracking.outline_fit import WEAK, OutlineFit
+from vidbw.tracking.outline_fit import POOR, OutlineFit
 
 _NO_OBJECTS = ("__ignore__", "_background_", "__background__")
 """Labels that LabelMe's converters reserve."""
@@ -115,31 +123,55 @@ def _read(path: Path, source: Source, frames: Sequence[int], trust: bool) -> lis
     for sheet in sheets:
         sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
     sheets = fitting_sheets(sheets, source)
-    placed, clue = place_sheets(sheets, path, source, frames)
-    chosen = [sheet for _, sheet in placed]
-    if any(shape.is_box for sheet in chosen for shape in sheet.shapes):
-        log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
-    outlines = _outlines_of(chosen, source)
-    if placed[0][0] is None:
-        numbers = [_guessed_frame(outlines[0], path, source, trust)]
+    claims = claims_of(sheets, path, source, frames)
+    if claims.sheets:
+        chosen = _settled(claims, frames, path, source, trust)
     else:
-        claimed = [replace(it, frame=n or 0) for it, (n, _) in zip(outlines, placed, strict=True)]
-        numbers = [outline.frame for outline in checked(claimed, clue, path, source, trust=trust)]
+        chosen = {_guessed_frame(_outlines_of(sheets, source)[0], path, source, trust): sheets[0]}
+    if any(shape.is_box for sheet in chosen.values() for shape in sheet.shapes):
+        log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
     if len(chosen) < len(sheets) and not frames:
-        listed = f"frame{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+        listed = f"frame{'s' * (len(chosen) > 1)} {', '.join(map(str, chosen))}"
         log.info("%s: learning from %s; --frame chooses others", path, listed)
-    if not all(shape.is_key for sheet in chosen for shape in sheet.shapes):
-        chosen = [_without_strays(*pair, source) for pair in zip(chosen, numbers, strict=True)]
-        outlines = _outlines_of(chosen, source)
+    kept = [_without_strays(sheet, number, source) for number, sheet in chosen.items()]
+    uses = Counter(owner for sheet in kept for owner in {shape.owner for shape in sheet.shapes})
+    lasting = {it for it in uses if isinstance(it, int) or (it is not None and uses[it] > 1)}
     return [
         _Reading(
             path,
             replace(outline, frame=number),
-            any(isinstance(shape.owner, int) for shape in sheet.shapes),
+            any(shape.owner in lasting for shape in sheet.shapes),
             sheet.is_repeat,
         )
-        for outline, number, sheet in zip(outlines, numbers, chosen, strict=True)
+        for outline, number, sheet in zip(_outlines_of(kept, source), chosen, kept, strict=True)
     ]
+
+
+def _settled(
+    claims: Claims, frames: Sequence[int], path: Path, source: Source, trust: bool
+) -> dict[int, Sheet]:
+    """The sheets to learn from, by the frames that they show."""
+
+    def checked(claims: Claims) -> dict[int, Sheet]:
+        chosen = claims.chosen(frames)
+        if not trust:
+            painted = zip(_outlines_of(list(chosen.values()), source), chosen, strict=True)
+            check_frames([replace(it, frame=n) for it, n in painted], claims.clue, path, source)
+        return chosen
+
+    if claims.clue == "name" and counts_from_one(claims.outlines(source.size), source):
+        log.info("%s: by the fit of its outlines, its names count frames from 1", path)
+        claims = replace(claims, sheets={n - 1: it for n, it in claims.sheets.items() if n})
+    try:
+        return checked(claims)
+    except Misplaced:
+        may_shift = len(claims.sheets) > 1 and claims.clue in ("name", "file") and not trust
+        if not (shift := may_shift and common_shift(claims.outlines(source.size), source)):
+            raise
+    shifted = claims.shifted(shift, source)
+    message = "%s: by the fit of its outlines, its frame %d is frame %d of %s"
+    log.warning(message, path, min(shifted.sheets) - shift, min(shifted.sheets), source.path)
+    return checked(shifted)
 
 
 def _outlines_of(sheets: list[Sheet], source: Source) -> list[Outline]:
@@ -149,10 +181,14 @@ def _outlines_of(sheets: list[Sheet], source: Source) -> list[Outline]:
 
 def _without_strays(sheet: Sheet, frame: int, source: Source) -> Sheet:
     """CVAT carries a track's last shape on to the end, whether or not its object stays."""
+    if all(shape.is_key for shape in sheet.shapes):
+        return sheet
     pixels = _pixels(source, frame)
-    kept = [
-        s for s in sheet.shapes if s.is_key or OutlineFit(s.draw(source.size))(pixels).score > WEAK
-    ]
+
+    def stands_out(shape: Shape) -> bool:
+        return OutlineFit(shape.draw(source.size)).of(pixels).score > POOR
+
+    kept = [shape for shape in sheet.shapes if shape.is_key or stands_out(shape)]
     return replace(sheet, shapes=kept or sheet.shapes)
 
 
@@ -218,7 +254,10 @@ def _from_picture(
     outline = Outline(ids, binary=binary)
     if frame is None:
         return replace(outline, frame=_guessed_frame(outline, path, source, trust))
-    return checked([replace(outline, frame=frame)], "flag", path, source, trust=trust)[0]
+    outline = replace(outline, frame=frame)
+    if not trust:
+        check_frames([outline], "flag", path, source)
+    return outline
 
 
 def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
@@ -256,7 +295,10 @@ def _guessed_frame(outline: Outline, path: Path, source: Source, trust: bool) ->
     if source.is_still:
         return 0
     if (named := frames_named([path.stem], source)[0]) is not None:
-        return checked([replace(outline, frame=named)], "name", path, source, trust=trust)[0].frame
+        named -= counts_from_one([replace(outline, frame=named)], source)
+        if not trust:
+            check_frames([replace(outline, frame=named)], "name", path, source)
+        return named
     if (frame := frame_fitting(outline.ids > 0, source)) is None:
         raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
     log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
@@ -267,9 +309,4 @@ def _pixels(source: Source, number: int) -> Pixels:
     frames = list(source.frames(number, number + 1))
     if frames:
         return frames[0].pixels
-    if number < source.count():
-        raise Fault(f"frame {number} of {source.path} is damaged. Outline another.")
-    raise Fault(
-        f"frame {number} is past the end of {source.path}, whose last is {source.count() - 1}. "
-        "Give the right --frame; they count from 0."
-    )
+    raise missing_frame(number, source)

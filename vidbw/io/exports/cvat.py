@@ -31,10 +31,10 @@ class CvatWriter(TrackWriter):
         visible = list(silhouettes(tracked))
         for silhouette in visible:
             id = silhouette.sighting.id
-            seal = Seal(int(id), len(visible), number in self.outlined)
+            label = self._labels[id] = printable(silhouette.sighting.label)
+            seal = Seal.of(int(id), label, len(visible), is_outlined=number in self.outlined)
             numbers = sealed(single_polygon(silhouette), seal)
             points = ";".join(map("{},{}".format, numbers[::2], numbers[1::2]))
-            self._labels[id] = printable(silhouette.sighting.label)
             self._in_view[id] = points
             self._spool.add(id, _polygon(number, points))
             gone.pop(id, None)

@@ -24,6 +24,8 @@ class Blob:
     cut_ends: int
     """The same for top and bottom."""
     label: str = UNLABELLED
+    may_be_part: bool = False
+    """It touches another object, or is larger in another frame."""
 
     @property
     def whole(self) -> bool:

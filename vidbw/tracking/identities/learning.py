@@ -23,6 +23,7 @@ from vidbw.tracking.identities.shapes import (
     Kind,
     Shapes,
 )
+from vidbw.tracking.segmentation.imaging import grown
 
 _HEIGHT_SPREAD = 0.12
 """How much objects of one kind differ in log height at one place."""
@@ -34,7 +35,7 @@ Numbers = NDArray[np.float64]
 
 def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
     """The outlines say what one object is; the masks show how its size changes with its place."""
-    drawn = [blob for outline in outlines for blob in _drawn_blobs(outline)]
+    drawn = _drawn_blobs(outlines)
     if not drawn:
         raise UsageError("nothing is outlined; outline at least one object")
     found = _distinct(blob for mask in masks for blob in connected_blobs(mask))
@@ -46,10 +47,23 @@ def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
     return replace(shapes, obstacles=find_obstacles(shapes, masks))
 
 
-def _drawn_blobs(outline: Outline) -> list[Blob]:
-    if outline.binary:
-        return connected_blobs(outline.ids > 0, outline.labels.get(1, UNLABELLED))
-    return list(outlined_blobs(outline).values())
+def _drawn_blobs(outlines: Sequence[Outline]) -> list[Blob]:
+    named = [{} if outline.binary else outlined_blobs(outline) for outline in outlines]
+    blobs = []
+    for outline, objects in zip(outlines, named, strict=True):
+        if outline.binary:
+            blobs += connected_blobs(outline.ids > 0, outline.labels.get(1, UNLABELLED))
+        for name, blob in objects.items():
+            largest = max(others[name].area for others in named if name in others)
+            may_be_part = blob.area < largest or _touches_another(outline, name, blob)
+            blobs.append(replace(blob, may_be_part=may_be_part))
+    return blobs
+
+
+def _touches_another(outline: Outline, name: int, blob: Blob) -> bool:
+    left, top, width, height = map(round, blob.box.corner_and_size)
+    near = outline.ids[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
+    return not np.isin(near[grown(near == name, 2)], (0, name)).all()
 
 
 def _distinct(blobs: Iterable[Blob]) -> list[Blob]:
@@ -98,7 +112,9 @@ def _groups(drawn: list[Blob], binary: bool) -> list[list[Blob]]:
                 group.append(blob)
                 break
         else:
-            groups.append([blob])
+            is_known = any(blob.label == member.label for group in groups for member in group)
+            if not (is_known and blob.may_be_part):  # A half-hidden person is no new kind.
+                groups.append([blob])
     return sorted(groups, key=len, reverse=True)[:_MOST_KINDS]
 
 
