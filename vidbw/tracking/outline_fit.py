@@ -45,6 +45,10 @@ class Fit(NamedTuple):
     def total(self) -> float:
         return self.score + self.foreground - self.foreground_around
 
+    @property
+    def may_be_scenery(self) -> bool:
+        return self.score < CLEAR and self.foreground < _LEAST_FOREGROUND
+
 
 Fits: TypeAlias = dict[int, Fit]
 """An outline's fit to some frames, by their numbers."""
@@ -150,10 +154,9 @@ def doubt(fits: Fits, frame: int) -> str | None:
     """Words for an outline that is suspect, though not plainly of another frame."""
     if rivals := _rivals(fits, frame):
         return f"the outlines of frame {frame} fit frame {rivals[0]} better; check which it is"
-    if (own := fits.get(frame)) and own.total < (
-        WEAK if own.foreground < _LEAST_FOREGROUND else POOR
-    ):
-        return f"little in frame {frame} stands out under its outlines; check that it is the frame"
+    own = fits.get(frame, Fit(CLEAR, 0))
+    if own.total < POOR or own.may_be_scenery:
+        return f"little in frame {frame} moves or stands out under its outlines; check the frame"
     return None
 
 
@@ -184,6 +187,7 @@ def _rivals(fits: Fits, frame: int) -> list[int]:
     least = max(WEAK, _DOUBTFUL_RATIO * own.total)
     # Where someone has stood for long, their absence is foreground, but has a weaker border.
     rivals = [n for n, fit in fits.items() if fit.total > least and fit.contrast > own.contrast]
+    rivals = [number for number in rivals if not fits[number].may_be_scenery]
     return sorted(rivals, key=lambda n: fits[n].total * fits[n].contrast, reverse=True)
 
 
