@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from vidbw.batches.folder import shown
 from vidbw.batches.tasks import Outcome
-from vidbw.commands.shared import Quiet, say
+from vidbw.commands.shared import Quiet, progress_bar, say
 
 _Switch: TypeAlias = Annotated[bool, Parameter(negative=())]
 _BAR = "{l_bar}{bar}| {n:.1f}/{total_fmt} jobs [{elapsed}<{remaining}, {rate_fmt}{postfix}]"
@@ -52,7 +52,6 @@ def batch(
     redo
         Run finished jobs again.
     """
-    from tqdm import tqdm
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     from vidbw.batches import running
@@ -61,16 +60,7 @@ def batch(
         log.setLevel(logging.WARNING)
     logging.getLogger("distributed").propagate = False  # Its tracebacks; we say what went wrong.
     logging.getLogger("distributed").addHandler(logging.NullHandler())
-    # disable=None hides the bar unless stderr is a terminal.
-    bar = tqdm(
-        unit="job",
-        bar_format=_BAR,
-        disable=quiet or None,
-        leave=False,
-        delay=0.5,
-        miniters=0,
-        smoothing=0,
-    )
+    bar = progress_bar(quiet=quiet, unit="job", bar_format=_BAR, miniters=0, smoothing=0)
 
     def show(done: float, total: int, failed: int) -> None:
         bar.total = total

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from threading import RLock
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from cyclopts import Parameter
 
@@ -16,6 +17,9 @@ from vidbw.errors import StoppedEarly, VidbwError
 from vidbw.jobs import Job, Result, run
 from vidbw.jobs.plan import plan_jobs
 from vidbw.settings.media import MediaOptions
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 Inputs: TypeAlias = Annotated[
     list[Path],
@@ -32,6 +36,8 @@ Outputs: TypeAlias = Annotated[
 Quiet: TypeAlias = Annotated[bool, Parameter(help="Show only warnings and errors.", negative=())]
 FLAGS = Parameter(name="*", negative_iterable=())
 """Makes a flag of each field of a settings class."""
+
+_BAR_LOCK = RLock()
 
 log = logging.getLogger("vidbw")
 
@@ -103,11 +109,17 @@ def _expanded(sources: Sequence[Path]) -> list[Path]:
     return expanded
 
 
-def _run_with_bar(job: Job[MediaOptions]) -> Result:
+def progress_bar(*, quiet: bool = False, **looks: Any) -> "tqdm[Any]":
     from tqdm import tqdm
 
+    # Its own lock is for several processes, and may start one more, that complains at a hang-up.
+    tqdm.set_lock(_BAR_LOCK)
     # disable=None hides the bar unless stderr is a terminal.
-    with tqdm(desc=job.source.name, unit=" frames", disable=None, leave=False, delay=0.5) as bar:
+    return tqdm(disable=quiet or None, leave=False, delay=0.5, **looks)
+
+
+def _run_with_bar(job: Job[MediaOptions]) -> Result:
+    with progress_bar(desc=job.source.name, unit=" frames") as bar:
 
         def show(done: int, total: int | None) -> None:
             bar.total = total and max(total, done)
