@@ -92,6 +92,15 @@ def allow_quitting() -> None:
             signal.signal(number, signal.SIG_DFL)
 
 
+def creation_flags() -> int:
+    """For a child that Ctrl-C must not reach. Windows turns it off in a new process group."""
+    if sys.platform == "win32":
+        import subprocess
+
+        return subprocess.CREATE_NEW_PROCESS_GROUP
+    return 0
+
+
 class _Stopper:
     def __init__(self) -> None:
         self.number = 0

@@ -19,6 +19,7 @@ import psutil
 
 from vidbw.batches.attempt import News, Order, Receipt, drained
 from vidbw.cores import VARIABLE, cores
+from vidbw.interrupts import creation_flags
 
 _BYTES_FOR_A_WORKER = 1 << 30
 _ORDERS_FOR_A_WORKER = 8
@@ -33,13 +34,6 @@ _THREAD_LIMITS = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _PROGRAM = "import vidbw.batches.worker; vidbw.batches.worker.serve()"
-
-# The keyboard's signals reach the whole group of processes, but are the batch's to handle.
-# A worker is deaf to them from its first instruction, or it would print a traceback.
-if sys.platform == "win32":
-    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
-else:
-    _CREATION_FLAGS = 0
 
 
 class Pool:
@@ -74,7 +68,9 @@ class Pool:
         return news
 
     def _feed(self, worker: "_Worker") -> None:
-        if sys.platform != "win32":  # The workers inherit this thread's mask.
+        # The keyboard's signals are the batch's to handle. A worker inherits this thread's mask,
+        # and so is deaf to them from its first instruction.
+        if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
         for key, order in iter(self._orders.get, None):
             for item in worker.carry_out(order):
@@ -136,6 +132,6 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=self._environment,
-                    creationflags=_CREATION_FLAGS,
+                    creationflags=creation_flags(),
                 )
             return self._process

@@ -19,6 +19,7 @@ from typing import Self, cast
 
 from vidbw.cores import cores
 from vidbw.errors import VidbwError
+from vidbw.interrupts import creation_flags
 
 THREADS = min(max(1, cores() // 2), 8)
 """For a codec. Half the cores keep ahead of the caller, and each thread costs time and memory."""
@@ -32,12 +33,7 @@ _FORMATS = (
 _COMPLAINT = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
 _NO_ROOM = {os.strerror(code): code for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)}
 _PIPE_BYTES = 1 << 20
-
-# Ctrl-C is ours to handle. Windows has no sessions, but turns it off in a new process group.
-if sys.platform == "win32":
-    _CREATION_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
-else:
-    _CREATION_FLAGS = 0
+_CREATION_FLAGS = creation_flags()
 
 
 class FFmpeg:
@@ -59,7 +55,7 @@ class FFmpeg:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,
+                start_new_session=True,  # Ctrl-C is ours to handle.
                 creationflags=_CREATION_FLAGS,
                 restore_signals=False,  # A file over the size limit is an error, not a death.
             )

@@ -1,6 +1,5 @@
 """What videos, stills and frame folders have in common."""
 
-import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator
@@ -42,7 +41,6 @@ class Source(ABC):
         self.fps = fps
         """The nominal rate. Each frame carries its true time."""
         self._options = options
-        self._has_warned = False
 
     def frames(
         self, start: int | None = None, end: int | None = None
@@ -65,7 +63,7 @@ class Source(ABC):
         Each goes through `shrink` as it is read, so that large frames never pile up.
         """
         start, end = self.range
-        if end is None or not self._has_frame(end - 1):
+        if end is None or not self.has_frame(end - 1):
             end = self.count()
         count = min(count, end - start)
         return list(map(shrink, self._sample(start, end, count))) if count > 0 else []
@@ -74,13 +72,16 @@ class Source(ABC):
     def count(self) -> int:
         """Return the number of frames in the whole source."""
 
+    def has_frame(self, number: int) -> bool:
+        return number < self.count()
+
     @cached_property
     def range(self) -> tuple[int, int | None]:
         """The first chosen frame, and the one after the last (None to read on to the end)."""
         options = self._options
         start = 0 if options.start is None else self._number_of(options.start)
         end = None if options.end is None else self._number_of(options.end)
-        if start > 0 and not self._has_frame(start):
+        if start > 0 and not self.has_frame(start):
             raise UsageError(
                 f"{self.path}: --start {options.start} is past its last frame, {self.count() - 1}."
             )
@@ -110,20 +111,12 @@ class Source(ABC):
     def _rough_count(self) -> int | None:
         return self.count()
 
-    def _has_frame(self, number: int) -> bool:
-        return number < self.count()
-
     def _number_of(self, text: str) -> int:
         position = parse_position(text)
         return position if isinstance(position, int) else self._first_from(position - TIME_SLACK)
 
     def _first_from(self, seconds: float) -> int:
         return max(0, math.ceil(seconds * self.fps))
-
-    def _warn_once(self, message: str) -> None:
-        if not self._has_warned:
-            self._has_warned = True
-            logging.getLogger("vidbw").warning("%s: %s", self.path, message)
 
 
 def spread(start: int, end: int, count: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Frames of a video file, with the same numbers and times wherever reading begins."""
 
+import logging
 import math
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
@@ -40,6 +41,7 @@ class VideoSource(Source):
         """The time of the file's last frame, once a pass has met it."""
         self._known: Index | None = None
         self._is_seekable = True
+        self._is_damaged = False
 
     def count(self) -> int:
         index = self._index(None)
@@ -66,7 +68,7 @@ class VideoSource(Source):
             return None
         return round(self._facts.duration * self._facts.rate) if self._facts.duration else None
 
-    def _has_frame(self, number: int) -> bool:
+    def has_frame(self, number: int) -> bool:
         index = self._index(number)
         return number < len(index.stamps if index else self._decoded_times)
 
@@ -107,7 +109,7 @@ class VideoSource(Source):
         That length says nothing of the picture if the file has sound, or has been cut short.
         """
         facts = self._facts
-        if facts.container not in _STATE_LENGTH or facts.sound or self._has_warned:
+        if facts.container not in _STATE_LENGTH or facts.sound or self._is_damaged:
             return last
         rest = (facts.duration or 0) - max(0, float(facts.first_stamp * facts.tick)) - last.time
         is_held = rest > (last.duration or 0) + _LENGTH_SLACK
@@ -232,10 +234,13 @@ class VideoSource(Source):
         return float(ticks * self._facts.tick) if is_stated else 1 / self.fps
 
     def _damaged(self, number: int, time: float) -> None:
-        self._warn_once(
-            f"damaged or cut short near frame {number} ({time:.1f} s). "
-            "The frames that can be read are used."
-        )
+        if not self._is_damaged:
+            self._is_damaged = True
+            logging.getLogger("vidbw").warning(
+                "%s: damaged or cut short near frame %d (%.1f s). "
+                "The frames that can be read are used.",
+                *(self.path, number, time),
+            )
 
 
 def _near_key(index: Index, number: int, reach: int) -> int:

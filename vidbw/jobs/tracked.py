@@ -17,7 +17,7 @@ from vidbw.io.track_models import load_track_model
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.settings.track import OutlineOptions, parse_points
 from vidbw.tracking.counting import polygon_of
-from vidbw.tracking.outline_fit import refuse_bare_ground
+from vidbw.tracking.outline_fit import poor_fits, refuse_bare_ground
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import Tracker, TrackModel, ViewChanged, learn_tracker
 
@@ -50,7 +50,7 @@ def prepared_tracker(
         examples = [(f.pixels, o) for o in outlines for f in source.frames(o.frame, o.frame + 1)]
     try:
         if not (options.trust_outlines or source.is_still):
-            refuse_bare_ground(examples, source.frames)
+            refuse_bare_ground(poor_fits(examples, source.frames))
         model = learn_tracker(examples, learning_samples(source), ignore)
     except VidbwError as error:
         raise VidbwError(f"{source.path}: {error}") from error

@@ -121,8 +121,13 @@ class Line:
             directions, flipped = ("up", "down"), across < 0
         self.crossings = dict.fromkeys(directions, 0)
         self._direction_by_side = directions[::-1] if flipped else directions
-        self._path = self.points
         self._unsettled: dict[int, tuple[int, Footstep]] = {}
+        self._lay(self.points)
+
+    def _lay(self, path: list[Point]) -> None:
+        self._path = path
+        # There and back again is a contour without an inside, to which distances can be measured.
+        self._contour = np.array(path + path[::-1], np.float32)
 
     def reach_edges(self, size: np.ndarray, margin: float) -> None:
         """Prolong the ends that stop just short of the edge, along which cut-off people walk."""
@@ -134,18 +139,16 @@ class Line:
             further = path[end] + margin * heading / np.hypot(*heading)
             if ((further < 0) | (further > size)).any():
                 path[end] = further
-        self._path = [(x, y) for x, y in path.tolist()]
+        self._lay([(x, y) for x, y in path.tolist()])
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
         id = step.sighting.id
         if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self._path)):
             balance, _ = self._unsettled.get(id, (0, step))
             self._unsettled[id] = balance + crossed, step
-        if id not in self._unsettled:
-            return []
-        # There and back again is a contour without an inside, to which distances can be measured.
-        contour = np.array(self._path + self._path[::-1], np.float32)
-        return self.settle(id) if abs(_depth(contour, step.point)) > step.stride else []
+        if id in self._unsettled and abs(_depth(self._contour, step.point)) > step.stride:
+            return self.settle(id)
+        return []
 
     def settle(self, id: int) -> list[Event]:
         balance, step = self._unsettled.pop(id, (0, None))

@@ -166,14 +166,18 @@ def is_on_ground(fits: Fits, frame: int) -> bool:
     return own is not None and own.score < POOR and own.foreground < _LEAST_FOREGROUND
 
 
-def refuse_bare_ground(examples: Sequence[tuple[Pixels, Outline]], read: Reader) -> None:
+def poor_fits(
+    examples: Sequence[tuple[Pixels, Outline]], read: Reader
+) -> list[tuple[Outline, Fits]]:
+    """The outlines that may lie on bare ground, with their fits. Only these cost any reading."""
+    poor = [it for pixels, it in examples if OutlineFit(it.ids > 0).of(pixels).score < POOR]
+    return list(zip(poor, fits_within(poor, read, [FURTHEST] * len(poor)), strict=True))
+
+
+def refuse_bare_ground(fitted: Iterable[tuple[Outline, Fits]]) -> None:
     """Outlines of other footage fit no frame at all, and would teach that the ground moves."""
-    masks = ((pixels, outline, outline.ids > 0) for pixels, outline in examples)
-    poor = [
-        it for pixels, it, mask in masks if mask.any() and OutlineFit(mask).of(pixels).score < POOR
-    ]
-    for outline, fits in zip(poor, fits_within(poor, read, [FURTHEST] * len(poor)), strict=True):
-        if is_on_ground(fits, outline.frame):
+    for outline, fits in fitted:
+        if outline.ids.any() and is_on_ground(fits, outline.frame):
             raise VidbwError(
                 f"frame {outline.frame} shows only the ground under its outlines.\n"
                 f"They were drawn on another frame, or on other footage. {IF_RIGHT}"

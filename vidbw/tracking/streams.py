@@ -154,7 +154,8 @@ def _warm_up(stream: Iterator[Frame], outlined: int) -> tuple[deque[Frame], list
 
 def _check(examples: list[tuple[Pixels, Outline]], read: Reader) -> None:
     outlines = [outline for _, outline in examples]
-    for outline, fits in zip(outlines, fits_around(outlines, read), strict=True):
+    fitted = list(zip(outlines, fits_around(outlines, read), strict=True))
+    for outline, fits in fitted:
         if (better := better_frame(fits, outline.frame)) is not None:
             raise UsageError(
                 f"the outlines given for frame {outline.frame} fit frame {better}; "
@@ -162,7 +163,7 @@ def _check(examples: list[tuple[Pixels, Outline]], read: Reader) -> None:
             )
         if words := doubt(fits, outline.frame):
             logging.getLogger("vidbw").warning("%s", words)
-    refuse_bare_ground(examples, read)
+    refuse_bare_ground(fitted)
 
 
 def _learned(

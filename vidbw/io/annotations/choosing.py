@@ -170,9 +170,10 @@ def _frames_shown(
     sheets: list[Sheet], images: dict[int, ReadImage], source: Source, frames: Sequence[int]
 ) -> dict[int, int | None]:
     """Look for pictures in the footage: of many, those like `frames`, or else an even spread."""
-    sought = _at_most(_MOST_SOUGHT, list(images))
     if frames and len(images) > _MOST_SOUGHT:
         sought = likest_pictures(_readable(images, source), frames, source)
+    else:
+        sought = _at_most(_MOST_SOUGHT, list(images))
     pictures = _readable({place: images[place] for place in sought}, source)
     return frames_showing(((n, it, sheets[n].area(source.size)) for n, it in pictures), source)
 

@@ -21,10 +21,11 @@ def images_of(sheets: Sequence[Sheet], path: Path, footage: str) -> dict[int, Re
     named = [it for it in subsets if it.name in (footage, path.stem.rpartition("_")[2])]
     found: dict[int, ReadImage] = {}
     for place, sheet in enumerate(sheets):
-        files = _files(sheet, [path.parent, *tops, *named])[:1] or _files(sheet, subsets)
         if sheet.embedded:
             found[place] = sheet.embedded
-        elif len(files) == 1:  # Recordings' frames have the same names.
+            continue
+        files = _files(sheet, [path.parent, *tops, *named])[:1] or _files(sheet, subsets)
+        if len(files) == 1:  # Recordings' frames have the same names.
             found[place] = partial(read_still, files[0])
     return found
 

@@ -73,7 +73,8 @@ def likest_pictures(
 ) -> list[int]:
     """The keys of the pictures that are most like each of these frames."""
     seen = [_thinned(frame.pixels) for n in numbers for frame in source.frames(n, n + 1)]
-    costs = {key: [_difference(_thinned(it), each) for each in seen] for key, it in pictures}
+    small = ((key, _thinned(picture)) for key, picture in pictures)
+    costs = {key: [_difference(picture, each) for each in seen] for key, picture in small}
     keys = list(costs)
     return sorted({keys[row] for row in np.argmin([*costs.values()], axis=0)}) if keys else []
 

@@ -45,7 +45,7 @@ class CvatWriter(TrackWriter):
     def _finish(self) -> None:
         # CVAT would carry open tracks on to the video's end, and it refuses a frame past that.
         after = self._last_frame + 1
-        if self._in_view and list(self._source.frames(after, after + 1)):
+        if self._in_view and self._source.has_frame(after):
             self._last_frame = after
             for id, points in self._in_view.items():
                 self._spool.add(id, _polygon(self._last_frame, points, outside=True))
