@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,29 @@ Pixels: TypeAlias = NDArray[np.uint8]
 
 Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
+
+
+class Size(NamedTuple):
+    """In pixels. A size is always width first; only an array's `shape` has the height first."""
+
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, image: NDArray[Any]) -> Self:
+        """Return the size of an array whose first two axes are rows and columns."""
+        return cls(image.shape[1], image.shape[0])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
 
 
 @dataclass(frozen=True, slots=True)

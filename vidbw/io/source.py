@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vidbw.errors import UsageError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.settings.media import MediaOptions, parse_position
 
 TIME_SLACK = 0.0005
@@ -36,8 +36,8 @@ class Source(ABC):
         self, path: Path, size: tuple[int, int], fps: float, options: MediaOptions
     ) -> None:
         self.path = path
-        self.size = size
-        """Width and height, upright and in square pixels."""
+        self.size = Size(*size)
+        """Upright and in square pixels."""
         self.fps = fps
         """The nominal rate. Each frame carries its true time."""
         self._options = options

@@ -1,0 +1,20 @@
+"""Where the camera points in one frame."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Affine: TypeAlias = NDArray[np.float64]
+"""A 2x3 matrix that maps (x, y, 1) to (x, y)."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CameraMotion:
+    """How a frame lies against the reference view, which is that of the first outlined frame."""
+
+    affine: Affine = field(default_factory=lambda: np.eye(2, 3))
+    """From the reference view to the frame, in the frame's full-size pixels."""
+    is_registered: bool = True
+    """False if the view was not recognised, as in a flash or in the dark."""

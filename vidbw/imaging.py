@@ -1,0 +1,96 @@
+"""Image operations that every stage shares: typed, and with their interpolation named.
+
+Saved models hold boosted trees whose features were computed with these functions. What a resize
+or a blur gives is therefore part of the stored formats, and must not change.
+"""
+
+from typing import Any, Literal, TypeAlias, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vidbw.frames import Pixels, Size
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+Interpolation: TypeAlias = Literal["nearest", "bilinear", "halving", "area", "cubic"]
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""The weights of red, green and blue in brightness (ITU-R BT.601)."""
+
+
+def resize(image: Array, size: Size, interpolation: Interpolation) -> Array:
+    """Resample an image.
+
+    Args:
+        image: One or more channels.
+        size: The result's, in pixels.
+        interpolation: `nearest` is for labels. `bilinear` aliases when it shrinks by over 2.
+            `halving` halves until within that factor, which is fast, and ends with `bilinear`.
+            `area` and `cubic` shrink by averaging, and enlarge bilinearly and bicubically.
+
+    Returns:
+        The image itself, not a copy, if it has that size already.
+    """
+    while interpolation == "halving" and _holds_twice(Size.of(image), size):
+        image = cast("Array", cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
+    if Size.of(image) == size:
+        return image
+    flag = {"nearest": cv2.INTER_NEAREST, "cubic": cv2.INTER_CUBIC}.get(
+        interpolation, cv2.INTER_LINEAR
+    )
+    if interpolation in ("area", "cubic") and size.area < Size.of(image).area:
+        flag = cv2.INTER_AREA
+    return cast("Array", cv2.resize(image, size, interpolation=flag))
+
+
+def gaussian(image: Array, sigma: float, truncate: float | None = 2.5) -> Array:
+    """Blur by `sigma` pixels. The kernel ends at `truncate` sigmas; None is OpenCV's 3 or 4."""
+    side = 2 * round(truncate * sigma) + 1 if truncate else 0
+    return cast("Array", cv2.GaussianBlur(image, (side, side), sigma))
+
+
+def box_blur(image: Array, radius: int) -> Array:
+    """Return the mean over a square that reaches `radius` pixels to each side."""
+    return cast("Array", cv2.blur(image, (2 * radius + 1,) * 2))
+
+
+def dilate(image: Array, radius: int) -> Array:
+    """Return the maximum over a square that reaches `radius` pixels. Masks stay boolean."""
+    return _morphology(image, cv2.MORPH_DILATE, radius)
+
+
+def erode(image: Array, radius: int) -> Array:
+    """Return the minimum over a square that reaches `radius` pixels. Masks stay boolean."""
+    return _morphology(image, cv2.MORPH_ERODE, radius)
+
+
+def opening(image: Array, radius: int) -> Array:
+    """Erode and then dilate by `radius` pixels, which removes thin bright parts."""
+    return _morphology(image, cv2.MORPH_OPEN, radius)
+
+
+def closing(image: Array, radius: int) -> Array:
+    """Dilate and then erode by `radius` pixels, which fills narrow dark gaps."""
+    return _morphology(image, cv2.MORPH_CLOSE, radius)
+
+
+def as_rgb(pixels: Pixels) -> Pixels:
+    """Return a grey or RGB picture as RGB."""
+    return pixels if pixels.ndim == 3 else cast("Pixels", cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
+
+
+def as_grey(pixels: Pixels) -> Pixels:
+    """Return a grey or RGB picture as grey, weighted by `LUMA`."""
+    return pixels if pixels.ndim == 2 else cast("Pixels", cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+
+
+def _holds_twice(large: Size, small: Size) -> bool:
+    return large.width >= 2 * small.width and large.height >= 2 * small.height
+
+
+def _morphology(image: Array, operation: int, radius: int) -> Array:
+    values = image.view(np.uint8) if image.dtype == np.bool_ else image
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return cast("Array", cv2.morphologyEx(values, operation, square).view(image.dtype))
