@@ -4,17 +4,21 @@ Saved models hold boosted trees whose features were computed with these function
 or a blur gives is therefore part of the stored formats, and must not change.
 """
 
+from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Pixels, Size
+from vidbw.frames import Floats, Mask, Pixels, Size
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
 Interpolation: TypeAlias = Literal["nearest", "bilinear", "halving", "area", "cubic"]
+
+Roi: TypeAlias = tuple[slice, slice]
+"""A rectangular region of interest, as the rows and columns that index an array."""
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """The weights of red, green and blue in brightness (ITU-R BT.601)."""
@@ -43,6 +47,11 @@ def resize(image: Array, size: Size, interpolation: Interpolation) -> Array:
     if interpolation in ("area", "cubic") and size.area < Size.of(image).area:
         flag = cv2.INTER_AREA
     return cast("Array", cv2.resize(image, size, interpolation=flag))
+
+
+def resize_mask(mask: Mask, size: Size) -> Mask:
+    """Resample a mask by `halving` and cut it at a half, which gives smooth borders."""
+    return resize(mask.view(np.uint8) * np.uint8(255), size, "halving") > 127
 
 
 def gaussian(image: Array, sigma: float, truncate: float | None = 2.5) -> Array:
@@ -74,6 +83,24 @@ def opening(image: Array, radius: int) -> Array:
 def closing(image: Array, radius: int) -> Array:
     """Dilate and then erode by `radius` pixels, which fills narrow dark gaps."""
     return _morphology(image, cv2.MORPH_CLOSE, radius)
+
+
+def connected_components(
+    mask: Mask, margin: int = 0, min_area: float = 0
+) -> Iterator[tuple[Roi, Mask]]:
+    """Yield each 8-connected component's box, widened by `margin` pixels, and its mask there."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    for label, (left, top, width, height, area) in enumerate(stats.tolist()):
+        if label and area >= min_area:
+            rows = slice(max(top - margin, 0), min(top + height + margin, mask.shape[0]))
+            columns = slice(max(left - margin, 0), min(left + width + margin, mask.shape[1]))
+            yield (rows, columns), labels[rows, columns] == label
+
+
+def colour_difference(first: Array, second: Array) -> Floats:
+    """Return each pixel's mean absolute difference over the three channels, in grey levels."""
+    gaps = cv2.absdiff(first, second).astype(np.float32, copy=False)
+    return cast("Floats", cv2.transform(gaps, np.full((1, 3), 1 / 3)))
 
 
 def as_rgb(pixels: Pixels) -> Pixels:

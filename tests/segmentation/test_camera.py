@@ -36,6 +36,32 @@ def test_shake_is_undone(stage, walk):
     assert stage.score(stage.learn(take), take) > 0.92
 
 
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_camera_motion_is_in_full_size_pixels(stage, walk, zoom):
+    def enlarged(frame, truth):
+        pixels, mask = (
+            cv2.resize(image, None, fx=zoom, fy=zoom) for image in (frame.pixels, truth.astype("f"))
+        )
+        return replace(frame, pixels=pixels), mask > 0.5
+
+    take = [enlarged(*shot) for shot in walk[::8]]
+    segmenter, frame = Segmenter(stage.learn(take)), take[3][0]
+    camera = segmenter.segment(frame).camera
+    assert camera.is_registered and np.array_equal(camera.affine, np.eye(2, 3))
+
+    shifted = np.roll(frame.pixels, (-2 * zoom, 3 * zoom), (0, 1))
+    camera = segmenter.segment(replace(frame, pixels=shifted)).camera
+    assert camera.is_registered
+    np.testing.assert_allclose(camera.affine, [[1, 0, 3 * zoom], [0, 1, -2 * zoom]], atol=0.3)
+
+
+def test_unrecognised_frames_are_not_registered(walk, pets_clip, scene_model):
+    frames = [frame for frame, _ in elsewhere(walk, pets_clip, [1])[:5]]
+    frames[3] = replace(frames[3], pixels=frames[3].pixels // 100)
+    cameras = [result.camera for result in map(Segmenter(scene_model).segment, frames)]
+    assert [camera.is_registered for camera in cameras] == [True, False, True, False, True]
+
+
 @pytest.mark.parametrize(
     ("word", "motion"),
     [

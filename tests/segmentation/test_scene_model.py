@@ -12,7 +12,7 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation import (
-    SceneModel,
+    SegmentationModel,
     Segmenter,
     learn_scene,
     segment_still,
@@ -21,11 +21,11 @@ from vidbw.tracking.segmentation import (
 
 
 def test_the_empty_scene_is_empty(stage, scene_model):
-    assert np.abs(scene_model.empty_scene() - stage.plate.astype(int)).max() < 20
+    assert np.abs(scene_model.background_image() - stage.plate.astype(int)).max() < 20
 
 
 def test_arrays_give_the_same_masks(walk, scene_model):
-    again = SceneModel.from_arrays(scene_model.to_arrays())
+    again = SegmentationModel.from_arrays(scene_model.to_arrays())
     pixels = walk[30][0].pixels
     assert np.array_equal(segment_still(again, pixels), segment_still(scene_model, pixels))
 
@@ -46,10 +46,10 @@ def test_damaged_arrays_are_refused(scene_model):
     harms = (lambda a: a[None], lambda a: a.astype(np.float16), lambda a: a.ravel()[:0])
     for name, harm in product([name for name in arrays if "count" not in name], harms):
         with pytest.raises(VidbwError):
-            SceneModel.from_arrays(arrays | {name: harm(arrays[name])})
+            SegmentationModel.from_arrays(arrays | {name: harm(arrays[name])})
     for name in arrays:
         with pytest.raises(VidbwError, match=name):
-            SceneModel.from_arrays({key: arrays[key] for key in arrays if key != name})
+            SegmentationModel.from_arrays({key: arrays[key] for key in arrays if key != name})
 
 
 def test_a_model_serves_another_day(stage, scene_model):

@@ -16,7 +16,7 @@ from vidbw.contouring.filters import blur, resized
 from vidbw.contouring.ridges import Ridges, find_ridges
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Pixels
-from vidbw.learner import Forest
+from vidbw.learner import BoostedTrees
 
 PATTERNS_FILE = "artificial.npz"
 _FAINTEST_RIDGE = 0.04
@@ -34,13 +34,13 @@ _FEATURES = {
 @dataclass(frozen=True, eq=False)
 class LearnedModel:
     size: int
-    coarse: Forest
+    coarse: BoostedTrees
     """Is there a contour near here? Asked at half the resolution."""
-    fine: Forest
+    fine: BoostedTrees
     """Which pixel exactly?"""
-    shape: Forest
+    shape: BoostedTrees
     """How much of a contour is this ridge, given its neighbours and the regions that it parts?"""
-    looks: Forest
+    looks: BoostedTrees
     """A correction by the colour and texture on either side: is it of a thing that was drawn?"""
     palettes: Floats
     """The colours of each example. With none, `looks` is unused."""
@@ -71,7 +71,7 @@ class LearnedModel:
         if palettes.shape[1:] != (_PALETTE_SIDE**3,) or not np.isfinite(palettes).all():
             raise VidbwError("its palettes are damaged")
         forests = {
-            stage: Forest.from_arrays(arrays, f"{stage}_", feature_count=count)
+            stage: BoostedTrees.from_arrays(arrays, f"{stage}_", feature_count=count)
             for stage, count in _FEATURES.items()
         }
         return cls(int(arrays["size"]), palettes=palettes, **forests)
@@ -84,14 +84,16 @@ def artificial_model() -> LearnedModel:
         return LearnedModel.from_arrays(np.load(file))
 
 
-def candidates(coarse: Forest, fine: Forest, contrast: Contrast) -> tuple[Ridges, Floats]:
+def candidates(
+    coarse: BoostedTrees, fine: BoostedTrees, contrast: Contrast
+) -> tuple[Ridges, Floats]:
     """Return the ridges that the first two stages find, with features for the third."""
     strength = blur(chance(_predict(fine, fine_features(coarse, contrast)) + 1), 1)
     ridges = find_ridges(strength, _FAINTEST_RIDGE)
     return ridges, describe_ridges(strength, contrast, ridges)
 
 
-def fine_features(coarse: Forest, contrast: Contrast) -> Floats:
+def fine_features(coarse: BoostedTrees, contrast: Contrast) -> Floats:
     """Complete the fine features with the coarse verdict, and with how much it peaks."""
     odds = _predict(coarse, contrast.coarse)
     found = chance(odds + 1)
@@ -110,7 +112,7 @@ def palette(rgb: Pixels) -> Floats:
     return (np.bincount(cells, minlength=_PALETTE_SIDE**3) / len(cells)).astype(np.float32)
 
 
-def _predict(forest: Forest, planes: Floats) -> Floats:
+def _predict(forest: BoostedTrees, planes: Floats) -> Floats:
     return forest.predict(planes.reshape(len(planes), -1).T).reshape(planes.shape[1:])
 
 

@@ -17,7 +17,7 @@ from vidbw.contouring.learned import LearnedModel, candidates, chance, fine_feat
 from vidbw.contouring.variations import VARIATIONS, variations
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats
-from vidbw.learner import Forest, fit_forest
+from vidbw.learner import BoostedTrees, fit_boosted_trees
 
 Rows: TypeAlias = tuple[Floats, Floats, Floats]
 """Features, targets and weights."""
@@ -42,10 +42,10 @@ def fit_learned(
         return float(few * (many / few) ** plenty)
 
     def corrected(
-        earlier: Forest | None, rows: Rows, trees: float, rate: float, smoothing: float
-    ) -> Forest:
+        earlier: BoostedTrees | None, rows: Rows, trees: float, rate: float, smoothing: float
+    ) -> BoostedTrees:
         features = rows[0]
-        added = fit_forest(
+        added = fit_boosted_trees(
             *rows,
             trees=round(trees),
             rate=rate,
@@ -78,7 +78,7 @@ def fit_learned(
     shape = corrected(
         start.shape if start else None, rows, between(6, 150), 0.08, between(200, 100)
     )
-    looks = fit_forest(
+    looks = fit_boosted_trees(
         features,
         targets,
         weights,
@@ -92,7 +92,7 @@ def fit_learned(
     return LearnedModel(size, coarse, fine, shape, looks, palettes)
 
 
-def _levelled(forest: Forest, rows: Rows) -> Floats:
+def _levelled(forest: BoostedTrees, rows: Rows) -> Floats:
     """The forest's log-odds, all shifted so that it expects as many contours as were drawn.
 
     A correction to these learns which contours are wanted, and not how few. So one threshold

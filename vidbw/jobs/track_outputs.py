@@ -72,7 +72,7 @@ class Outputs(ExitStack):
         if self._model:
             self._model.write_bytes(encode_track_model(model))
         if self._stills:
-            self._paths = PathsPicture(model.empty_scene)
+            self._paths = PathsPicture(model.background_image)
 
     def write(self, tracked: TrackedFrame) -> None:
         self._record(self._counter.update(tracked), self._journeys.update(tracked))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame, Mask
+from vidbw.frames import Frame, Mask, Size
 from vidbw.io.annotations import read_area, read_examples
 from vidbw.io.annotations.sheets import polygon_mask
 from vidbw.io.source import Source
@@ -61,7 +61,7 @@ def prepared_tracker(
 
 
 def learning_samples(source: Source) -> list[Frame]:
-    return source.sample(sample_count(*source.size[::-1]), shrink_sample)
+    return source.sample(sample_count(Size(*source.size)), shrink_sample)
 
 
 def _return_freed_memory() -> None:
@@ -72,7 +72,7 @@ def _return_freed_memory() -> None:
 
 def _reused(path: Path, source: Source, ignore: Mask | None) -> TrackModel:
     model = load_track_model(path)
-    height, width = model.scene.size
+    width, height = model.segmentation.size
     if (width, height) != source.size:
         raise VidbwError(
             f"{path}: learned on footage of {width}x{height}, but {source.path} is "

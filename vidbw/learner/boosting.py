@@ -5,14 +5,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from vidbw.frames import Floats
 from vidbw.kernels import kernel
-from vidbw.learner.forest import Forest
+from vidbw.learner.trees import BoostedTrees
 
 _BINS = 64
 _QUANTILE_ROWS = 20_000
 _FIXED_POINT = 2.0**30
 
 
-def fit_forest(
+def fit_boosted_trees(
     features: Floats,
     targets: ArrayLike,
     weights: ArrayLike | None = None,
@@ -25,7 +25,7 @@ def fit_forest(
     feature_share: float = 0.5,
     seed: int = 0,
     base: Floats | None = None,
-) -> Forest:
+) -> BoostedTrees:
     """Learn the log-odds of `targets` (0 to 1, fractions included) from (n, f) `features`.
 
     `smoothing` pulls leaves with little evidence towards zero. Each tree is shaped by about
@@ -58,7 +58,7 @@ def fit_forest(
             binned, columns[tree], cuts[tree], slope, curve, smoothing, rate, leaves[tree], odds
         )
     leaves[0] += prior
-    return Forest(feature_count, columns, edges[columns, cuts], leaves)
+    return BoostedTrees(feature_count, columns, edges[columns, cuts], leaves)
 
 
 def _bin(features: Floats, random: np.random.Generator) -> tuple[Floats, NDArray[np.uint8]]:

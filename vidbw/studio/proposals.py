@@ -6,18 +6,18 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from vidbw.frames import Frame, Mask, Pixels
+from vidbw.frames import Frame, Mask, Pixels, Size
+from vidbw.imaging import (
+    Roi,
+    closing,
+    colour_difference,
+    connected_components,
+    opening,
+    resize_mask,
+)
 from vidbw.studio.pictures import within
 from vidbw.studio.shapes import Shape, shape_of
 from vidbw.tracking.segmentation import propose
-from vidbw.tracking.segmentation.imaging import (
-    Box,
-    closed,
-    difference,
-    opened,
-    pieces,
-    resized_mask,
-)
 
 _SURVEY_SIDE, _CUT_SIDE = 400, 300
 _PLAIN_CHANGE = 30
@@ -30,7 +30,7 @@ def suggested_frame(samples: Sequence[Frame]) -> int:
     """The sample that shows the most objects whole, apart, and plain against their ground."""
     pictures = [within(sample.pixels, _SURVEY_SIDE) for sample in samples]
     ground = np.median(pictures, axis=0).astype(np.uint8)
-    merits = [_merit(difference(picture, ground)) for picture in pictures]
+    merits = [_merit(colour_difference(picture, ground)) for picture in pictures]
     return samples[int(np.argmax(merits))].number
 
 
@@ -39,7 +39,7 @@ def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[Shape]:
     mask = propose(samples, frame)
     if not mask.any():
         return []
-    found = [(box, group & mask[box]) for box, group in pieces(_tied(mask))]
+    found = [(box, group & mask[box]) for box, group in connected_components(_tied(mask))]
     least = _LEAST_SHARE * max(patch.sum() for _, patch in found)
     return [
         shape_of(patch, (columns.start, rows.start), (mask.shape[1], mask.shape[0]))
@@ -57,14 +57,14 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
     inside = np.zeros(around.shape[:2], np.bool_)
     inside[top - y : bottom - y, left - x : right - x] = True
     if inside.any():
-        inside &= resized_mask(_grab(within(around, _CUT_SIDE), inside), around.shape[:2])
+        inside &= resize_mask(_grab(within(around, _CUT_SIDE), inside), Size.of(around))
     return shape_of(inside, (x, y), (pixels.shape[1], pixels.shape[0]))
 
 
 def _tied(mask: Mask) -> Mask:
     """Join the parts of one object: a fragment just above or below it, or two short halves."""
     tied = mask.astype(np.uint8)
-    parts = sorted(pieces(mask), key=lambda part: -part[1].sum())[:_MOST_PARTS]
+    parts = sorted(connected_components(mask), key=lambda part: -part[1].sum())[:_MOST_PARTS]
     tallest = max(len(piece) for _, piece in parts)
     for one, other in combinations(parts, 2):
         (height, gap), (_, aside) = map(_extent, one[0], other[0])
@@ -81,14 +81,14 @@ def _extent(one: slice, other: slice) -> tuple[int, int]:
     return max(stops) - min(starts), max(starts) - min(stops)
 
 
-def _middle(box: Box, piece: Mask) -> tuple[int, int]:
+def _middle(box: Roi, piece: Mask) -> tuple[int, int]:
     """A pixel of a piece, as x and y."""
     rows, columns = np.nonzero(piece)
     return int(box[1].start + columns[len(rows) // 2]), int(box[0].start + rows[len(rows) // 2])
 
 
 def _grab(pixels: Pixels, box: Mask) -> Mask:
-    inside = resized_mask(box, pixels.shape[:2])
+    inside = resize_mask(box, Size.of(pixels))
     if min(inside.sum(), (~inside).sum()) < 10:  # Too few to learn colours from.
         return inside
     labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
@@ -99,11 +99,11 @@ def _grab(pixels: Pixels, box: Mask) -> Mask:
 
 
 def _merit(change: np.ndarray) -> float:
-    moving = closed(opened(change > _PLAIN_CHANGE, 1), 2)
+    moving = closing(opening(change > _PLAIN_CHANGE, 1), 2)
     if moving.mean() > 0.5:  # Another light or another view.
         return -np.inf
     merit = 0.0
-    for (rows, columns), piece in pieces(moving):
+    for (rows, columns), piece in connected_components(moving):
         edges = rows.start, columns.start, len(moving) - rows.stop, moving.shape[1] - columns.stop
         is_whole = min(edges) > len(moving) / 30  # Recorders pad the picture with a border.
         plainness = min(float(np.median(change[rows, columns][piece])) / (3 * _PLAIN_CHANGE), 1)

@@ -11,8 +11,8 @@ import numpy as np
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Frame, Mask, Pixels
+from vidbw.imaging import gaussian
 from vidbw.outlines import Outline
-from vidbw.tracking.segmentation.imaging import softened
 
 Reader: TypeAlias = Callable[[int, int], Iterable[Frame]]
 """Gives the frames from the first number up to the second, which is excluded."""
@@ -66,7 +66,7 @@ class OutlineFit:
         depth = cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 3).max()
         distance = cv2.distanceTransform(1 - solid, cv2.DIST_L2, 3)
         border = _some_points(solid > cv2.erode(solid, np.ones((3, 3), np.uint8)))
-        smooth = np.pad(softened(solid.astype(np.float32), 1.5), (0, 1))
+        smooth = np.pad(gaussian(solid.astype(np.float32), 1.5, truncate=None), (0, 1))
         inwards = np.stack([np.gradient(smooth, axis=axis)[*border.T] for axis in (0, 1)], 1)
         inwards *= max(1.0, min(mask.shape) / 576) / np.maximum(np.hypot(*inwards.T), 1e-6)[:, None]
         along = inwards[:, ::-1] * (1, -1)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import UsageError
-from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
+from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, is_picture
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.tracking.outline_fit import Reader, better_frame, doubt, fits_around, refuse_bare_ground
 from vidbw.tracking.segmentation import sample_count, shrink_sample
@@ -84,7 +84,7 @@ def _track_stored(
         raise UsageError("there are no frames to track")
     if numbers != sorted(set(numbers)):
         raise UsageError("the frames' numbers must increase; number them, or pass plain arrays")
-    count = sample_count(*_as_frame(stored[0], 0, fps).pixels.shape[:2])
+    count = sample_count(Size.of(_as_frame(stored[0], 0, fps).pixels))
     samples = [
         shrink_sample(_as_frame(stored[i], i, fps)) for i in _spread(range(len(numbers)), count)
     ]
@@ -131,7 +131,7 @@ def _warm_up(stream: Iterator[Frame], outlined: int) -> tuple[deque[Frame], list
     until = np.inf
     for read, frame in enumerate(stream, 1):
         held.append(frame)
-        count = sample_count(*frame.pixels.shape[:2])
+        count = sample_count(Size.of(frame.pixels))
         if (read - 1) % stride == 0:
             samples.append(shrink_sample(frame))
         if len(samples) > count:

@@ -15,7 +15,7 @@ from vidbw.pipeline import map_ahead
 from vidbw.tracking.identities import Hint, Identifier, Shapes, learn_shapes
 from vidbw.tracking.outline_fit import Reader
 from vidbw.tracking.segmentation import (
-    SceneModel,
+    SegmentationModel,
     Segmenter,
     ViewChanged,
     learn_scene,
@@ -35,20 +35,20 @@ _HINTS_EACH = 25
 class TrackModel:
     """All that is learned from the outlines; it serves any recording of the same view."""
 
-    scene: SceneModel
+    segmentation: SegmentationModel
     shapes: Shapes
 
     @property
-    def empty_scene(self) -> Pixels:
-        return self.scene.empty_scene()
+    def background_image(self) -> Pixels:
+        return self.segmentation.background_image()
 
     def refit(self, samples: Sequence[Frame], ignore: Mask | None = None) -> "TrackModel":
         """Adapt to another recording from the same camera."""
-        return replace(self, scene=self.scene.fitted_to(samples, ignore))
+        return replace(self, segmentation=self.segmentation.fitted_to(samples, ignore))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         shapes = {_SHAPES_PREFIX + name: array for name, array in self.shapes.to_arrays().items()}
-        return self.scene.to_arrays() | shapes
+        return self.segmentation.to_arrays() | shapes
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "TrackModel":
@@ -56,7 +56,7 @@ class TrackModel:
         shapes = {
             name.removeprefix(_SHAPES_PREFIX): arrays[name] for name in arrays if name not in scene
         }
-        return cls(SceneModel.from_arrays(scene), Shapes.from_arrays(shapes))
+        return cls(SegmentationModel.from_arrays(scene), Shapes.from_arrays(shapes))
 
 
 def learn_tracker(
@@ -76,8 +76,8 @@ class Tracker:
     def __init__(self, model: TrackModel, outlines: Sequence[Outline] = ()) -> None:
         self.model = model
         self.outlines = outlines
-        self._segmenter = Segmenter(model.scene)
-        self._identifier = Identifier(model.shapes, model.scene.size, outlines)
+        self._segmenter = Segmenter(model.segmentation)
+        self._identifier = Identifier(model.shapes, model.segmentation.size.shape, outlines)
         self._view_change: ViewChanged | None = None
 
     def run(self, frames: Iterable[Frame]) -> Generator[TrackedFrame, None, None]:
@@ -124,7 +124,7 @@ class Tracker:
             elif names and outline.frame < start:
                 hints += self._trace_on(outline, names, read, start)
         self._identifier = Identifier(
-            self.model.shapes, self.model.scene.size, self.outlines, hints
+            self.model.shapes, self.model.segmentation.size.shape, self.outlines, hints
         )
 
     def _before(self, change: ViewChanged) -> Iterator[TrackedFrame]:

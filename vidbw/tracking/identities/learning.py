@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Mask
+from vidbw.imaging import dilate
 from vidbw.outlines import Outline
 from vidbw.tracking.identities.blobs import Blob, connected_blobs, outlined_blobs
 from vidbw.tracking.identities.obstacles import find_obstacles
@@ -23,7 +24,6 @@ from vidbw.tracking.identities.shapes import (
     Kind,
     Shapes,
 )
-from vidbw.tracking.segmentation.imaging import grown
 
 _HEIGHT_SPREAD = 0.12
 """How much objects of one kind differ in log height at one place."""
@@ -63,7 +63,7 @@ def _drawn_blobs(outlines: Sequence[Outline]) -> list[Blob]:
 def _touches_another(outline: Outline, name: int, blob: Blob) -> bool:
     left, top, width, height = map(round, blob.box.corner_and_size)
     near = outline.ids[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
-    return not np.isin(near[grown(near == name, 2)], (0, name)).all()
+    return not np.isin(near[dilate(near == name, 2)], (0, name)).all()
 
 
 def _distinct(blobs: Iterable[Blob]) -> list[Blob]:

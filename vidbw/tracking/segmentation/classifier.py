@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.learner import Forest, fit_forest
+from vidbw.learner import BoostedTrees, fit_boosted_trees
 from vidbw.solvers import Energy, min_cut
 from vidbw.tracking.segmentation.features import CONTEXT_COUNT, LOOK_COUNT, Region, chance_of
 from vidbw.tracking.segmentation.imaging import blurred, difference
@@ -55,7 +55,7 @@ class Verdict:
 
 def fit_stages(
     lessons: Iterable[Lesson], scene: Scene, ignore: Mask, effort: float
-) -> tuple[Forest, ...]:
+) -> tuple[BoostedTrees, ...]:
     """Fit the forests in turn. An `effort` under 1 gives a quick draft."""
     random = np.random.default_rng(0)
     regions, weights = [], []
@@ -75,7 +75,7 @@ def fit_stages(
     starts = np.cumsum([len(answer) for answer in answers])[:-1]
     answer, weight = np.concatenate(answers), np.concatenate(weights)
 
-    stages: list[Forest] = []
+    stages: list[BoostedTrees] = []
     tables = [region.look() for region in regions]
     need: NDArray[np.floating] = weight
     for trees in _TREES:
@@ -89,13 +89,15 @@ def fit_stages(
         parts = zip(tables, np.split(drawn, starts), strict=True)
         rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
         stages.append(
-            fit_forest(rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, rate=0.3)
+            fit_boosted_trees(
+                rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, rate=0.3
+            )
         )
     return tuple(stages)
 
 
 def judge(
-    stages: Sequence[Forest],
+    stages: Sequence[BoostedTrees],
     pixels: Pixels,
     scene: Scene,
     ignore: Mask,

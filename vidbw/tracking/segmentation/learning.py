@@ -8,7 +8,7 @@ import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame, Mask, Pixels, checked_pixels
-from vidbw.learner import Forest
+from vidbw.learner import BoostedTrees
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation.border import fit_tightness
 from vidbw.tracking.segmentation.classifier import Lesson, fit_stages, judge
@@ -26,7 +26,7 @@ from vidbw.tracking.segmentation.imaging import (
     resized_mask,
     shrunk,
 )
-from vidbw.tracking.segmentation.model import SceneModel, check_size, checked_ignore
+from vidbw.tracking.segmentation.model import SegmentationModel, check_size, checked_ignore
 from vidbw.tracking.segmentation.sizing import working_size
 from vidbw.tracking.segmentation.synthesis import made_up_lessons
 from vidbw.tracking.segmentation.view import steadied
@@ -44,7 +44,7 @@ def learn_scene(
     examples: Sequence[tuple[Pixels, Outline]],
     samples: Sequence[Frame],
     ignore: Mask | None = None,
-) -> SceneModel:
+) -> SegmentationModel:
     """Learn what is object and what is ground from outlined frames.
 
     `samples` are frames spread through the footage; a stream may give few or none.
@@ -63,7 +63,7 @@ def learn_scene(
     course.add_guesses(course.fit(_DRAFT))
     stages = course.fit(1)
     found = [course.objects_in(picture, stages) for picture in pictures]
-    return SceneModel(course.scene, stages, fit_tightness(found, outlined), ignore)
+    return SegmentationModel(course.scene, stages, fit_tightness(found, outlined), ignore)
 
 
 def propose(samples: Sequence[Frame], frame: Frame) -> Mask:
@@ -134,7 +134,7 @@ class _Course:
             )
             self.cutouts += cut_out(pixels, objects, shadows, self.scene)
 
-    def add_guesses(self, draft: Sequence[Forest]) -> None:
+    def add_guesses(self, draft: Sequence[BoostedTrees]) -> None:
         """Add what a draft finds in the samples: other people, in other poses and other places."""
         guessed = []
         for pixels, busy in self._some_samples():
@@ -155,11 +155,11 @@ class _Course:
             objects = opened(closed(plain, 2), 1) & busy
             self.cutouts += cut_out(pixels, objects, np.zeros_like(busy), self.scene)
 
-    def fit(self, effort: float) -> tuple[Forest, ...]:
+    def fit(self, effort: float) -> tuple[BoostedTrees, ...]:
         made_up = made_up_lessons(self.cutouts, self._pictures, self._busy, self.scene, effort)
         return fit_stages(chain(self._lessons, made_up), self.scene, self._ignore, effort)
 
-    def objects_in(self, pixels: Pixels, stages: Sequence[Forest]) -> Mask:
+    def objects_in(self, pixels: Pixels, stages: Sequence[BoostedTrees]) -> Mask:
         return judge(stages, pixels, self.scene, self._ignore).objects
 
     def _some_samples(self) -> list[tuple[Pixels, Mask]]:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame, Mask, Pixels
-from vidbw.learner import Forest
+from vidbw.frames import Frame, Mask, Pixels, Size
+from vidbw.learner import BoostedTrees
 from vidbw.tracking.segmentation.classifier import FEATURE_COUNTS
 from vidbw.tracking.segmentation.emptying import survey
 from vidbw.tracking.segmentation.footage import matched
-from vidbw.tracking.segmentation.imaging import Size, resized, resized_mask
+from vidbw.tracking.segmentation.imaging import resized, resized_mask
 from vidbw.tracking.segmentation.scene import Scene
 from vidbw.tracking.segmentation.view import ViewChanged
 
@@ -21,25 +21,25 @@ _FEWEST_SAMPLES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class SceneModel:
+class SegmentationModel:
     """The empty scene, the forests that tell objects from it, and the regions to leave out."""
 
     scene: Scene
-    stages: tuple[Forest, ...]
+    stages: tuple[BoostedTrees, ...]
     tightness: float
     ignore: Mask
     """At the full size of a frame."""
 
     @property
     def size(self) -> Size:
-        return self.ignore.shape
+        return Size.of(self.ignore)
 
-    def empty_scene(self) -> Pixels:
-        return resized(self.scene.pixels, self.size).copy()
+    def background_image(self) -> Pixels:
+        return resized(self.scene.pixels, self.size.shape).copy()
 
     def fitted_to(self, samples: Sequence[Frame], ignore: Mask | None = None) -> Self:
         """Return the model for another recording of the same view, with that one's empty scene."""
-        ignore = self.ignore if ignore is None else checked_ignore(ignore, self.size)
+        ignore = self.ignore if ignore is None else checked_ignore(ignore, self.size.shape)
         left_out = resized_mask(ignore, self.scene.pixels.shape)
         found = matched([sample.pixels for sample in samples], self.scene.pixels, left_out)
         pictures = [pixels for pixels, _ in found]
@@ -89,18 +89,18 @@ class SceneModel:
         if not sound:
             raise VidbwError("its empty scene is damaged")
         stages = tuple(
-            Forest.from_arrays(arrays, f"stage{index}_", feature_count=count)
+            BoostedTrees.from_arrays(arrays, f"stage{index}_", feature_count=count)
             for index, count in enumerate(FEATURE_COUNTS)
         )
         return cls(Scene(pixels, noise, unseen, cover), stages, float(tightness), ignore)
 
 
-def checked_ignore(ignore: Mask, size: Size) -> Mask:
+def checked_ignore(ignore: Mask, size: tuple[int, ...]) -> Mask:
     check_size("the region to ignore", np.shape(ignore), size)
     return np.ascontiguousarray(ignore, np.bool_)
 
 
-def check_size(what: str, found: Size, wanted: Size) -> None:
+def check_size(what: str, found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
     if found != wanted:
         sizes = ("x".join(map(str, size[::-1])) for size in (found, wanted))
         raise UsageError("{} is {}, but the outlined footage is {}".format(what, *sizes))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from vidbw import frames
 from vidbw.frames import Frame, Mask
 from vidbw.tracking.segmentation.imaging import Size, pieces, resized, thickness
 
@@ -13,9 +14,9 @@ _LARGEST_AREA = 1_000_000
 _LEAST_THICKNESS = 12
 
 
-def sample_count(height: int, width: int) -> int:
+def sample_count(size: frames.Size) -> int:
     """How many frames, spread evenly through the footage, learning wants."""
-    return 48 if height * width <= _LARGEST_AREA else 32
+    return 48 if size.area <= _LARGEST_AREA else 32
 
 
 def shrink_sample(frame: Frame) -> Frame:

@@ -127,6 +127,10 @@ class ViewWatch:
         self._lost: list[int] = []
         self._cause, self._patience = _CUT, 0
 
+    @property
+    def is_lost(self) -> bool:
+        return bool(self._lost)
+
     def shows_scene(self, bearing: Bearing, frame: int) -> bool:
         """Say whether the frame can be segmented, or raise `ViewChanged`."""
         if bearing.blank:

@@ -22,7 +22,7 @@ _TRANSPOSED_ROWS = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class BoostedTrees:
     """Bit `d` of tree `t`'s leaf is `features[columns[t, d]] > thresholds[t, d]`."""
 
     feature_count: int
@@ -63,9 +63,9 @@ class Forest:
             _add_trees(planes, self.columns, self.thresholds, self.leaves, paths, part)
         return odds
 
-    def __add__(self, other: "Forest") -> "Forest":
+    def __add__(self, other: "BoostedTrees") -> "BoostedTrees":
         """The forest whose log-odds are the sum of two, which are equally deep."""
-        return Forest(
+        return BoostedTrees(
             max(self.feature_count, other.feature_count),
             np.concatenate([self.columns, other.columns]),
             np.concatenate([self.thresholds, other.thresholds]),

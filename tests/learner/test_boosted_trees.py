@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vidbw.errors import VidbwError
-from vidbw.learner import Forest, fit_forest
+from vidbw.learner import BoostedTrees, fit_boosted_trees
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,7 @@ def problem():
 
 @pytest.fixture(scope="module")
 def forest(problem):
-    return fit_forest(problem[0][:6000], problem[1][:6000])
+    return fit_boosted_trees(problem[0][:6000], problem[1][:6000])
 
 
 def test_learns_an_interaction_that_holds_on_unseen_rows(problem, forest):
@@ -32,26 +32,26 @@ def test_prediction_is_the_sum_of_the_leaves(problem, forest, order, rows):
 
 
 def test_fitting_is_repeatable(problem, forest):
-    again = fit_forest(np.asfortranarray(problem[0][:6000]), problem[1][:6000])
+    again = fit_boosted_trees(np.asfortranarray(problem[0][:6000]), problem[1][:6000])
     assert np.array_equal(again.leaves, forest.leaves)
 
 
 def test_weights_and_fractional_targets_set_the_odds():
     features = np.repeat([[0], [0], [1]], 1000, axis=0).astype(np.float32)
-    forest = fit_forest(features, np.repeat([1, 0, 0.2], 1000), np.repeat([3, 1, 1], 1000))
+    forest = fit_boosted_trees(features, np.repeat([1, 0, 0.2], 1000), np.repeat([3, 1, 1], 1000))
     np.testing.assert_allclose(forest.predict(features[[0, -1]]), np.log([3, 0.25]), atol=0.02)
 
 
 def test_a_correction_adds_to_its_base(problem):
     features, targets = problem
-    weak = fit_forest(features, targets, trees=2)
-    both = weak + fit_forest(features, targets, base=weak.predict(features))
+    weak = fit_boosted_trees(features, targets, trees=2)
+    both = weak + fit_boosted_trees(features, targets, base=weak.predict(features))
     errors = [((each.predict(features) > 0) != targets).mean() for each in (weak, both)]
     assert errors[1] < errors[0] / 3
 
 
 def test_one_class_gives_finite_odds(problem):
-    odds = fit_forest(problem[0], np.zeros(8000), trees=20).predict(problem[0])
+    odds = fit_boosted_trees(problem[0], np.zeros(8000), trees=20).predict(problem[0])
     assert np.isfinite(odds).all() and odds.max() < -5
 
 
@@ -70,6 +70,6 @@ def test_one_class_gives_finite_odds(problem):
 )
 def test_damaged_arrays_are_refused(forest, name, damage):
     arrays = forest.to_arrays()
-    Forest.from_arrays(arrays, feature_count=6)
+    BoostedTrees.from_arrays(arrays, feature_count=6)
     with pytest.raises(VidbwError):
-        Forest.from_arrays({**arrays, name: damage(arrays[name])}, feature_count=6)
+        BoostedTrees.from_arrays({**arrays, name: damage(arrays[name])}, feature_count=6)
