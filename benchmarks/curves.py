@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 import vidbw
-from vidbw.io.vectors import encode_curves
+from vidbw.io.vectors import VectorLayer, encode_curves
 
 
 def main():
@@ -64,7 +64,9 @@ def compare(ink):
 
 def our_svg(ink):
     start = time.process_time()
-    return encode_curves(".svg", vidbw.trace_regions(ink)), time.process_time() - start
+    return encode_curves(
+        ".svg", [VectorLayer(vidbw.trace_regions(ink))]
+    ), time.process_time() - start
 
 
 def potrace_svg(ink):

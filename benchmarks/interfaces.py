@@ -26,7 +26,7 @@ from studio_client import StudioClient
 
 import vidbw
 from vidbw.io.sources import open_source
-from vidbw.io.vectors import encode_curves
+from vidbw.io.vectors import VectorLayer, encode_curves
 from vidbw.studio.shapes import shape_of
 
 PICTURES = (".png", ".tif", ".jpg", ".webp", ".svg", ".pdf", ".dxf")
@@ -133,7 +133,8 @@ def _api(source: Input, feature: Feature) -> Cost:
 
 
 def _curves(bridges: bool, ink) -> bytes:
-    return encode_curves(".svg", vidbw.trace_regions(vidbw.make_stencil(ink) if bridges else ink))
+    drawing = vidbw.trace_regions(vidbw.make_stencil(ink) if bridges else ink)
+    return encode_curves(".svg", [VectorLayer(drawing)])
 
 
 @cache

@@ -14,7 +14,7 @@ from scipy import ndimage
 from track_fixtures import SAMPLES
 
 from vidbw import UsageError, VidbwError, trace_regions, trace_strokes, write_curves
-from vidbw.io.vectors import encode_curves
+from vidbw.io.vectors import VectorLayer, encode_curves
 
 with Image.open(SAMPLES / "astronaut.jpg") as photograph:
     INK = (ndimage.gaussian_filter(np.array(photograph.convert("F")), 1.5) < 115)[:384]
@@ -22,6 +22,10 @@ RENDERERS = {
     ".svg": ["rsvg-convert", "--dpi-x", "96", "--dpi-y", "96"],
     ".pdf": ["pdftoppm", "-png", "-r", "96", "-"],
 }
+
+
+def encode(suffix, drawing, **page):
+    return encode_curves(suffix, [VectorLayer(drawing)], **page)
 
 
 def run(command, content):
@@ -46,7 +50,7 @@ def read_dxf(content):
 @pytest.mark.parametrize("suffix", RENDERERS)
 @pytest.mark.parametrize("width", [None, "384pt"])
 def test_a_renderer_gives_the_labels_back(suffix, width):
-    picture = render(suffix, encode_curves(suffix, trace_regions(INK), width=width))
+    picture = render(suffix, encode(suffix, trace_regions(INK), width=width))
     assert np.abs(np.subtract(picture.shape[:2], INK.shape)).max() <= 1
     assert np.mean((picture[:384, :512, 0] < 128) == INK) > 0.99
 
@@ -57,7 +61,7 @@ def test_closer_to_the_labels_than_potrace_in_fewer_segments():
     theirs = run(["potrace", "--svg", "--resolution", "96"], bitmap.getvalue())
     operators = run(["potrace", "--eps", "--cleartext", "--longcoding"], bitmap.getvalue())
     drawing = trace_regions(INK)
-    ours = encode_curves(".svg", drawing, paper=None)
+    ours = encode(".svg", drawing, paper=None)
     errors = [np.sum((render(".svg", svg)[:384, :512, 3] > 127) != INK) for svg in (ours, theirs)]
     assert errors[0] <= errors[1]
     assert len(drawing.segments) <= operators.count(b"curveto") + operators.count(b"lineto")
@@ -65,19 +69,18 @@ def test_closer_to_the_labels_than_potrace_in_fewer_segments():
 
 def test_both_fill_rules_give_the_same_picture():
     rings = sum(disc(100, radius).astype(int) for radius in (45, 35, 25, 15, 5)) % 2 == 1
-    svg = encode_curves(".svg", trace_regions(rings))
+    svg = encode(".svg", trace_regions(rings))
     even_odd = svg.replace(b"<g ", b'<g fill-rule="evenodd" ')
     assert (render(".svg", svg) == render(".svg", even_odd)).all()
     assert svg.count(b"<path") == 3
 
 
 @pytest.mark.parametrize("suffix", RENDERERS)
-def test_paper_ink_and_accent_have_their_colours(suffix):
+def test_paper_ink_and_accent_have_their_colours(suffix, tmp_path):
     accent = trace_regions(disc(96, 10)), (200, 0, 0)
-    content = encode_curves(
-        suffix, trace_regions(disc(96, 30)), ink="navy", paper="#ffeecc", accent=accent
-    )
-    colours = render(suffix, content)[48, [5, 28, 48], :3]
+    path = tmp_path / f"discs{suffix}"
+    write_curves(path, trace_regions(disc(96, 30)), ink="navy", paper="#ffeecc", accent=accent)
+    colours = render(suffix, path.read_bytes())[48, [5, 28, 48], :3]
     assert colours.tolist() == [[255, 238, 204], [0, 0, 128], [200, 0, 0]]
 
 
@@ -85,7 +88,7 @@ def test_paper_ink_and_accent_have_their_colours(suffix):
 def test_strokes_are_drawn_not_filled(suffix):
     lines = np.zeros((48, 48), bool)
     lines[8, 8:40] = lines[8:40, 8] = True
-    picture = render(suffix, encode_curves(suffix, trace_strokes(lines)))
+    picture = render(suffix, encode(suffix, trace_strokes(lines)))
     assert picture[7:10, 20, 0].min() < 128
     assert picture[15, 15, 0] == 255
 
@@ -95,19 +98,19 @@ def test_strokes_are_drawn_not_filled(suffix):
     [("12cm", ("120mm", "90mm", "0 0 120 90")), ("8in", ("8in", "6in", "0 0 8 6"))],
 )
 def test_the_view_box_matches_the_real_size(width, size):
-    root = ElementTree.fromstring(encode_curves(".svg", trace_regions(INK), width=width))
+    root = ElementTree.fromstring(encode(".svg", trace_regions(INK), width=width))
     assert (root.get("width"), root.get("height"), root.get("viewBox")) == size
 
 
 def test_a_pdf_larger_than_readers_allow_uses_a_larger_unit():
-    content = encode_curves(".pdf", trace_regions(INK), width="300in")
+    content = encode(".pdf", trace_regions(INK), width="300in")
     assert b"[0 0 10800.000000 8100.000000] /UserUnit 2" in content
 
 
 @pytest.mark.parametrize("trace", [trace_regions, trace_strokes])
 def test_dxf_holds_the_same_paths_upright_in_millimetres(trace):
     drawing = trace(INK[200:, :256])
-    document = read_dxf(encode_curves(".dxf", drawing, width="128mm", paper=None))
+    document = read_dxf(encode(".dxf", drawing, width="128mm", paper=None))
     assert document.units == ezdxf.units.MM
     entities = list(document.modelspace())[::-1]
     assert [entity.closed for entity in entities] == drawing.closed.tolist()
@@ -120,9 +123,9 @@ def test_dxf_holds_the_same_paths_upright_in_millimetres(trace):
 @pytest.mark.parametrize("trace", [trace_regions, trace_strokes])
 def test_blank_labels_give_blank_files(trace):
     drawing = trace(np.zeros((24, 24), bool))
-    assert not len(read_dxf(encode_curves(".dxf", drawing, paper=None)).modelspace())
+    assert not len(read_dxf(encode(".dxf", drawing, paper=None)).modelspace())
     for suffix in RENDERERS:
-        assert (render(suffix, encode_curves(suffix, drawing)) == 255).all()
+        assert (render(suffix, encode(suffix, drawing)) == 255).all()
 
 
 def test_an_existing_file_is_kept(tmp_path):
@@ -130,7 +133,7 @@ def test_an_existing_file_is_kept(tmp_path):
     write_curves(path, drawing)
     with pytest.raises(VidbwError, match="already exists"):
         write_curves(path, drawing, ink="red")
-    assert path.read_bytes() == encode_curves(".svg", drawing)
+    assert path.read_bytes() == encode(".svg", drawing)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from PIL import Image
 
 from vidbw.errors import UsageError
 from vidbw.io.outputs import kind_of
-from vidbw.io.sinks import open_sink
+from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 
@@ -153,7 +153,7 @@ def test_sequences_share_a_folder_and_are_named_by_source_frame(tmp_path):
     with (
         Staging() as staging,
         open_sink(f"{tmp_path}/out/", source, staging) as pictures,
-        open_sink(f"{tmp_path}/out/t{{frame}}.svg", source, staging, write_file=write_time) as text,
+        open_file_sink(f"{tmp_path}/out/t{{frame}}.svg", source, staging, write_time) as text,
     ):
         for frame in source.frames(10, 12):
             pictures.write(frame)

@@ -7,7 +7,7 @@ import pytest
 
 import vidbw
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.stylizing.stylizer import draw
+from vidbw.stylizing.labeler import Labeler, measure_frame
 
 
 def papers(frames, **settings):
@@ -88,8 +88,11 @@ def test_labels_do_not_depend_on_threads(walkers):
         for threads in (1, 5):
             cv2.setNumThreads(threads)
             # To the last bit, because the temporal bias would let any difference grow.
-            arts = draw(walkers[:5], StylizeSettings())
-            results.append([[art.paper.tobytes(), art.labeling.margin.tobytes()] for art in arts])
+            settings = StylizeSettings()
+            labeler = Labeler(settings, None)
+            labeled = [labeler(measure_frame(vidbw.Frame(f), None, settings)) for f in walkers[:5]]
+            results.append([each.labeling.margin.tobytes() for each in labeled])
+            results[-1] += [art.tobytes() for art in vidbw.stylize(walkers[:5])]
     finally:
         cv2.setNumThreads(before)
     assert results[0] == results[1]

@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, Self, TypeAlias
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,13 @@ from vidbw.io.source import Source
 from vidbw.io.staging import Staging, write_error
 from vidbw.io.stills import write_still
 
-WriteFile: TypeAlias = Callable[[Path, Frame], None]
+
+class _Numbered(Protocol):
+    @property
+    def number(self) -> int: ...
+
+
+Item = TypeVar("Item", bound=_Numbered, contravariant=True)
 
 _WITH_TRANSPARENCY = (".mov", ".webm", ".gif", ".png", ".tif", ".tiff", ".webp")
 _LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
@@ -28,53 +34,58 @@ _FRAMES_WAITING = 2
 
 
 def open_sink(
-    output: str,
-    source: Source,
-    staging: Staging,
-    *,
-    write_file: WriteFile | None = None,
-    dpi: float | None = None,
-) -> "Sink":
-    """Claim an output for frames of `source`. Close the sink before the staging ends.
+    output: str, source: Source, staging: Staging, *, dpi: float | None = None
+) -> "Sink[Frame]":
+    """Claim a video or stills for frames of `source`. Close the sink before the staging ends.
 
-    `write_file` replaces the writer of stills. It is called on another thread, in order.
-    `dpi` is the resolution at which stills are to be printed.
+    The sink takes grey, RGB or RGBA pixels of the source's size. `dpi` is the resolution at which
+    stills are to be printed.
     """
     kind = kind_of(output)
     if kind.content == "video":
-        return Sink(output, VideoWriter(kind.path, source, staging), source.size)
-    if write_file is None and kind.content != "still":
+        return _PictureSink(output, VideoWriter(kind.path, source, staging), source.size)
+    if kind.content != "still":
         raise UsageError(f"{output}: this command cannot write {kind.suffix} files.")
     if max(source.size) > _LONGEST_SIDE.get(kind.suffix, max(source.size)):
         raise UsageError(
             f"{output}: {kind.suffix} holds at most {_LONGEST_SIDE[kind.suffix]} pixels a side. "
             "Use .png or .tif."
         )
-    if dpi is not None and write_file is None and not 1 <= dpi <= _HIGHEST_DPI:
+    if dpi is not None and not 1 <= dpi <= _HIGHEST_DPI:
         raise UsageError(
             f"{output}: at that width it would have {dpi:.3g} dots an inch, and a picture may have "
             f"1 to {_HIGHEST_DPI}. Check the unit of --width."
         )
-    writer = _FileWriter(kind, source, staging, write_file or partial(_write_picture, dpi=dpi))
-    return Sink(output, writer, None if write_file else source.size)
+    writer = _FileWriter(kind, source, staging, partial(_write_picture, dpi=dpi))
+    return _PictureSink(output, writer, source.size)
 
 
-class _Writer(Protocol):
-    def write(self, frame: Frame) -> None: ...
+def open_file_sink(
+    output: str, source: Source, staging: Staging, write_file: Callable[[Path, Item], None]
+) -> "Sink[Item]":
+    """Claim a file for each frame of `source`. Close the sink before the staging ends.
+
+    The sink takes anything with a frame's `number`, and passes it to `write_file` with the path
+    to write, on another thread and in order.
+    """
+    return Sink(output, _FileWriter(kind_of(output), source, staging, write_file))
+
+
+class _Writer(Protocol[Item]):
+    def write(self, item: Item, /) -> None: ...
 
     def finish(self) -> None: ...
 
     def stop(self) -> None: ...
 
 
-class Sink:
+class Sink(Generic[Item]):
     """Takes frames in order, and writes them while the caller works on the next."""
 
-    def __init__(self, output: str, writer: _Writer, size: tuple[int, int] | None) -> None:
+    def __init__(self, output: str, writer: _Writer[Item]) -> None:
         self._output = output
         self._writer = writer
-        self._size = size
-        self._shape: tuple[int, ...] | None = None
+        self._is_empty = True
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
 
@@ -84,7 +95,7 @@ class Sink:
     def __exit__(self, kind: type | None, *error: object) -> None:
         try:
             if kind is None:
-                if self._shape is None:
+                if self._is_empty:
                     raise VidbwError(f"{self._output}: there are no frames to write.")
                 self._catch_up(0)
                 self._writer.finish()
@@ -94,15 +105,30 @@ class Sink:
             self._thread.shutdown()
             self._writer.stop()  # The thread may have started ffmpeg meanwhile.
 
-    def write(self, frame: Frame) -> None:
-        """Take grey, RGB or RGBA pixels, which the caller must not change afterwards."""
-        if self._size:
-            self._check(frame, *self._size)
-        self._shape = frame.pixels.shape
-        self._waiting.append(self._thread.submit(self._writer.write, frame))
+    def write(self, item: Item, /) -> None:
+        """Queue the next frame, which the caller must not change afterwards."""
+        self._is_empty = False
+        self._waiting.append(self._thread.submit(self._writer.write, item))
         self._catch_up(_FRAMES_WAITING)
 
-    def _check(self, frame: Frame, width: int, height: int) -> None:
+    def _catch_up(self, leaving: int) -> None:
+        try:
+            while len(self._waiting) > leaving:
+                self._waiting.popleft().result()
+        except OSError as error:
+            raise write_error(self._output, error) from error
+
+
+class _PictureSink(Sink[Frame]):
+    """Refuses pixels that the output cannot hold."""
+
+    def __init__(self, output: str, writer: _Writer[Frame], size: tuple[int, int]) -> None:
+        super().__init__(output, writer)
+        self._size = size
+        self._shape: tuple[int, ...] | None = None
+
+    def write(self, frame: Frame, /) -> None:
+        width, height = self._size
         shape = frame.pixels.shape
         allowed = [(height, width), (height, width, 3), (height, width, 4)]
         if (
@@ -120,19 +146,16 @@ class Sink:
                 f"{self._output}: {suffix} has no transparency. "
                 f"Use one of {' '.join(_WITH_TRANSPARENCY)}"
             )
-
-    def _catch_up(self, leaving: int) -> None:
-        try:
-            while len(self._waiting) > leaving:
-                self._waiting.popleft().result()
-        except OSError as error:
-            raise write_error(self._output, error) from error
+        self._shape = shape
+        super().write(frame)
 
 
-class _FileWriter:
+class _FileWriter(Generic[Item]):
     """A file for each frame, or one file for the only frame."""
 
-    def __init__(self, kind: Kind, source: Source, staging: Staging, write: WriteFile) -> None:
+    def __init__(
+        self, kind: Kind, source: Source, staging: Staging, write: Callable[[Path, Item], None]
+    ) -> None:
         self._kind = kind
         self._write = write
         if kind.pattern:
@@ -147,10 +170,10 @@ class _FileWriter:
             )
         self._place = staging.file(kind.path)
 
-    def write(self, frame: Frame) -> None:
+    def write(self, item: Item) -> None:
         pattern = self._kind.pattern
-        path = self._place / frame_name(pattern, frame.number) if pattern else self._place
-        self._write(path, frame)
+        path = self._place / frame_name(pattern, item.number) if pattern else self._place
+        self._write(path, item)
 
     def finish(self) -> None:
         pass

@@ -13,10 +13,10 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.contour_models import encode_contour_model, load_contour_model
 from vidbw.io.outputs import kind_of
-from vidbw.io.sinks import open_sink
+from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.staging import Staging
 from vidbw.io.stills import read_still, read_with_alpha
-from vidbw.io.vectors import encode_curves
+from vidbw.io.vectors import VectorLayer, encode_curves
 from vidbw.jobs.job import Job, Progress, Result
 from vidbw.jobs.opening import opened_source
 from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSettings
@@ -30,8 +30,10 @@ def run(job: Job[ContoursOptions], progress: Progress) -> Result:
         sinks, dpi = [], options.dots_per_inch(source.size[0])
         for output in job.outputs:
             curved = kind_of(output).content == "curves"
-            write_file = partial(_write_strokes, options) if curved else None
-            sink = open_sink(output, source, staging, write_file=write_file, dpi=dpi)
+            if curved:
+                sink = open_file_sink(output, source, staging, partial(_write_strokes, options))
+            else:
+                sink = open_sink(output, source, staging, dpi=dpi)
             sinks.append((stack.enter_context(sink), curved))
 
         model = model_for(options, _taught(options))
@@ -49,8 +51,8 @@ def run(job: Job[ContoursOptions], progress: Progress) -> Result:
 
 def _write_strokes(options: ContoursOptions, path: Path, frame: Frame) -> None:
     drawing = trace_strokes(frame.pixels > 0, options.smoothing)
-    pen = options.line_width or 1
-    path.write_bytes(encode_curves(path.suffix, drawing, width=options.width, line_width=pen))
+    layers, pen = [VectorLayer(drawing)], options.line_width or 1
+    path.write_bytes(encode_curves(path.suffix, layers, width=options.width, line_width=pen))
 
 
 def _taught(options: ContoursOptions) -> ContourModel | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from vidbw.errors import UsageError
+from vidbw.frames import Frame
 from vidbw.io.exports.coco import CocoWriter
 from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.exports.masks import palette_indices, write_mask
@@ -14,7 +15,7 @@ from vidbw.io.exports.report import Report
 from vidbw.io.exports.tables import EventsWriter, MotWriter, SightingsWriter, SummaryWriter
 from vidbw.io.exports.writer import TrackWriter
 from vidbw.io.outputs import kind_of
-from vidbw.io.sinks import Sink, open_sink
+from vidbw.io.sinks import Sink, open_file_sink, open_sink
 from vidbw.io.source import Source
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
@@ -46,8 +47,8 @@ class Outputs(ExitStack):
         self._job, self._source, self._staging, self._counter = job, source, staging, counter
         self._overlay, self._journeys = Overlay(counter), Journeys()
         self._paths: PathsPicture | None = None
-        self._videos: list[Sink] = []
-        self._masks: list[Sink] = []
+        self._videos: list[Sink[Frame]] = []
+        self._masks: list[Sink[Frame]] = []
         self._writers: list[TrackWriter] = []
         self._stills: list[Path] = []
         self.report = Report(counter)
@@ -103,7 +104,7 @@ class Outputs(ExitStack):
         elif kind.content == "still" and not kind.is_sequence:
             self._stills.append(staging.file(kind.path))
         elif kind.suffix == ".png":
-            sink = open_sink(output, source, staging, write_file=write_mask)
+            sink = open_file_sink(output, source, staging, write_mask)
             self._masks.append(stack.enter_context(sink))
         else:
             raise UsageError(

@@ -21,7 +21,7 @@ from vidbw.studio.pictures import Encoded
 from vidbw.studio.store import Store
 from vidbw.studio.tasks import Newest, Task
 from vidbw.studio.work import REPORTS, Command, Work
-from vidbw.stylizing.painting import LAYER_NAMES
+from vidbw.stylizing.artwork import INTERMEDIATES
 from vidbw.tracking.colours import PALETTE
 
 TaskKind: TypeAlias = Literal["trial", "motion", "job"]
@@ -56,7 +56,7 @@ class Studio:
             "curves": list(StencilOptions.model_fields),
             "reports": REPORTS,
             "presets": PRESETS,
-            "layers": LAYER_NAMES,
+            "layers": INTERMEDIATES,
             "colours": [f"#{bytes(colour).hex()}" for colour in PALETTE[1:]],
             "seconds": {"motion": previews.MOTION_SECONDS, "trial": previews.TRIAL_SECONDS},
         }

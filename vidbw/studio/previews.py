@@ -8,14 +8,13 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.exports.report import Report
 from vidbw.jobs import Progress
-from vidbw.jobs.stylize import as_stencil
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
 from vidbw.studio.pictures import Encoded, exact, within
 from vidbw.studio.shapes import shape_of
 from vidbw.studio.work import Work
-from vidbw.stylizing.painting import LAYER_NAMES, layer_picture, paint
+from vidbw.stylizing.artwork import INTERMEDIATES, as_stencil, intermediate_picture, paint
 from vidbw.stylizing.stylizer import AnyFrame, draw, stylize
 from vidbw.tracking.counting import Counter
 from vidbw.tracking.silhouettes import silhouettes
@@ -107,16 +106,16 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
 def _stylized(
     frames: Iterable[AnyFrame], first: int, work: Work, layer: str | None
 ) -> Generator[Encoded, None, None]:
-    if layer not in (None, *LAYER_NAMES):
-        raise UsageError(f"{layer!r} is none of the layers: {', '.join(LAYER_NAMES)}")
+    if layer not in (None, *INTERMEDIATES):
+        raise UsageError(f"{layer!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
     scribbles = work.scribbles.picture(work.size) if first == work.start else None
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
             if layer:
-                yield exact(layer_picture(art, layer))
+                yield exact(intermediate_picture(art, layer))
             else:
-                yield exact(paint(as_stencil(art, options) if options.is_stencil else art, options))
+                yield exact(paint(as_stencil(art, options) if options.is_stencil else art))
 
 
 def _length(clip: Clip, work: Work, first: int, seconds: int) -> int:

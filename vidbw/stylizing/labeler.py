@@ -9,12 +9,12 @@ from vidbw.frames import Floats, Frame, Mask, Pixels
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import HARD
 from vidbw.stylizing import people
+from vidbw.stylizing.accent import accent_margin
 from vidbw.stylizing.bars import without_bars
 from vidbw.stylizing.borders import border_distance
 from vidbw.stylizing.despeckle import despeckle, spot_weights
 from vidbw.stylizing.filters import highest
 from vidbw.stylizing.motion import MotionMeter
-from vidbw.stylizing.painting import accent_margin
 from vidbw.stylizing.scribbles import Scribbles, read_marks
 from vidbw.stylizing.statistics import Statistics, measure, working_picture
 from vidbw.stylizing.styles import Labeling, label

@@ -9,10 +9,10 @@ from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import Use, warn_of_idle
-from vidbw.settings.stylize import StylizeSettings
+from vidbw.settings.stylize import StylizeSettings, rgb
 from vidbw.stylizing import borders
+from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, Layer, paint
 from vidbw.stylizing.labeler import Labeled, Labeler, measure_frame
-from vidbw.stylizing.painting import Artwork, paint
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
 
@@ -36,9 +36,9 @@ def stylize(
     if is_picture(source):
         warn_of_idle(chosen, Use(is_still=True, has_people=False))
         (art,) = draw([checked_pixels(source)], chosen, scribbles)
-        return paint(art, chosen)
+        return paint(art)
     warn_of_idle(chosen, Use())
-    return (paint(art, chosen) for art in draw(source, chosen, scribbles))
+    return (paint(art) for art in draw(source, chosen, scribbles))
 
 
 def draw(
@@ -61,13 +61,15 @@ def _own(item: AnyFrame) -> tuple[Frame, Mask | None]:
 
 
 def _redraw(item: Labeled, settings: StylizeSettings) -> Artwork:
-    frame, accent = item.measured.frame, item.accent_distance
+    frame, labeling = item.measured.frame, item.labeling
     shape = frame.pixels.shape[:2]
     distance = -item.distance if settings.invert else item.distance
-    return Artwork(
-        frame,
-        borders.coverage(distance, shape, settings.binary),
-        None if accent is None else borders.coverage(accent, shape, settings.binary),
-        item.measured.stats,
-        item.labeling,
-    )
+    layers = [
+        Layer("ink", rgb(settings.ink_colour), ~borders.coverage(distance, shape, settings.binary))
+    ]
+    if settings.accent and item.accent_distance is not None:
+        coverage = borders.coverage(item.accent_distance, shape, settings.binary)
+        layers.append(Layer("accent", rgb(settings.accent), coverage))
+    paper = None if settings.paper_colour == "transparent" else rgb(settings.paper_colour)
+    planes = item.measured.stats.darkness, labeling.base, labeling.detail, labeling.band
+    return Artwork(frame, tuple(layers), paper, dict(zip(INTERMEDIATES, planes, strict=True)))

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from ezdxf import units, zoom
@@ -10,21 +11,23 @@ from ezdxf.layouts.layout import Modelspace
 from ezdxf.lldxf.const import LINEWEIGHT_DEFAULT, VALID_DXF_LINEWEIGHTS
 
 from vidbw.curves.drawing import Drawing
-from vidbw.io.vectors.page import Layer, Page
+from vidbw.io.vectors.page import Page, VectorLayer
 
-# Cutters tell layers apart by AutoCAD's colour numbers: black or white, red, blue.
-_LAYER_COLOURS = {"ink": 7, "accent": 1, "paper": 5}
+# Cutters tell layers apart by AutoCAD's colour numbers. From the bottom layer up, they are black
+# (or white), red, green, magenta, yellow and cyan. The paper's is blue.
+_LAYER_COLOURS, _PAPER_COLOUR = (7, 1, 3, 6, 2, 4), 5
 
 
-def encode(page: Page, layers: Sequence[Layer]) -> bytes:
+def encode(page: Page, layers: Sequence[VectorLayer]) -> bytes:
+    """Return the file for these layers, which are listed from the bottom up."""
     document = new("R2000", units=units.IN if page.unit == "in" else units.MM)
     space = document.modelspace()
-    for name, drawing, _ in layers:
-        document.layers.add(name, color=_LAYER_COLOURS[name], lineweight=_lineweight(page))
+    for (drawing, name, _), colour in zip(layers, cycle(_LAYER_COLOURS)):
+        document.layers.add(name, color=colour, lineweight=_lineweight(page))
         _add_paths(space, drawing, page.pixel, name)
     width, height = page.columns * page.pixel, page.rows * page.pixel
     if page.paper is not None:
-        document.layers.add("paper", color=_LAYER_COLOURS["paper"])
+        document.layers.add("paper", color=_PAPER_COLOUR)
         corners = [(0, 0), (width, 0), (width, height), (0, height)]
         space.add_lwpolyline(corners, close=True, dxfattribs={"layer": "paper"})
     space.reset_extents((0, 0, 0), (width, height, 0))

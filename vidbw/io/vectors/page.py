@@ -1,19 +1,20 @@
 """What the formats share: the page, its layers, and paths as text."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from vidbw.curves.drawing import Drawing
+from vidbw.frames import Rgb
 from vidbw.settings.curves import Length
 
-Rgb: TypeAlias = tuple[int, int, int]
 
+class VectorLayer(NamedTuple):
+    """A drawing in one colour, with the name of its group or layer in the file."""
 
-class Layer(NamedTuple):
-    name: str
     drawing: Drawing
-    colour: Rgb
+    name: str = "ink"
+    colour: Rgb = (0, 0, 0)
 
 
 class Page(NamedTuple):

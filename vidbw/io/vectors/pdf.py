@@ -4,7 +4,8 @@ import math
 import zlib
 from collections.abc import Sequence
 
-from vidbw.io.vectors.page import Layer, Page, Rgb, Syntax, path_text
+from vidbw.frames import Rgb
+from vidbw.io.vectors.page import Page, Syntax, VectorLayer, path_text
 
 _FILLS = Syntax("# # m\n", "# # l\n", "# # # # # # c\n", "h\n", "", "f\n")
 _STROKES = _FILLS._replace(close_shape="S\n")
@@ -12,7 +13,8 @@ _STROKES = _FILLS._replace(close_shape="S\n")
 _LONGEST_SIDE = 14400
 
 
-def encode(page: Page, layers: Sequence[Layer]) -> bytes:
+def encode(page: Page, layers: Sequence[VectorLayer]) -> bytes:
+    """Return the file for these layers, which are listed from the bottom up."""
     points = page.width.millimetres * 72 / 25.4 / page.columns
     unit = math.ceil(points * max(page.columns, page.rows) / _LONGEST_SIDE)
     scale = points / unit
@@ -20,7 +22,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
     parts = [f"{scale:.10f} 0 0 {-scale:.10f} 0 {height} cm {page.line_width:g} w 1 J 1 j\n"]
     if page.paper is not None:
         parts.append(f"{_paint(page.paper)}0 0 {page.columns} {page.rows} re f\n")
-    for _, drawing, colour in layers:
+    for drawing, _, colour in layers:
         parts += [_paint(colour), path_text(drawing, _FILLS if drawing.filled else _STROKES)]
     stream = zlib.compress("".join(parts).encode(), 1)
     return _document(

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from vidbw.io.vectors.page import Layer, Page, Rgb, Syntax, path_text
+from vidbw.frames import Rgb
+from vidbw.io.vectors.page import Page, Syntax, VectorLayer, path_text
 
 _SYNTAX = Syntax("M# #", "L# #", "C# # # # # #", "Z", '<path d="', '"/>\n')
 
 
-def encode(page: Page, layers: Sequence[Layer]) -> bytes:
+def encode(page: Page, layers: Sequence[VectorLayer]) -> bytes:
+    """Return the file for these layers, which are listed from the bottom up."""
     in_pixels = page.width.unit == "px"
     unit = "" if in_pixels else page.unit
     scale = page.width.amount / page.columns if in_pixels else page.pixel
@@ -22,7 +24,7 @@ def encode(page: Page, layers: Sequence[Layer]) -> bytes:
         parts.append(
             f'<rect id="paper" width="{width}" height="{height}" fill="{_hex(page.paper)}"/>\n'
         )
-    for name, drawing, colour in layers:
+    for drawing, name, colour in layers:
         paint = (
             f'fill="{_hex(colour)}"'
             if drawing.filled
