@@ -12,31 +12,33 @@ def plain_cut(energy: Energy) -> np.ndarray:
     """The exact minimum cut, on PyMaxflow's own grid."""
     import maxflow  # Installed only where it has wheels.
 
-    graph = maxflow.Graph[float](energy.pull.size, energy.links.size)
-    nodes = graph.add_grid_nodes(energy.pull.shape)
-    for link, (down, right) in zip(energy.links, NEIGHBOURS, strict=True):
+    graph = maxflow.Graph[float](energy.unary.size, energy.pairwise.size)
+    nodes = graph.add_grid_nodes(energy.unary.shape)
+    for weight, (down, right) in zip(energy.pairwise, NEIGHBOURS, strict=True):
         direction = np.zeros((3, 3))
         direction[down + 1, right + 1] = 1
-        graph.add_grid_edges(nodes, link, direction, symmetric=True)
-    graph.add_grid_tedges(nodes, (-energy.pull).clip(0), energy.pull.clip(0))
+        graph.add_grid_edges(nodes, weight, direction, symmetric=True)
+    graph.add_grid_tedges(nodes, (-energy.unary).clip(0), energy.unary.clip(0))
     graph.maxflow()
     return graph.get_grid_segments(nodes)
 
 
 def plain_beliefs(energy: Energy, iterations: int) -> np.ndarray:
-    """Belief propagation in NumPy. Links that wrap round have no weight, so rolls are safe."""
+    """Belief propagation in NumPy. Edges that wrap round have no weight, so rolls are safe."""
     steps = [*NEIGHBOURS, *((-down, -right) for down, right in NEIGHBOURS)]
-    backwards = (np.roll(link, s, (0, 1)) for link, s in zip(energy.links, NEIGHBOURS, strict=True))
-    weights = [*energy.links, *backwards]
-    received = [np.zeros_like(energy.pull) for _ in steps]  # from the neighbour at each step
+    backwards = (
+        np.roll(weight, s, (0, 1)) for weight, s in zip(energy.pairwise, NEIGHBOURS, strict=True)
+    )
+    weights = [*energy.pairwise, *backwards]
+    received = [np.zeros_like(energy.unary) for _ in steps]  # from the neighbour at each step
     for _ in range(iterations):
-        belief = energy.pull + sum(received)
+        belief = energy.unary + sum(received)
         sent = [
             np.roll(np.clip(belief - message, -weight, weight), step, (0, 1))
             for message, weight, step in zip(received, weights, steps, strict=True)
         ]
         received = sent[4:] + sent[:4]
-    return energy.pull + sum(received) > 0
+    return energy.unary + sum(received) > 0
 
 
 def published_base_plus_detail(grey: np.ndarray) -> np.ndarray:
@@ -48,13 +50,13 @@ def published_base_plus_detail(grey: np.ndarray) -> np.ndarray:
     r = np.exp(-e * e / 50 / (2 * variance)) / 2
     attenuation = 4 * np.exp(-e * e / (16 * variance))
     towards_paper = np.sign(-e) * attenuation * ((1 - r) - r)
-    base = plain_cut(Energy.from_stickiness(towards_paper, np.exp(-4 * g2 / (2 * variance))))
+    base = plain_cut(Energy.from_pixel_weights(towards_paper, np.exp(-4 * g2 / (2 * variance))))
 
     is_detail = e * e > 0.4**2 * variance
     in_band = cv2.boxFilter(is_detail.astype(np.float32), -1, (11, 11), normalize=False) > 0.5
     towards_paper = (base * 2 - 1) * np.where(in_band, 0.5, 1000)
     towards_paper[is_detail] = 4 * np.sign(-e[is_detail])
-    paper = plain_cut(Energy.from_stickiness(towards_paper, np.exp(-g2 / (2 * variance))))
+    paper = plain_cut(Energy.from_pixel_weights(towards_paper, np.exp(-g2 / (2 * variance))))
 
     for colour in (1, 0):
         _, spots = cv2.connectedComponents(np.uint8(paper == colour))

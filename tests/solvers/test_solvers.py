@@ -19,33 +19,33 @@ from vidbw.stylizing.temporal import Bias
 
 @st.composite
 def energies(draw, longest=14):
-    """Eighths add up exactly and tie often. Some pulls are hard, and many links are absent."""
+    """Eighths add up exactly and tie often. Some unaries are hard, and many edges are absent."""
     shape = draw(st.integers(1, longest)), draw(st.integers(1, longest))
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     strongest = draw(st.sampled_from([2, 8, 40]))
-    pull = random.integers(-strongest, strongest + 1, shape) / 8
-    pull[random.random(shape) < draw(st.sampled_from([0, 0.1]))] *= HARD
-    links = random.integers(0, 9, (4, *shape)) / 8
-    links *= random.random(links.shape) < draw(st.sampled_from([0.2, 0.5, 1]))
-    return Energy(pull.astype(np.float32), links.astype(np.float32))
+    unary = random.integers(-strongest, strongest + 1, shape) / 8
+    unary[random.random(shape) < draw(st.sampled_from([0, 0.1]))] *= HARD
+    pairwise = random.integers(0, 9, (4, *shape)) / 8
+    pairwise *= random.random(pairwise.shape) < draw(st.sampled_from([0.2, 0.5, 1]))
+    return Energy(unary.astype(np.float32), pairwise.astype(np.float32))
 
 
 def graph_of(energy):
-    """The pulls, ends and weights of the whole grid."""
-    way, y, x = np.nonzero(energy.links)
+    """The unaries, ends and weights of the whole grid."""
+    way, y, x = np.nonzero(energy.pairwise)
     down, right = np.array(NEIGHBOURS)[way].T
-    width = energy.pull.shape[1]
+    width = energy.unary.shape[1]
     ends = np.c_[y * width + x, (y + down) * width + x + right].astype(np.int32)
-    return energy.pull.ravel().astype(float), ends, energy.links[way, y, x].astype(float)
+    return energy.unary.ravel().astype(float), ends, energy.pairwise[way, y, x].astype(float)
 
 
-def scipy_sink_side(pulls, ends, weights):
+def scipy_sink_side(unaries, ends, weights):
     """The nodes that still reach the sink after SciPy's maximum flow, counted in whole eighths."""
-    nodes = np.arange(pulls.size)
-    source, sink = pulls.size, pulls.size + 1
-    tails = np.r_[ends[:, 0], ends[:, 1], np.where(pulls > 0, nodes, source)]
-    heads = np.r_[ends[:, 1], ends[:, 0], np.where(pulls > 0, sink, nodes)]
-    eighths = (8 * np.r_[weights, weights, abs(pulls)]).astype(np.int32)
+    nodes = np.arange(unaries.size)
+    source, sink = unaries.size, unaries.size + 1
+    tails = np.r_[ends[:, 0], ends[:, 1], np.where(unaries > 0, nodes, source)]
+    heads = np.r_[ends[:, 1], ends[:, 0], np.where(unaries > 0, sink, nodes)]
+    eighths = (8 * np.r_[weights, weights, abs(unaries)]).astype(np.int32)
     capacity = sparse.csr_array((eighths, np.int32([tails, heads])), shape=(sink + 1, sink + 1))
     residual = capacity - csgraph.maximum_flow(capacity, source, sink).flow
     return np.isin(nodes, csgraph.breadth_first_order((residual > 0).T, sink)[0])
@@ -54,7 +54,7 @@ def scipy_sink_side(pulls, ends, weights):
 @settings(max_examples=400)
 @given(energies())
 def test_without_merging_the_cut_is_exact(energy):
-    exact = scipy_sink_side(*graph_of(energy)).reshape(energy.pull.shape)
+    exact = scipy_sink_side(*graph_of(energy)).reshape(energy.unary.shape)
     assert energy.cost(min_cut(energy)) == energy.cost(exact)
 
 
@@ -68,12 +68,12 @@ def test_the_flow_of_a_grid_gives_the_smallest_sink_side(energy):
 @settings(max_examples=200)
 @given(st.integers(2, 300), st.integers(0, 5), st.integers(0, 2**32))
 def test_the_flow_of_any_graph_gives_the_smallest_sink_side(size, degree, seed):
-    """With parallel edges, edges of no weight, lone nodes, and long paths between few pulls."""
+    """With parallel edges, edges of no weight, lone nodes, and long paths between few unaries."""
     random = np.random.default_rng(seed)
-    pulls = random.integers(-40, 41, size) / 8 * (random.random(size) < random.random())
+    unaries = random.integers(-40, 41, size) / 8 * (random.random(size) < random.random())
     ends = random.integers(0, size, (degree * size, 2), np.int32)
     ends = ends[ends[:, 0] != ends[:, 1]]
-    graph = pulls, ends, random.integers(0, 9, len(ends)) / 8
+    graph = unaries, ends, random.integers(0, 9, len(ends)) / 8
     assert (sink_side(*graph) == scipy_sink_side(*graph)).all()
 
 
@@ -86,15 +86,15 @@ def test_ties_fall_as_in_pymaxflow(energy):
 @settings(max_examples=25)
 @given(energies(longest=3))
 def test_no_labeling_costs_less(energy):
-    labelings = itertools.product([False, True], repeat=energy.pull.size)
-    least = min(energy.cost(np.reshape(labels, energy.pull.shape)) for labels in labelings)
+    labelings = itertools.product([False, True], repeat=energy.unary.size)
+    least = min(energy.cost(np.reshape(labels, energy.unary.shape)) for labels in labelings)
     assert energy.cost(min_cut(energy)) == least
 
 
 @given(energies())
 def test_merging_keeps_hard_constraints(energy):
-    hard = np.abs(energy.pull) > 1000
-    assert (min_cut(energy, Merging(0.1, 4, polish=True))[hard] == (energy.pull[hard] > 0)).all()
+    hard = np.abs(energy.unary) > 1000
+    assert (min_cut(energy, Merging(0.1, 4, polish=True))[hard] == (energy.unary[hard] > 0)).all()
 
 
 @pytest.mark.parametrize("preset", ["paper", "ink"])
@@ -119,7 +119,7 @@ def test_every_cut_of_real_frames_is_nearly_exact(
 
 @given(energies(), st.integers(0, 20))
 def test_beliefs_are_those_of_plain_numpy(energy, iterations):
-    energy = Energy(energy.pull.clip(-100, 100), energy.links)
+    energy = Energy(energy.unary.clip(-100, 100), energy.pairwise)
     assert (propagate_beliefs(energy, iterations) == plain_beliefs(energy, iterations)).all()
 
 

@@ -1,4 +1,4 @@
-"""Two-label energies on the pixel grid, and the ways to minimize them."""
+"""Binary Markov random fields on the pixel grid, minimized by graph cut or belief propagation."""
 
 from vidbw.solvers.beliefs import propagate_beliefs
 from vidbw.solvers.cut import Merging, min_cut

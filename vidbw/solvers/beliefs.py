@@ -1,6 +1,6 @@
 """Loopy min-sum belief propagation on two labels.
 
-One number serves as a message: the log-odds, clipped to the weight of the link that carries it.
+One number serves as a message: the log-odds, clipped to the weight of the edge that carries it.
 """
 
 import math
@@ -13,17 +13,25 @@ from vidbw.solvers.energy import Energy
 
 _ROUNDS_AT_ONCE = 8
 _LINE = 16  # floats in a cache line; rows that start on one are twice as fast
-_PULL, _LINKS, _GOING, _COMING, _PLANES = 0, 1, 5, 9, 13
+_UNARY, _PAIRWISE, _FORWARD, _BACKWARD, _PLANES = 0, 1, 5, 9, 13
 
 
 def propagate_beliefs(energy: Energy, iterations: int) -> Mask:
-    """Label each pixel by its belief after some rounds, in each of which all messages move."""
-    height, width = energy.pull.shape
+    """Minimize an energy approximately, by loopy belief propagation.
+
+    Args:
+        energy: What to minimize.
+        iterations: The number of synchronous rounds, in each of which every message is updated.
+
+    Returns:
+        Each pixel's label: the sign of its belief.
+    """
+    height, width = energy.unary.shape
     # A row keeps all its planes together, inside a margin that carries no messages.
     stride = _LINE * (-(-width // _LINE) + 2)
     rows = _aligned_zeros(height + 2, _PLANES, stride)
-    rows[1:-1, _PULL, _LINE : _LINE + width] = energy.pull
-    rows[1:-1, _LINKS:_GOING, _LINE : _LINE + width] = energy.links.transpose(1, 0, 2)
+    rows[1:-1, _UNARY, _LINE : _LINE + width] = energy.unary
+    rows[1:-1, _PAIRWISE:_FORWARD, _LINE : _LINE + width] = energy.pairwise.transpose(1, 0, 2)
     beliefs = _aligned_zeros(max(height, 2 * _ROUNDS_AT_ONCE), stride)
     _propagate(rows, iterations, beliefs)
     return beliefs[:height, _LINE : _LINE + width] > 0
@@ -47,32 +55,32 @@ def _propagate(rows: Floats, iterations: int, beliefs: Floats) -> None:
                 y = front - 2 * lag
                 if 0 <= y <= height:
                     here, below = 2 * lag + y % 2, 2 * lag + 1 - y % 2
-                    _believe(rows, y + 1, beliefs, below)
-                    _exchange(rows, y, beliefs, here, below)
+                    _sum_beliefs(rows, y + 1, beliefs, below)
+                    _pass_messages(rows, y, beliefs, here, below)
     for y in range(height):
-        _believe(rows, y + 1, beliefs, y)
+        _sum_beliefs(rows, y + 1, beliefs, y)
 
 
 @kernel
-def _believe(rows: Floats, y: int, beliefs: Floats, into: int) -> None:
+def _sum_beliefs(rows: Floats, y: int, beliefs: Floats, into: int) -> None:
     for step in range(rows.shape[2] - 2 * _LINE):
         x = step + _LINE
-        arriving = rows[y, _GOING, x - 1] + rows[y - 1, _GOING + 1, x + 1]
-        arriving += rows[y - 1, _GOING + 2, x] + rows[y - 1, _GOING + 3, x - 1]
-        returning = rows[y, _COMING, x] + rows[y, _COMING + 1, x]
-        returning += rows[y, _COMING + 2, x] + rows[y, _COMING + 3, x]
-        beliefs[into, x] = rows[y, _PULL, x] + arriving + returning
+        arriving = rows[y, _FORWARD, x - 1] + rows[y - 1, _FORWARD + 1, x + 1]
+        arriving += rows[y - 1, _FORWARD + 2, x] + rows[y - 1, _FORWARD + 3, x - 1]
+        returning = rows[y, _BACKWARD, x] + rows[y, _BACKWARD + 1, x]
+        returning += rows[y, _BACKWARD + 2, x] + rows[y, _BACKWARD + 3, x]
+        beliefs[into, x] = rows[y, _UNARY, x] + arriving + returning
 
 
 @kernel
-def _exchange(rows: Floats, y: int, beliefs: Floats, here: int, below: int) -> None:
-    """Renew the messages both ways along the links that start in one row."""
+def _pass_messages(rows: Floats, y: int, beliefs: Floats, here: int, below: int) -> None:
+    """Update the messages both ways along the edges that start in one row."""
     for k, right in enumerate((1, -1, 0, 1)):
         there = below if k else here
         for step in range(rows.shape[2] - 2 * _LINE):
             x = step + _LINE
-            weight = rows[y, _LINKS + k, x]
-            going = beliefs[here, x] - rows[y, _COMING + k, x]
-            coming = beliefs[there, np.uint64(x + right)] - rows[y, _GOING + k, x]
-            rows[y, _GOING + k, x] = min(max(going, -weight), weight)
-            rows[y, _COMING + k, x] = min(max(coming, -weight), weight)
+            weight = rows[y, _PAIRWISE + k, x]
+            forward = beliefs[here, x] - rows[y, _BACKWARD + k, x]
+            backward = beliefs[there, np.uint64(x + right)] - rows[y, _FORWARD + k, x]
+            rows[y, _FORWARD + k, x] = min(max(forward, -weight), weight)
+            rows[y, _BACKWARD + k, x] = min(max(backward, -weight), weight)

@@ -1,4 +1,4 @@
-"""The one energy format: a pull for each pixel and a weight for each link."""
+"""The one energy format: a unary term for each pixel and a Potts weight for each edge."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,41 +11,53 @@ NEIGHBOURS = ((0, 1), (1, -1), (1, 0), (1, 1))
 """Half of the 8-neighbourhood as (down, right): east, south-west, south, south-east."""
 
 HARD = 1e6
-"""A pull that no links can outweigh."""
+"""A unary that no pairwise terms can outweigh: a hard constraint."""
 
 
 @dataclass(frozen=True, slots=True)
 class Energy:
-    """A labeling pays |pull| at each pixel that defies its pull, and each link that it cuts."""
+    """A labeling pays |unary| where it opposes the unary's sign, and for each edge that it cuts."""
 
-    pull: Floats
-    """(height, width); positive towards True."""
+    unary: Floats
+    """(height, width): the cost of False less the cost of True, so positive favours True."""
 
-    links: Floats
-    """(4, height, width), none negative, to the NEIGHBOURS. Any that leave the grid become 0."""
+    pairwise: Floats
+    """(4, height, width): the weights of the edges to the NEIGHBOURS, none negative. Those that
+    leave the grid are set to 0, in place."""
 
     def __post_init__(self) -> None:
-        if self.links.shape != (4, *self.pull.shape):
-            raise ValueError(f"links {self.links.shape} do not fit pulls {self.pull.shape}")
-        self.links[1:, -1] = self.links[1, :, 0] = self.links[::3, :, -1] = 0
+        if self.pairwise.shape != (4, *self.unary.shape):
+            raise ValueError(
+                f"pairwise {self.pairwise.shape} do not fit unaries {self.unary.shape}"
+            )
+        self.pairwise[1:, -1] = self.pairwise[1, :, 0] = self.pairwise[::3, :, -1] = 0
 
     @classmethod
-    def from_stickiness(cls, pull: Floats, stickiness: Floats) -> Self:
-        """Link each pair of neighbours by the lesser of their stickiness."""
-        flat = stickiness.ravel()
-        links = np.empty((4, flat.size), np.float32)
-        for link, step in zip(links, _flat_steps(pull.shape[1]), strict=True):
+    def from_pixel_weights(cls, unary: Floats, weights: Floats) -> Self:
+        """Build an energy from one smoothness weight for each pixel.
+
+        Args:
+            unary: (height, width), positive where True is favoured.
+            weights: (height, width), none negative.
+
+        Returns:
+            The energy in which each edge has the lesser of its two pixels' weights.
+        """
+        flat = weights.ravel()
+        pairwise = np.empty((4, flat.size), np.float32)
+        for edges, step in zip(pairwise, _flat_steps(unary.shape[1]), strict=True):
             count = flat[step:].size
-            np.minimum(flat[:count], flat[step:], out=link[:count])
-        return cls(pull, links.reshape(4, *pull.shape))
+            np.minimum(flat[:count], flat[step:], out=edges[:count])
+        return cls(unary, pairwise.reshape(4, *unary.shape))
 
     def cost(self, labels: Mask) -> float:
-        total = np.abs(self.pull)[labels != (self.pull > 0)].sum(dtype=np.float64)
-        for link, step in zip(self.links, _flat_steps(labels.shape[1]), strict=True):
-            total += link[labels != np.roll(labels, -step)].sum(dtype=np.float64)
+        """Return the energy of `labels`, a boolean array of the unary's shape."""
+        total = np.abs(self.unary)[labels != (self.unary > 0)].sum(dtype=np.float64)
+        for edges, step in zip(self.pairwise, _flat_steps(labels.shape[1]), strict=True):
+            total += edges[labels != np.roll(labels, -step)].sum(dtype=np.float64)
         return float(total)
 
 
 def _flat_steps(width: int) -> list[int]:
-    """The NEIGHBOURS in flat order. Steps that wrap round meet only links of no weight."""
+    """The NEIGHBOURS in flat order. Steps that wrap round meet only edges of no weight."""
     return [down * width + right for down, right in NEIGHBOURS]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Mask
 from vidbw.kernels import borrowing_kernel
-from vidbw.solvers.reductions import Doubles, Ints
+from vidbw.solvers.reductions import Capacities, Ints
 
 Records: TypeAlias = NDArray[Any]
 
@@ -37,24 +37,24 @@ _NODE = np.dtype(
 )
 
 
-def sink_side(pulls: Doubles, ends: Ints, weights: Doubles) -> Mask:
+def sink_side(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
     """Return the smallest sink side of a minimum cut of an undirected graph.
 
-    A positive pull is the capacity of an arc to the sink; a negative one, of one from the source.
+    A positive unary is the capacity of an arc to the sink; a negative one, of one from the source.
     """
-    nodes, arcs = np.zeros(pulls.size, _NODE), np.empty(2 * weights.size, _ARC)
+    nodes, arcs = np.zeros(unaries.size, _NODE), np.empty(2 * weights.size, _ARC)
     # Queues go round in rings, each with room for all nodes and a power of two long.
-    active, orphans = np.empty((2, 1 << pulls.size.bit_length()), np.uint32)
-    _max_flow(pulls, ends, weights, nodes, arcs, active, orphans)
+    active, orphans = np.empty((2, 1 << unaries.size.bit_length()), np.uint32)
+    _max_flow(unaries, ends, weights, nodes, arcs, active, orphans)
     labels: Mask = nodes["tree"] == _SINK
     return labels
 
 
 @borrowing_kernel
 def _max_flow(
-    pulls: Doubles,
+    unaries: Capacities,
     ends: Ints,
-    weights: Doubles,
+    weights: Capacities,
     nodes: Records,
     arcs: Records,
     active: Records,
@@ -64,9 +64,9 @@ def _max_flow(
     front = back = time = np.int64(0)
     for p in range(nodes.size):
         node = nodes[p]
-        node["residual"], node["parent"] = -pulls[p], _NONE
-        if pulls[p] != 0:
-            node["tree"] = _SINK if pulls[p] > 0 else _SOURCE
+        node["residual"], node["parent"] = -unaries[p], _NONE
+        if unaries[p] != 0:
+            node["tree"] = _SINK if unaries[p] > 0 else _SOURCE
             node["parent"], node["depth"] = _TERMINAL, 1
             back = _activate(nodes, np.uint32(p), active, back)
     while front < back:
@@ -82,7 +82,7 @@ def _max_flow(
 
 
 @borrowing_kernel
-def _list_arcs(ends: Ints, weights: Doubles, nodes: Records, arcs: Records) -> None:
+def _list_arcs(ends: Ints, weights: Capacities, nodes: Records, arcs: Records) -> None:
     """Make two sister arcs of each edge, with each node's arcs side by side."""
     for edge in range(weights.size):
         for side in range(2):

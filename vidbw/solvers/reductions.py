@@ -12,7 +12,7 @@ from vidbw.frames import Floats
 from vidbw.kernels import kernel
 
 Ints: TypeAlias = NDArray[np.int32]
-Doubles: TypeAlias = NDArray[np.float64]
+Capacities: TypeAlias = NDArray[np.float64]
 
 FALSE, TRUE, FIRST_FREE = 0, 1, 2
 _DISCORD = 30.0
@@ -20,22 +20,22 @@ _RECENT_EDGES = 1 << 13
 
 
 @kernel
-def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints) -> int:
-    """Fix each pixel whose pull outweighs its links to free ones (exact). List the others."""
-    size = pull.size
+def fix_pixels(unary: Floats, pairwise: Floats, width: int, nodes: Ints, free: Ints) -> int:
+    """Fix each pixel whose unary outweighs its edges to free ones (exact). List the others."""
+    size = unary.size
     total = np.empty(size, np.float32)
     for p in range(size):
-        total[p] = links[0, p] + links[1, p] + links[2, p] + links[3, p]
+        total[p] = pairwise[0, p] + pairwise[1, p] + pairwise[2, p] + pairwise[3, p]
     for k, step in enumerate((1, width - 1, width, width + 1)):
-        arriving, leaving = total[step:], links[k]
+        arriving, leaving = total[step:], pairwise[k]
         for p in range(arriving.size):
             arriving[p] += leaving[p]
     for p in range(size):
-        nodes[p] = FIRST_FREE if abs(pull[p]) < total[p] else int(pull[p] > 0)
+        nodes[p] = FIRST_FREE if abs(unary[p]) < total[p] else int(unary[p] > 0)
     count = 0
     for p in range(size):
         if nodes[p] == FIRST_FREE:
-            net, undecided = _surroundings(pull, links, width, nodes, p)
+            net, undecided = _conditioned(unary, pairwise, width, nodes, p)
             if abs(net) >= undecided:
                 nodes[p] = net > 0
             else:
@@ -46,9 +46,9 @@ def fix_pixels(pull: Floats, links: Floats, width: int, nodes: Ints, free: Ints)
 
 @kernel
 def merge_pixels(
-    pull: Floats, links: Floats, width: int, strong: float, block: int, free: Ints, nodes: Ints
+    unary: Floats, pairwise: Floats, width: int, strong: float, block: int, free: Ints, nodes: Ints
 ) -> int:
-    """Number the free pixels, alike where strong links join them in a block. Count the nodes."""
+    """Number the free pixels, alike where strong edges join them in a block. Count the nodes."""
     parents = np.empty(free.size + FIRST_FREE, np.int32)
     count = FIRST_FREE
     row_start, row = 0, 0
@@ -62,12 +62,12 @@ def merge_pixels(
             row += 1
             row_opens_block = row % block == 0
         left = above = np.int32(FALSE)
-        if not opens_block[p - row_start] and links[0, p - 1] > strong + _discord(
-            pull[p], pull[p - 1]
+        if not opens_block[p - row_start] and pairwise[0, p - 1] > strong + _discord(
+            unary[p], unary[p - 1]
         ):
             left = nodes[p - 1]
-        if not row_opens_block and links[2, p - width] > strong + _discord(
-            pull[p], pull[p - width]
+        if not row_opens_block and pairwise[2, p - width] > strong + _discord(
+            unary[p], unary[p - width]
         ):
             above = nodes[p - width]
         if left < FIRST_FREE and above < FIRST_FREE:
@@ -85,24 +85,24 @@ def merge_pixels(
 
 @kernel
 def gather_graph(
-    pull: Floats,
-    links: Floats,
+    unary: Floats,
+    pairwise: Floats,
     width: int,
     free: Ints,
     nodes: Ints,
-    pulls: Doubles,
+    unaries: Capacities,
     ends: Ints,
-    weights: Doubles,
+    weights: Capacities,
 ) -> int:
-    """Sum the pixels' pulls and links into their nodes' pulls and edges. Count the edges."""
+    """Sum the pixels' terms into their nodes' unaries and edges. Count the edges."""
     recent = np.zeros(_RECENT_EDGES, np.int32)
     steps = (1, width - 1, width, width + 1)
     edges = 0
     for p in free:
         node = nodes[p]
-        pulls[node] += _surroundings(pull, links, width, nodes, p)[0]
+        unaries[node] += _conditioned(unary, pairwise, width, nodes, p)[0]
         for k in range(4):
-            weight = float(links[k, p])
+            weight = float(pairwise[k, p])
             if weight > 0:
                 other = nodes[p + steps[k]]
                 if other >= FIRST_FREE and other != node:
@@ -111,60 +111,60 @@ def gather_graph(
 
 
 @kernel
-def settle_nodes(pulls: Doubles, ends: Ints, weights: Doubles, successors: Ints) -> int:
+def reduce_nodes(unaries: Capacities, ends: Ints, weights: Capacities, successors: Ints) -> int:
     """Give each node its node in a smaller graph (exact), and count those.
 
-    A node is fixed if its pull outweighs its edges, and follows a neighbour if the edge to it
-    outweighs its pull and its other edges together.
+    A node is fixed if its unary outweighs its edges, and follows a neighbour if the edge to it
+    outweighs its unary and its other edges together.
     """
-    total, heaviest = np.zeros(pulls.size), np.zeros(pulls.size)
-    leaders = np.zeros(pulls.size, np.int32)
+    total, heaviest = np.zeros(unaries.size), np.zeros(unaries.size)
+    leaders = np.zeros(unaries.size, np.int32)
     for edge in range(weights.size):
         for side in range(2):
             node = ends[edge, side]
             total[node] += weights[edge]
             if weights[edge] > heaviest[node]:
                 heaviest[node], leaders[node] = weights[edge], ends[edge, 1 - side]
-    for node in range(pulls.size):
+    for node in range(unaries.size):
         successors[node] = node
-    for node in range(FIRST_FREE, pulls.size):
-        if abs(pulls[node]) >= total[node]:
-            _unite(successors, np.int32(node), np.int32(pulls[node] > 0))
-        elif 2 * heaviest[node] >= total[node] + abs(pulls[node]):
+    for node in range(FIRST_FREE, unaries.size):
+        if abs(unaries[node]) >= total[node]:
+            _unite(successors, np.int32(node), np.int32(unaries[node] > 0))
+        elif 2 * heaviest[node] >= total[node] + abs(unaries[node]):
             _unite(successors, np.int32(node), leaders[node])
-    return _number_roots(successors, pulls.size)
+    return _number_roots(successors, unaries.size)
 
 
 @kernel
 def contract_graph(
-    pulls: Doubles, ends: Ints, weights: Doubles, successors: Ints, new_pulls: Doubles
+    unaries: Capacities, ends: Ints, weights: Capacities, successors: Ints, new_unaries: Capacities
 ) -> int:
-    """Move pulls and edges onto the nodes' successors, the edges in place. Count the edges."""
-    for node in range(pulls.size):
-        new_pulls[successors[node]] += pulls[node]
+    """Move unaries and edges onto the nodes' successors, the edges in place. Count the edges."""
+    for node in range(unaries.size):
+        new_unaries[successors[node]] += unaries[node]
     recent = np.zeros(_RECENT_EDGES, np.int32)
     edges = 0
     for edge in range(weights.size):
         a, b = successors[ends[edge, 0]], successors[ends[edge, 1]]
         low, high = min(a, b), max(a, b)
         if low < FIRST_FREE:
-            new_pulls[high] += weights[edge] * (2 * low - 1)
+            new_unaries[high] += weights[edge] * (2 * low - 1)
         elif low != high:
             edges = _add_edge(low, high, weights[edge], ends, weights, edges, recent)
     return edges
 
 
 @kernel
-def _surroundings(
-    pull: Floats, links: Floats, width: int, nodes: Ints, p: int
+def _conditioned(
+    unary: Floats, pairwise: Floats, width: int, nodes: Ints, p: int
 ) -> tuple[float, float]:
-    """A pixel's pull with its fixed neighbours' added, and the weight of its other links."""
-    net, undecided = np.float64(pull[p]), 0.0
+    """A pixel's unary with its fixed neighbours' added, and the weight of its other edges."""
+    net, undecided = np.float64(unary[p]), 0.0
     steps, last = (1, width - 1, width, width + 1), nodes.size - 1
     for k in range(4):
         before, after = np.uint64(max(p - steps[k], 0)), np.uint64(min(p + steps[k], last))
-        arriving = links[k, before] if p >= steps[k] else np.float32(0)
-        for node, weight in ((nodes[before], arriving), (nodes[after], links[k, np.uint64(p)])):
+        arriving = pairwise[k, before] if p >= steps[k] else np.float32(0)
+        for node, weight in ((nodes[before], arriving), (nodes[after], pairwise[k, np.uint64(p)])):
             net += weight * (int(node == TRUE) - int(node == FALSE))
             undecided += weight * (node >= FIRST_FREE)
     return net, undecided
@@ -172,13 +172,19 @@ def _surroundings(
 
 @kernel
 def _discord(a: float, b: float) -> float:
-    """Pixels that are pulled apart need a stronger link to be merged."""
+    """Pixels whose unaries have opposite signs need a heavier edge to be merged."""
     return _DISCORD * abs(a - b) if a * b < 0 else 0.0
 
 
 @kernel
 def _add_edge(
-    a: np.int32, b: np.int32, weight: float, ends: Ints, weights: Doubles, edges: int, recent: Ints
+    a: np.int32,
+    b: np.int32,
+    weight: float,
+    ends: Ints,
+    weights: Capacities,
+    edges: int,
+    recent: Ints,
 ) -> int:
     """Add to a recent edge between the same nodes, or append one. A missed twin does no harm."""
     low, high = min(a, b), max(a, b)

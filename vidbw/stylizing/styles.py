@@ -49,7 +49,7 @@ def base_plus_detail(stats: Statistics, settings: StylizeSettings, bias: Bias) -
     pull = bias.constrain(layers.pull)
     if settings.cohesion:
         stickiness = _stickiness(stats.gradient, 1) * np.float32(settings.cohesion)
-        paper = min_cut(Energy.from_stickiness(pull, stickiness))
+        paper = min_cut(Energy.from_pixel_weights(pull, stickiness))
     else:
         paper = pull > 0
     return Labeling(paper, layers.margin, base, layers.detail, layers.band)
@@ -73,7 +73,7 @@ def base_energy(stats: Statistics, tone: Floats, settings: StylizeSettings, bias
         pull += np.float32(_HOLD_BASE * max(settings.tone, 0.05)) * bias.base
     # Areas shrink faster than borders, so on a coarser grid a pixel's pull counts for more.
     pull *= (stats.tone.size / tone.size) ** 0.5
-    return Energy.from_stickiness(bias.constrain(pull), stickiness)
+    return Energy.from_pixel_weights(bias.constrain(pull), stickiness)
 
 
 def detail_oriented(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
@@ -89,7 +89,7 @@ def detail_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> E
         pull += np.float32(_TONE_PULL / 4 * settings.tone) * np.tanh(2 * stats.tone)
     if bias.paper is not None:
         pull += np.float32(_HOLD_SINGLE) * bias.paper * (np.abs(pull) + np.float32(0.05))
-    return Energy.from_stickiness(bias.constrain(pull), _stickiness(stats.gradient, 1))
+    return Energy.from_pixel_weights(bias.constrain(pull), _stickiness(stats.gradient, 1))
 
 
 def unified(stats: Statistics, settings: StylizeSettings, bias: Bias) -> Labeling:
@@ -108,7 +108,7 @@ def unified_energy(stats: Statistics, settings: StylizeSettings, bias: Bias) -> 
     if bias.paper is not None:
         pull += np.float32(_HOLD_SINGLE) * bias.paper
     flatness = np.maximum(1 - stats.gradient * np.float32(stats.sigma / _STEEPEST), 0)
-    return Energy.from_stickiness(
+    return Energy.from_pixel_weights(
         bias.constrain(pull), _log_ratio(np.power(flatness, settings.gamma_smooth))
     )
 
