@@ -17,7 +17,7 @@ import pytest
 import vidbw
 from vidbw.cli import main
 from vidbw.studio.api import Studio
-from vidbw.studio.folder import Folder
+from vidbw.studio.folder import StudioFolder
 from vidbw.studio.work import Work
 
 INPUTS_CHANGED = 10**18
@@ -81,7 +81,7 @@ def test_the_track_model_finds_what_it_found(project):
 
 def test_the_studio_opens_all_of_its_work(project):
     stored = json.loads(Path("vidbw-studio/clip.mp4/work.json").read_bytes())
-    studio = Studio(Folder(project))
+    studio = Studio(StudioFolder(project))
     work = studio.open("clip.mp4")["work"]
     assert {name: work[name] for name in stored} == stored
     studio.save_job("clip.mp4", Work.model_validate(work), "track", "saved.yaml")

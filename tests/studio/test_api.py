@@ -16,7 +16,7 @@ from vidbw.io.annotations import read_outlines
 from vidbw.io.sources import open_source
 from vidbw.studio.reel import Reel
 from vidbw.studio.shapes import mask_of, shape_of
-from vidbw.studio.tasks import Newest
+from vidbw.studio.tasks import LatestOnly
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SIZE = (768, 576)
@@ -88,7 +88,7 @@ def test_a_stencil_and_its_layers_are_the_commands(client, folder):
 
 
 def test_requests_that_were_overtaken_are_dropped():
-    newest, entered, release = Newest(), Event(), Event()
+    newest, entered, release = LatestOnly(), Event(), Event()
     with ThreadPoolExecutor(4) as pool:
         calls = [pool.submit(newest.run, lambda: (entered.set(), release.wait(), "first")[-1])]
         entered.wait()

@@ -15,11 +15,11 @@ from vidbw.settings.stylize import PRESETS, StylizeOptions, StylizeSettings
 from vidbw.settings.track import TrackOptions
 from vidbw.studio import pictures, previews, proposals
 from vidbw.studio.clip import Clip
-from vidbw.studio.exporting import Order
-from vidbw.studio.folder import Folder
-from vidbw.studio.pictures import Encoded
+from vidbw.studio.exporting import ExportRequest
+from vidbw.studio.folder import StudioFolder
+from vidbw.studio.pictures import EncodedImage
 from vidbw.studio.store import Store
-from vidbw.studio.tasks import Newest, Task
+from vidbw.studio.tasks import BackgroundTask, LatestOnly
 from vidbw.studio.work import REPORTS, Command, Work
 from vidbw.stylizing.artwork import INTERMEDIATES
 from vidbw.tracking.colours import PALETTE
@@ -31,14 +31,14 @@ _FILMSTRIP_SIDE = 320
 
 
 class Studio:
-    def __init__(self, folder: Folder, first: str | None = None) -> None:
+    def __init__(self, folder: StudioFolder, first: str | None = None) -> None:
         self.folder = folder
         self._first = first and folder.name(folder.source(first))
         self._store = Store(folder)
         self._clips: dict[tuple[str, int], Clip] = {}
-        self._tasks: dict[TaskKind, Task] = {}
-        self._motion: list[Encoded] = []
-        self._previews, self._proposals = Newest(), Newest()
+        self._tasks: dict[TaskKind, BackgroundTask] = {}
+        self._motion: list[EncodedImage] = []
+        self._previews, self._proposals = LatestOnly(), LatestOnly()
         self._opening, self._starting = Lock(), Lock()
 
     def about(self) -> dict[str, object]:
@@ -86,15 +86,15 @@ class Studio:
     def save(self, clip: str, work: Work, revision: int) -> dict[str, int]:
         return {"revision": self._store.save(self._name(clip), work, revision)}
 
-    def frame(self, clip: str, number: Count) -> Encoded:
-        return pictures.quick(self._clip(clip).reel.frame(number).pixels)
+    def frame(self, clip: str, number: Count) -> EncodedImage:
+        return pictures.as_jpeg(self._clip(clip).reel.frame(number).pixels)
 
-    def filmstrip(self, clip: str) -> Encoded:
+    def filmstrip(self, clip: str) -> EncodedImage:
         """Small frames, evenly spread, one above the other."""
         opened = self._clip(clip)
         samples = opened.samples(opened.whole) or [opened.reel.frame(0)]
-        return pictures.quick(
-            np.vstack([pictures.within(s.pixels, _FILMSTRIP_SIDE) for s in samples])
+        return pictures.as_jpeg(
+            np.vstack([pictures.shrink_to_fit(s.pixels, _FILMSTRIP_SIDE) for s in samples])
         )
 
     def suggest(self, clip: str, work: Work) -> dict[str, int]:
@@ -110,22 +110,22 @@ class Studio:
     def cut_out(self, clip: str, number: Count, box: tuple[Count, Count, Count, Count]) -> object:
         return proposals.cut_out(self._clip(clip).reel.frame(number).pixels, box)
 
-    def thumbnail(self, clip: str, number: Count, preset: str) -> Encoded:
+    def thumbnail(self, clip: str, number: Count, preset: str) -> EncodedImage:
         return previews.thumbnail(self._clip(clip).reel.frame(number), preset)
 
     def preview(
         self, clip: str, work: Work, number: Count, layer: str | None = None
-    ) -> Encoded | None:
+    ) -> EncodedImage | None:
         """None if a newer request came before this one's turn."""
         return self._previews.run(partial(previews.still, self._clip(clip), work, number, layer))
 
     def start_motion(self, clip: str, work: Work, first: Count, layer: str | None = None) -> object:
-        made: list[Encoded] = []
+        made: list[EncodedImage] = []
         self._motion = made
         make = partial(previews.motion, self._clip(clip), work, first, layer, made.append)
         return self._start("motion", clip, make)
 
-    def motion_frame(self, place: Count) -> Encoded | None:
+    def motion_frame(self, place: Count) -> EncodedImage | None:
         made = self._motion
         return made[place] if place < len(made) else None
 
@@ -133,7 +133,7 @@ class Studio:
         return self._start("trial", clip, partial(previews.trial, self._clip(clip), work, first))
 
     def start_job(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> object:
-        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
         job = order.job(self._store.write_drawings(order.clip, work))
 
         def run_job(progress: Progress) -> dict[str, object]:
@@ -151,13 +151,13 @@ class Studio:
             self._tasks[kind].cancel()
 
     def command(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> str:
-        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
         return order.command_line(self._store.drawings(order.clip))
 
     def save_job(
         self, clip: str, work: Work, command: Command, name: str, overwrite: bool = False
     ) -> list[str]:
-        order = Order(self.folder, self._name(clip), work, command, overwrite)
+        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
         return list(map(self.folder.name, order.save(name)))
 
     def close(self) -> None:
@@ -189,5 +189,5 @@ class Studio:
                     raise VidbwError("A job is running. Wait for it, or cancel it.")
                 before.cancel()
                 before.wait()
-            self._tasks[kind] = Task(clip, work, self.folder)
+            self._tasks[kind] = BackgroundTask(clip, work, self.folder)
             return self._tasks[kind].status()

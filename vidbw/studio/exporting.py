@@ -16,22 +16,22 @@ from vidbw.jobs.plan import job_for
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import TrackOptions
-from vidbw.studio.folder import Folder
-from vidbw.studio.store import Drawings, write_outlines, write_scribbles
+from vidbw.studio.folder import StudioFolder
+from vidbw.studio.store import DrawingFiles, write_outlines, write_scribbles
 from vidbw.studio.work import Command, Work
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportRequest:
     """What the page asks for."""
 
-    folder: Folder
+    folder: StudioFolder
     clip: str
     work: Work
     command: Command
     overwrite: bool
 
-    def job(self, drawings: Drawings) -> Job[MediaOptions]:
+    def job(self, drawings: DrawingFiles) -> Job[MediaOptions]:
         """The job, with every file that it touches checked to be inside the folder."""
         folder, kind = self.folder, StylizeOptions if self.command == "stylize" else TrackOptions
         job = job_for(folder.source(self.clip), self._outputs(), kind.of(**self._values(drawings)))
@@ -43,7 +43,7 @@ class Order:
             folder.path(kind_of(outputs[-1]).path)
         return Job(job.source, tuple(outputs), job.options.with_paths(folder.path))
 
-    def command_line(self, drawings: Drawings) -> str:
+    def command_line(self, drawings: DrawingFiles) -> str:
         self.job(drawings)
         words = ["vidbw", self.command, "./" * self.clip.startswith("-") + self.clip]
         for name, value in {"output": self._outputs(), **self._values(drawings)}.items():
@@ -58,7 +58,7 @@ class Order:
         if path.suffix.lower() not in (".yaml", ".yml"):
             raise UsageError(f"{name}: end a job file's name with .yaml")
         endings = ".outlines.json", ".scribbles.png"
-        drawings = Drawings(*(self.folder.path(path.with_suffix(end)) for end in endings))
+        drawings = DrawingFiles(*(self.folder.path(path.with_suffix(end)) for end in endings))
         job = self.job(drawings)
         with Staging(overwrite=self.overwrite, inputs=[job.source]) as staging:
             staging.file(path).write_text(job_file_text(job, path), encoding="utf-8")
@@ -74,7 +74,7 @@ class Order:
             raise UsageError("Name at least one output.")
         return [name for name in names if name]
 
-    def _values(self, drawings: Drawings) -> dict[str, object]:
+    def _values(self, drawings: DrawingFiles) -> dict[str, object]:
         """Only what differs from the defaults, as a user would type it."""
         work = self.work
         values: dict[str, object] = {}

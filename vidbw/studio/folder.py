@@ -14,7 +14,7 @@ _VIDEO_SUFFIXES = (
 )
 
 
-class Folder:
+class StudioFolder:
     """The page speaks of files by their names from here, with forward slashes."""
 
     def __init__(self, root: Path) -> None:

@@ -15,21 +15,21 @@ _JPEG = (
 )
 
 
-class Encoded(NamedTuple):
+class EncodedImage(NamedTuple):
     data: bytes
     media_type: str
 
 
-def exact(pixels: Pixels) -> Encoded:
-    return Encoded(encode_png(pixels), "image/png")
+def as_png(pixels: Pixels) -> EncodedImage:
+    return EncodedImage(encode_png(pixels), "image/png")
 
 
-def quick(pixels: Pixels) -> Encoded:
+def as_jpeg(pixels: Pixels) -> EncodedImage:
     _, data = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)
-    return Encoded(data.tobytes(), "image/jpeg")
+    return EncodedImage(data.tobytes(), "image/jpeg")
 
 
-def within(pixels: Pixels, side: int) -> Pixels:
+def shrink_to_fit(pixels: Pixels, side: int) -> Pixels:
     """Scale a picture down to fit a square."""
     height, width = pixels.shape[:2]
     scale = min(side / max(height, width), 1)

@@ -11,7 +11,7 @@ from vidbw.jobs import Progress
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
-from vidbw.studio.pictures import Encoded, exact, within
+from vidbw.studio.pictures import EncodedImage, as_png, shrink_to_fit
 from vidbw.studio.shapes import shape_of
 from vidbw.studio.work import Work
 from vidbw.stylizing.artwork import INTERMEDIATES, as_stencil, intermediate_picture, paint
@@ -25,19 +25,19 @@ _MOST_FRAMES = 300
 _THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
 
 
-def still(clip: Clip, work: Work, number: int, layer: str | None) -> Encoded:
+def still(clip: Clip, work: Work, number: int, layer: str | None) -> EncodedImage:
     """One frame, as the first frame of a job comes out."""
     frame = clip.tracked_at(number, work) if work.uses_outlines else clip.reel.frame(number)
     (picture,) = _stylized([frame], number, work, layer)
     return picture
 
 
-def thumbnail(frame: Frame, preset: str) -> Encoded:
+def thumbnail(frame: Frame, preset: str) -> EncodedImage:
     """The middle of a frame, which tells presets apart better than the whole of it."""
-    art = stylize(within(frame.pixels, _THUMBNAIL_FROM), preset=preset)
+    art = stylize(shrink_to_fit(frame.pixels, _THUMBNAIL_FROM), preset=preset)
     side = -(-min(art.shape[:2]) * 2 // 3)
     top, left = ((length - side) // 2 for length in art.shape[:2])
-    return exact(within(art[top : top + side, left : left + side], _THUMBNAIL_SIDE))
+    return as_png(shrink_to_fit(art[top : top + side, left : left + side], _THUMBNAIL_SIDE))
 
 
 def motion(
@@ -45,7 +45,7 @@ def motion(
     work: Work,
     first: int,
     layer: str | None,
-    keep: Callable[[Encoded], None],
+    keep: Callable[[EncodedImage], None],
     progress: Progress,
 ) -> dict[str, object]:
     """Stylize a few seconds, handing each picture to `keep`."""
@@ -105,7 +105,7 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
 
 def _stylized(
     frames: Iterable[AnyFrame], first: int, work: Work, layer: str | None
-) -> Generator[Encoded, None, None]:
+) -> Generator[EncodedImage, None, None]:
     if layer not in (None, *INTERMEDIATES):
         raise UsageError(f"{layer!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
@@ -113,9 +113,9 @@ def _stylized(
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
             if layer:
-                yield exact(intermediate_picture(art, layer))
+                yield as_png(intermediate_picture(art, layer))
             else:
-                yield exact(paint(as_stencil(art, options) if options.is_stencil else art))
+                yield as_png(paint(as_stencil(art, options) if options.is_stencil else art))
 
 
 def _length(clip: Clip, work: Work, first: int, seconds: int) -> int:

@@ -15,8 +15,8 @@ from vidbw.imaging import (
     opening,
     resize_mask,
 )
-from vidbw.studio.pictures import within
-from vidbw.studio.shapes import Shape, shape_of
+from vidbw.studio.pictures import shrink_to_fit
+from vidbw.studio.shapes import RunLengthShape, shape_of
 from vidbw.tracking.segmentation import propose
 
 _SURVEY_SIDE, _CUT_SIDE = 400, 300
@@ -28,13 +28,13 @@ _LEAST_SHARE = 0.02
 
 def suggested_frame(samples: Sequence[Frame]) -> int:
     """The sample that shows the most objects whole, apart, and plain against their ground."""
-    pictures = [within(sample.pixels, _SURVEY_SIDE) for sample in samples]
+    pictures = [shrink_to_fit(sample.pixels, _SURVEY_SIDE) for sample in samples]
     ground = np.median(pictures, axis=0).astype(np.uint8)
     merits = [_merit(colour_difference(picture, ground)) for picture in pictures]
     return samples[int(np.argmax(merits))].number
 
 
-def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[Shape]:
+def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[RunLengthShape]:
     """What moves in a frame, from left to right."""
     mask = propose(samples, frame)
     if not mask.any():
@@ -48,7 +48,7 @@ def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[Shape]:
     ]
 
 
-def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
+def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> RunLengthShape:
     """What in a box differs in colour from its surroundings, for those who stand still."""
     left, top, right, bottom = box
     margin = max(right - left, bottom - top) // 4 + 2
@@ -57,7 +57,7 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> Shape:
     inside = np.zeros(around.shape[:2], np.bool_)
     inside[top - y : bottom - y, left - x : right - x] = True
     if inside.any():
-        inside &= resize_mask(_grab(within(around, _CUT_SIDE), inside), Size.of(around))
+        inside &= resize_mask(_grab(shrink_to_fit(around, _CUT_SIDE), inside), Size.of(around))
     return shape_of(inside, (x, y), (pixels.shape[1], pixels.shape[0]))
 
 

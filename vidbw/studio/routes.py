@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.studio.api import Studio
-from vidbw.studio.pictures import Encoded
+from vidbw.studio.pictures import EncodedImage
 
 MAX_REQUEST = 64 * 2**20
 
@@ -79,7 +79,7 @@ async def _arguments(request: Request) -> dict[str, object]:
 def _response(answer: object, status: int = 200) -> Response:
     if answer is None:
         return Response(status_code=204)
-    if isinstance(answer, Encoded):
+    if isinstance(answer, EncodedImage):
         return Response(answer.data, media_type=answer.media_type)
     return Response(
         json.dumps(answer, separators=(",", ":")), status, media_type="application/json"

@@ -10,7 +10,7 @@ import uvicorn
 from vidbw import interrupts
 from vidbw.errors import VidbwError
 from vidbw.studio.api import Studio
-from vidbw.studio.folder import Folder
+from vidbw.studio.folder import StudioFolder
 from vidbw.studio.guard import Guard
 from vidbw.studio.routes import application
 
@@ -24,7 +24,7 @@ class Server:
         if not path.exists():
             raise VidbwError(f"{path}: no such file or folder.")
         folder, first = (path, None) if path.is_dir() else (path.parent, path.name)
-        self._studio = Studio(Folder(folder), first)
+        self._studio = Studio(StudioFolder(folder), first)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError:

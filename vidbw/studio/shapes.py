@@ -21,17 +21,19 @@ def _checked(shape: list[int]) -> list[int]:
     return shape
 
 
-Shape: TypeAlias = Annotated[list[Annotated[int, Field(ge=0, le=2**31)]], AfterValidator(_checked)]
+RunLengthShape: TypeAlias = Annotated[
+    list[Annotated[int, Field(ge=0, le=2**31)]], AfterValidator(_checked)
+]
 
 
-def shape_of(patch: Mask | np.ndarray, corner: tuple[int, int], size: Size) -> Shape:
+def shape_of(patch: Mask | np.ndarray, corner: tuple[int, int], size: Size) -> RunLengthShape:
     """The shape of a mask that lies in the picture with its left and top at `corner`."""
     rows, columns = np.nonzero(np.diff(np.pad(patch != 0, ((0, 0), (1, 1)))))
-    shape: Shape = ((rows + corner[1]) * (size[0] + 1) + columns + corner[0]).tolist()
+    shape: RunLengthShape = ((rows + corner[1]) * (size[0] + 1) + columns + corner[0]).tolist()
     return shape
 
 
-def mask_of(shape: Shape, size: Size) -> Mask:
+def mask_of(shape: RunLengthShape, size: Size) -> Mask:
     width, height = size
     runs = np.diff([0, *shape, (width + 1) * height]).tolist()
     if runs[-1] < 0:

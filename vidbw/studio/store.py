@@ -14,12 +14,12 @@ from vidbw.io.annotations.sheets import Size
 from vidbw.io.outputs import FOLDER_PATTERN, frame_name
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
-from vidbw.studio.folder import WORK_FOLDER, Folder
+from vidbw.studio.folder import WORK_FOLDER, StudioFolder
 from vidbw.studio.shapes import mask_of
 from vidbw.studio.work import Work
 
 
-class Drawings(NamedTuple):
+class DrawingFiles(NamedTuple):
     """Where a job finds what was drawn."""
 
     outlines: Path
@@ -27,7 +27,7 @@ class Drawings(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: StudioFolder) -> None:
         self._folder = folder
         self._lock = Lock()
 
@@ -51,10 +51,10 @@ class Store:
                     write_scribbles(work, staging.file(drawings.scribbles))
             return zlib.crc32(data)
 
-    def drawings(self, clip: str) -> Drawings:
-        return Drawings(self._file(clip, "outlines.json"), self._file(clip, "scribbles.png"))
+    def drawings(self, clip: str) -> DrawingFiles:
+        return DrawingFiles(self._file(clip, "outlines.json"), self._file(clip, "scribbles.png"))
 
-    def write_drawings(self, clip: str, work: Work) -> Drawings:
+    def write_drawings(self, clip: str, work: Work) -> DrawingFiles:
         """Write them afresh for a job that is about to start."""
         drawings = self.drawings(clip)
         with self._lock, Staging(overwrite=True) as staging:

@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 from vidbw.errors import VidbwError
 from vidbw.jobs import Progress
-from vidbw.studio.folder import Folder
+from vidbw.studio.folder import StudioFolder
 
 Value = TypeVar("Value")
 
@@ -20,10 +20,10 @@ class _Cancelled(Exception):
     pass
 
 
-class Task(logging.Handler):
+class BackgroundTask(logging.Handler):
     """Starts at once, and gathers the warnings that the command line would print."""
 
-    def __init__(self, clip: str, work: Callable[[Progress], object], folder: Folder) -> None:
+    def __init__(self, clip: str, work: Callable[[Progress], object], folder: StudioFolder) -> None:
         super().__init__(logging.WARNING)
         self.state: Literal["running", "done", "failed", "cancelled"] = "running"
         self._clip, self._folder = clip, folder
@@ -82,7 +82,7 @@ class Task(logging.Handler):
             log.removeHandler(self)
 
 
-class Newest:
+class LatestOnly:
     """Runs one call at a time, and drops those that a newer one overtook while they waited."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from vidbw.io.annotations.sheets import Coordinate, Count, Size
 from vidbw.outlines import Outline
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.studio.shapes import Shape, mask_of
+from vidbw.studio.shapes import RunLengthShape, mask_of
 
 LOOK = (*StylizeSettings.model_fields, *StencilOptions.model_fields)
 """The settings that make up a look. None of them names a file."""
@@ -24,7 +24,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Region(_Part):
+class DrawnRegion(_Part):
     kind: Literal["ignore", "line", "zone"]
     name: str = ""
     points: list[tuple[Coordinate, Coordinate]]
@@ -36,9 +36,9 @@ class Region(_Part):
         return points if self.kind == "ignore" else f"{self.name}={points}"
 
 
-class Scribbles(_Part):
-    ink: Shape = []
-    paper: Shape = []
+class ScribbleShapes(_Part):
+    ink: RunLengthShape = []
+    paper: RunLengthShape = []
 
     def picture(self, size: Size) -> Pixels | None:
         """Black and white strokes on a transparent ground."""
@@ -51,13 +51,13 @@ class Scribbles(_Part):
 class Work(_Part):
     version: Literal[1] = 1
     size: tuple[Count, Count]
-    outlines: dict[Count, dict[Id, Shape]] = {}
+    outlines: dict[Count, dict[Id, RunLengthShape]] = {}
     """For each outlined frame, the shape of each object."""
     names: dict[Id, str] = {}
-    regions: list[Region] = []
+    regions: list[DrawnRegion] = []
     look: dict[str, bool | int | float | str] = {}
     """The preset, and what was changed from it."""
-    scribbles: Scribbles = Scribbles()
+    scribbles: ScribbleShapes = ScribbleShapes()
     picks_people: bool = False
     """Whether the look uses the outlines."""
     start: Count = 0
