@@ -50,6 +50,10 @@ class Frame:
     time: float = 0.0
     duration: float | None = None
     """The seconds that it stays on show. None means one step at the nominal rate."""
+    is_last: bool = False
+    """Whether it is known to be the last of a video file."""
+    clock_shift: float = 0.0
+    """The seconds added to the file's own timestamp, because its clock was set back earlier."""
 
 
 def is_picture(source: object) -> bool:

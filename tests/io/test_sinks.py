@@ -91,6 +91,28 @@ def test_sound_goes_on_when_the_clock_is_set_back(tmp_path):
     assert beep == pytest.approx(3, abs=0.1)
 
 
+@pytest.mark.parametrize("start", [0, 5])
+def test_a_range_before_a_join_takes_no_sound_from_after_it(tmp_path, start):
+    parts = [clip(tmp_path / "a.ts", f"{H264} -c:a aac", 2, at).read_bytes() for at in (1, 0.3)]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    output = convert(tmp_path / "a.ts", tmp_path / "out.mp4", start=start, end=40)
+    assert sound_of(output) == pytest.approx((1 - start / 25, 1.6 - start / 25), abs=0.06)
+    packets = ffmpeg("-i", output, "-map", "0:a", "-c", "copy", "-f", "framecrc", "-")
+    assert packets.count(b"\n0,") < 80  # Each holds 21 ms.
+
+
+def test_what_is_said_of_the_sound_does_not_depend_on_earlier_reading(tmp_path):
+    path = clip(tmp_path / "a.ts", f"{H264} -c:a aac", 1, 0)
+    path.write_bytes(path.read_bytes() * 2)
+    used, fresh = open_source(path), open_source(path)
+    first, *_, last = used.frames()
+    assert used.sound == fresh.sound
+    for frame in first, last:
+        assert not used.has_steady_clock(frame) and not fresh.has_steady_clock(frame)
+        assert used.sound_after(frame) == fresh.sound_after(frame)
+    assert fresh.sound_after(first) == 0 < fresh.sound_after(last)
+
+
 @pytest.mark.parametrize("suffix", [".mp4", ".webm"])
 def test_a_range_may_lie_after_the_end_of_the_sound(tmp_path, short, suffix, caplog):
     ffmpeg(

@@ -121,9 +121,10 @@ def test_a_file_cut_short_does_not_hold_its_last_frame(tmp_path, name):
 
 
 @pytest.mark.parametrize("command", ["stylize", "contours"])
-def test_commands_pass_durations_on(tmp_path, media, command):
-    assert not main([command, str(media / "held.mp4"), "-o", str(tmp_path / "out.mp4")])
-    assert ends_of(tmp_path / "out.mp4") == pytest.approx([3, 3], abs=0.05)
+@pytest.mark.parametrize(("name", "seconds"), [("held.mp4", 3), ("short.mp4", 0.4)])
+def test_commands_pass_durations_on(tmp_path, media, command, name, seconds):
+    assert not main([command, str(media / name), "-o", str(tmp_path / "out.mp4")])
+    assert ends_of(tmp_path / "out.mp4") == pytest.approx([seconds, 3], abs=0.05)
 
 
 def test_tracking_passes_durations_on(media):
@@ -131,7 +132,7 @@ def test_tracking_passes_durations_on(media):
     outline = np.zeros(frames[0].pixels.shape[:2], np.uint8)
     outline[20:70, 40:70] = 1
     *_, last = vidbw.track(frames, outline, trust_outlines=True)
-    assert last.frame.duration == pytest.approx(2.64)
+    assert last.frame.duration == pytest.approx(2.64) and last.frame.is_last
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".webm"])

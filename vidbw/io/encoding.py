@@ -45,8 +45,9 @@ class VideoWriter:
         self._running = ExitStack()
         self._ffmpeg: FFmpeg | None = None
         self._first = self._last = 0.0
-        self._duration = self._sound_after = 0.0
-        """Both of the last frame so far."""
+        self._duration = 0.0
+        """Of the last frame so far."""
+        self._last_frame: Frame | None = None
         self._chroma = b""
         self._palette: Path | None = None
         is_h264 = self._suffix in (".mp4", ".mov", ".mkv")
@@ -67,7 +68,7 @@ class VideoWriter:
         else:
             self._last = frame.time
         self._duration = max(duration, _SHORTEST_GIF_FRAME) if self._suffix == ".gif" else duration
-        self._sound_after = self._source.sound_after(frame)
+        self._last_frame = frame
         pixels = self._prepared(frame.pixels)
         length = pixels.nbytes + len(self._chroma)
         header = matroska.frame_header(self._last - self._first, self._duration, length)
@@ -76,7 +77,7 @@ class VideoWriter:
         self._send(self._ffmpeg, self._chroma)
 
     def finish(self) -> None:
-        assert self._ffmpeg
+        assert self._ffmpeg and self._last_frame
         self._check(self._ffmpeg)
         if self._pictures == self._target:
             return
@@ -87,20 +88,21 @@ class VideoWriter:
             delay = min(round(self._duration * 100), _LONGEST_GIF_DELAY)
             self._check(self._second_pass([*second, "-final_delay", str(delay)]))
         elif self._source.sound:
-            self._add_sound(self._source.sound)
+            self._add_sound(self._source.sound, self._last_frame)
         self._pictures.unlink()
 
     def stop(self) -> None:
         self._running.close()
 
-    def _add_sound(self, sound: Sound) -> None:
-        length = self._last - self._first + self._duration + self._sound_after
-        opened = opening(self._source.path, sound, self._first)
-        copy = copying(sound, self._suffix, length)
+    def _add_sound(self, sound: Sound, last: Frame) -> None:
+        length = self._last - self._first + self._duration + self._source.sound_after(last)
+        is_steady = self._source.has_steady_clock(last)
+        opened = opening(self._source.path, sound, self._first, is_steady)
+        copy = is_steady and copying(sound, self._suffix, length)
         if copy and self._has_written(self._second_pass([*opened, *copy])):
             return
         reasons = []
-        for encoding in encodings(sound, self._suffix, length):
+        for encoding in encodings(self._suffix, length, is_steady):
             if self._has_written(ffmpeg := self._second_pass([*opened, *encoding])):
                 return
             # If all goes well with nothing to write to, the fault was in the writing.

@@ -14,6 +14,9 @@ from vidbw.io.decoding import decode
 from vidbw.io.ffmpeg import FFmpeg, footage
 from vidbw.io.probe import Facts
 
+JOINABLE = ("mpeg", "mpegts")
+"""The containers whose files can be joined end to end, each part with a clock of its own."""
+
 _NO_STAMP = -(2**63)
 _KEY, _DISCARD = 1, 4
 _MOST_REORDERED = 16
@@ -51,8 +54,8 @@ class Index:
 
 def read_index(path: Path, facts: Facts, until: int | None = None) -> Index | None:
     """Index the frames, or the first `until` packets. None if timestamps cannot tell them apart."""
-    if facts.container in ("mpeg", "mpegts"):
-        until = None  # These can be joined end to end, and a seek could land in the wrong part.
+    if facts.container in JOINABLE:
+        until = None  # A seek could land in the wrong part.
     decoded, shown, sizes, flags = _packets(path, facts, until).T
     if len(decoded) == 0:
         return None
@@ -66,7 +69,7 @@ def read_index(path: Path, facts: Facts, until: int | None = None) -> Index | No
         lost = int(keys[1]) - _count_frames(path, facts, 0, int(entries[1]))
         stamps = facts.first_stamp + facts.step * np.arange(len(decoded) - lost)
         keys = keys - lost + _MOST_REORDERED
-    elif not (np.diff(decoded[decoded != _NO_STAMP]) > 0).all():
+    elif not _rises(decoded):
         return None
     elif (shown != _NO_STAMP).all():
         stamps = np.sort(shown[(flags & _DISCARD == 0) & (shown >= facts.first_stamp)])
@@ -105,6 +108,15 @@ def clock_filters(path: Path, facts: Facts, index: Index, key: int) -> list[str]
     count = _count_frames(path, facts, start, stop)
     first = index.keys[key + 1] - _MOST_REORDERED - count
     return [f"setpts=PTS-STARTPTS+{facts.first_stamp + first * facts.step}"] if count else None
+
+
+def has_rising_dts(path: Path, facts: Facts) -> bool:
+    """Return whether the decoding timestamps rise through the whole file."""
+    return _rises(_packets(path, facts, None)[:, 0])
+
+
+def _rises(stamps: NDArray[np.int64]) -> bool:
+    return bool((np.diff(stamps[stamps != _NO_STAMP]) > 0).all())
 
 
 def _count_frames(path: Path, facts: Facts, start: int, stop: int) -> int:

@@ -11,18 +11,18 @@ _MIXED_DOWN = "pan=mono|c0<" + "+".join(f"c{channel}" for channel in range(64))
 """For channels whose places are unknown, which ffmpeg cannot put in any layout."""
 
 
-def opening(path: Path, sound: Sound, start: float) -> list[str]:
+def opening(path: Path, sound: Sound, start: float, is_steady: bool) -> list[str]:
     """Open the sound as the second input, on a clock that reads 0 at the time `start`."""
     begin = sound.origin + start
     # Seeking early lets the sound's decoder settle before the part that is kept.
-    arguments = seek_to(begin - 2) if start > 2 and sound.has_steady_clock else []
+    arguments = seek_to(begin - 2) if start > 2 and is_steady else []
     arguments += ["-itsoffset", f"{-begin:.6f}", *footage(path)]
     return [*arguments, "-map", "0:v", "-map", f"1:{sound.stream}", "-c:v", "copy"]
 
 
 def copying(sound: Sound, suffix: str, length: float) -> list[str] | None:
     """Keep `length` seconds as they are, if players expect such sound in such a file."""
-    if suffix == ".webm" or sound.codec not in ("aac", "mp3") or not sound.has_steady_clock:
+    if suffix == ".webm" or sound.codec not in ("aac", "mp3"):
         return None
     # Whole packets are kept, from one before the first frame to the end of the last.
     late = f"+gte(pts*tb,{length:.6f})" if math.isfinite(length) else ""
@@ -30,10 +30,10 @@ def copying(sound: Sound, suffix: str, length: float) -> list[str] | None:
     return ["-c:a", "copy", "-bsf:a", keep, "-avoid_negative_ts", "disabled"]
 
 
-def encodings(sound: Sound, suffix: str, length: float) -> list[list[str]]:
+def encodings(suffix: str, length: float, is_steady: bool) -> list[list[str]]:
     """Return the ways to encode `length` seconds, the most faithful first."""
     cut = "atrim=start=0" + f":end={length:.6f}" * math.isfinite(length)
-    if not sound.has_steady_clock:
+    if not is_steady:
         cut = f"asetpts=STARTPTS+N/SR/TB,{cut}"
     filters = f"{cut},aresample=48000:async=1:first_pts=0,{_LAYOUTS}"
     codec = "libopus" if suffix == ".webm" else "aac"

@@ -21,7 +21,6 @@ class Sound:
     codec: str
     origin: float
     """The time of frame 0 on the file's own clock."""
-    has_steady_clock: bool = True
 
 
 class Source(ABC):
@@ -54,6 +53,10 @@ class Source(ABC):
     def sound_after(self, frame: Frame) -> float:
         """Return for how many seconds after a frame's end the sound may still belong to it."""
         return 0.0
+
+    def has_steady_clock(self, last: Frame) -> bool:
+        """Return whether timestamps can find the sound for an output that ends with `last`."""
+        return not last.clock_shift
 
     def sample(
         self, count: int, shrink: Callable[[Frame], Frame] = lambda frame: frame

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Frame
 from vidbw.io.decoding import decode
-from vidbw.io.packets import Index, clock_filters, read_index
+from vidbw.io.packets import JOINABLE, Index, clock_filters, has_rising_dts, read_index
 from vidbw.io.probe import probe
 from vidbw.io.source import Sound, Source, spread
 from vidbw.settings.media import MediaOptions, parse_position
@@ -37,8 +37,6 @@ class VideoSource(Source):
         self.states_rate = facts.states_rate
         if facts.sound:
             self.sound = Sound(*facts.sound, float(facts.first_stamp * facts.tick))
-        self._final_time = math.inf
-        """The time of the file's last frame, once a pass has met it."""
         self._known: Index | None = None
         self._is_seekable = True
         self._is_damaged = False
@@ -49,9 +47,15 @@ class VideoSource(Source):
 
     def sound_after(self, frame: Frame) -> float:
         """A player holds the last picture for as long as the sound runs on."""
-        if frame.time < self._final_time:
+        if not frame.is_last:
             return 0.0
         return max(0.0, self._end_time - frame.time - (frame.duration or 1 / self.fps))
+
+    def has_steady_clock(self, last: Frame) -> bool:
+        """Where recordings are joined end to end, a part after `last` may repeat its times."""
+        if last.clock_shift or last.is_last or self._facts.container not in JOINABLE:
+            return not last.clock_shift
+        return self._index(0) is not None or has_rising_dts(self.path, self._facts)
 
     @cached_property
     def _end_time(self) -> float:
@@ -100,8 +104,7 @@ class VideoSource(Source):
                 yield replace(held, duration=frame.time - held.time)
                 held = frame
         if held.number != end:
-            self._final_time = held.time
-            yield self._until_stated_end(held)
+            yield self._until_stated_end(replace(held, is_last=True))
 
     def _until_stated_end(self, last: Frame) -> Frame:
         """Some files give the last frame's hold only as their own length.
@@ -138,10 +141,9 @@ class VideoSource(Source):
                 # A recorder's clock may be set back; time goes on from where it was.
                 if number and stated + shift <= time:
                     shift = time + 1 / self.fps - stated
-                    self.sound = self.sound and replace(self.sound, has_steady_clock=False)
                 time = stated + shift
                 if number >= start:
-                    yield Frame(pixels, number, time, self._duration_of(ticks))
+                    yield Frame(pixels, number, time, self._duration_of(ticks), clock_shift=shift)
                 number += 1
 
     def _seek(
