@@ -12,10 +12,11 @@ from track_fixtures import PETS, PETS_OUTLINE, overlap
 
 from vidbw import Outline, open_source, read_outlines
 from vidbw.cli import main
+from vidbw.frames import Size
 from vidbw.io.annotations import read_examples
-from vidbw.io.annotations.sheets import polygon_mask
+from vidbw.io.annotations.rasterizing import polygon_mask
 from vidbw.io.exports.cvat import CvatWriter
-from vidbw.io.seals import Seal, seal_of, sealed
+from vidbw.io.watermarks import Watermark, read_watermark, watermarked
 from vidbw.tracking.identities import learn_shapes
 
 
@@ -37,12 +38,12 @@ def exported(tmp_path_factory, source, tracked_pets):
 class Cvat:
     """What CVAT does to a file: it renumbers tracks, rounds, and marks tracks that are edited."""
 
-    def __init__(self, path, *, sealed=True):
+    def __init__(self, path, *, watermarked=True):
         self.root = ElementTree.parse(path).getroot()
         self.tracks = {int(track.get("id")): track for track in self.root.findall("track")}
         for track in self.tracks.values():
             track.set("source", "file")
-            for shape in [] if sealed else track:
+            for shape in [] if watermarked else track:
                 set_points(shape, points_of(shape).round())
 
     def shape(self, id, frame):
@@ -148,13 +149,13 @@ def test_edited_frames_are_used_with_the_one_outlined_before(exported, source, t
 
 
 @pytest.mark.parametrize("edit", [drag_a_corner, redraw_twelve_frames])
-def test_edits_are_found_in_an_export_without_seals(exported, source, tmp_path, edit):
-    frames = edit(cvat := Cvat(exported, sealed=False))
+def test_edits_are_found_in_an_export_without_watermarks(exported, source, tmp_path, edit):
+    frames = edit(cvat := Cvat(exported, watermarked=False))
     assert [it.frame for it in read_outlines(cvat.export(tmp_path / "b.xml"), source)] == frames
 
 
-def test_without_seals_a_move_by_whole_pixels_is_guessed_aloud(exported, source, tmp_path, caplog):
-    (cvat := Cvat(exported, sealed=False)).change(1, 7, lambda points: points + 30)
+def test_without_watermarks_a_move_by_whole_pixels_is_guessed(exported, source, tmp_path, caplog):
+    (cvat := Cvat(exported, watermarked=False)).change(1, 7, lambda points: points + 30)
     assert [it.frame for it in read_outlines(cvat.export(tmp_path / "b.xml"), source)] == [7]
     assert "only a guess" in caplog.text
 
@@ -216,9 +217,9 @@ CORNERS = some.lists(some.tuples(*[some.integers(0, 40)] * 2), min_size=4, max_s
 
 
 @given(CORNERS, some.integers(1, 99_999), some.text(), some.booleans())
-def test_a_seal_is_read_back_and_moves_no_pixel(corners, id, label, is_outlined):
-    seal = Seal.of(id, label, len(corners), is_outlined=is_outlined)
-    numbers = [float(text) for text in sealed(corners, seal)]
-    assert seal_of(numbers) == seal
-    assert seal_of(np.ravel(corners).tolist()) is None
-    assert (polygon_mask(numbers, (40, 40)) == polygon_mask(corners, (40, 40))).all()
+def test_a_watermark_is_read_back_and_moves_no_pixel(corners, id, label, is_outlined):
+    mark = Watermark.of(id, label, len(corners), is_outlined=is_outlined)
+    numbers = [float(text) for text in watermarked(corners, mark)]
+    assert read_watermark(numbers) == mark
+    assert read_watermark(np.ravel(corners).tolist()) is None
+    assert (polygon_mask(numbers, Size(40, 40)) == polygon_mask(corners, Size(40, 40))).all()

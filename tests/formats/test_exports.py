@@ -15,7 +15,8 @@ from track_fixtures import PETS, overlap, pets_ids, walk
 from trackeval.datasets import MotChallenge2DBox
 
 from vidbw import Frame, Sighting, TrackedFrame, read_outlines
-from vidbw.io.annotations.sheets import polygon_mask
+from vidbw.frames import Size
+from vidbw.io.annotations.rasterizing import polygon_mask
 from vidbw.io.exports.coco import CocoWriter
 from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.exports.masks import palette_indices, write_mask
@@ -97,7 +98,7 @@ def test_polygons_cover_exactly_the_pixels_of_any_shape_without_holes(mask):
     frame = TrackedFrame(Frame(mask), mask.astype(np.int32), (Sighting(1, (0, 0, 7, 6)),))
     for silhouette in silhouettes(frame):
         polygons, has_holes = borders(silhouette)
-        covered = np.any([polygon_mask(polygon, (7, 6)) for polygon in polygons], axis=0)
+        covered = np.any([polygon_mask(polygon, Size(7, 6)) for polygon in polygons], axis=0)
         assert (covered >= mask).all()
         assert (covered == mask).all() != has_holes
 

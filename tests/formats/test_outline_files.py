@@ -14,7 +14,7 @@ from track_fixtures import PETS, overlap, pets_ids
 
 from vidbw import VidbwError, read_outlines
 from vidbw.io.annotations import read_area, read_examples
-from vidbw.io.annotations.strokes import enclosed
+from vidbw.io.annotations.stroke_filling import fill_strokes
 from vidbw.io.sources import open_source
 
 IDS = pets_ids()
@@ -157,7 +157,7 @@ def test_the_edge_closes_an_outline_and_an_inner_one_is_a_hole():
         cv2.circle(strokes, centre, radius, 1, 2)
     cv2.circle(strokes, (260, 40), 15, 1, cv2.FILLED)
     cv2.line(strokes, (250, 120), (250, 170), 1, 2)
-    inside, loose = enclosed(strokes > 0)
+    inside, loose = fill_strokes(strokes > 0)
     assert inside[100, [10, 60, 110, 150]].tolist() == [True, False, True, False]
     assert inside[40, 260]
     assert np.unique(np.nonzero(loose)[1]).tolist() == [249, 250, 251]

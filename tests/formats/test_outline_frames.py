@@ -82,10 +82,21 @@ def test_many_stills_that_are_numbered_from_one(
     assert frames_of(read_outlines(path, source, [13, 46]), tracked_pets) == [13, 46]
 
 
-def test_names_as_ffmpeg_numbers_them(tmp_path, source, tracked_pets, rings):
+def test_names_as_ffmpeg_numbers_them(tmp_path, source, tracked_pets, rings, caplog):
+    caplog.set_level("INFO", "vidbw")
     path = coco(tmp_path / "a.json", rings, {f"{n + 1:04d}.png": n for n in (0, 20, 40)})
     assert frames_of(read_outlines(path, source), tracked_pets) == [0, 20, 40]
+    assert caplog.text.count("named 1 fit frame 0 best") == 1
     assert frames_of(read_outlines(path, source, [20]), tracked_pets) == [20]
+
+
+@pytest.mark.parametrize("named", [0, 1])
+def test_a_mask_named_from_one_is_moved_with_a_notice(tmp_path, source, named, caplog):
+    caplog.set_level("INFO", "vidbw")
+    (path := tmp_path / f"{named:04d}.png").write_bytes(PETS_OUTLINE.read_bytes())
+    assert read_outlines(path, source)[0].frame == 0
+    notice = f"{path}: the outlines named 1 fit frame 0 best, so names count frames from 1"
+    assert caplog.messages == [notice] * named
 
 
 def test_a_clip_that_was_trimmed_since(tmp_path, rings, caplog):

@@ -8,8 +8,8 @@ import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.io.annotations.boxes import read_boxes, read_truth
-from vidbw.io.annotations.documents import Fault, blaming
-from vidbw.io.annotations.pictures import JPEG_SUFFIXES
+from vidbw.io.annotations.mask_images import JPEG_SUFFIXES
+from vidbw.io.annotations.parsing import BadFile, file_errors
 from vidbw.io.sources import pictures_in
 from vidbw.io.stills import read_labels, read_still
 from vidbw.metrics.masks import MaskScores, score_masks
@@ -48,15 +48,15 @@ def evaluate_masks(result: Path | str, truth: Path | str) -> MaskScores:
 
 def _by_frame(folder: Path) -> dict[int, Path]:
     files: dict[int, Path] = {}
-    with blaming(folder):
+    with file_errors(folder):
         for path in pictures_in(folder):
             if match := re.fullmatch(r"(.*?)([0-9]+)[^0-9]*", path.stem):
                 # CDnet counts from 1, in gt000001.png and bin000001.png.
                 number = int(match[2]) - (match[1] in ("gt", "bin"))
                 if files.setdefault(number, path) != path:
-                    raise Fault(f"{files[number].name} and {path.name} are the same frame.")
+                    raise BadFile(f"{files[number].name} and {path.name} are the same frame.")
         if not files:
-            raise Fault("the folder holds no masks with a frame number in their names.")
+            raise BadFile("the folder holds no masks with a frame number in their names.")
     # SBI's truths have the same names, and count from 0.
     return {number + (-1 in files): path for number, path in files.items()}
 

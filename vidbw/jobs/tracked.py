@@ -11,7 +11,7 @@ import numpy as np
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame, Mask, Size
 from vidbw.io.annotations import read_area, read_examples
-from vidbw.io.annotations.sheets import polygon_mask
+from vidbw.io.annotations.rasterizing import polygon_mask
 from vidbw.io.source import Source
 from vidbw.io.track_models import load_track_model
 from vidbw.outlines import Outline, TrackedFrame

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from vidbw.errors import VidbwError
-from vidbw.io.annotations.sheets import Count
+from vidbw.io.annotations.parsing import Count
 from vidbw.jobs import Progress, run
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.stylize import PRESETS, StylizeOptions, StylizeSettings

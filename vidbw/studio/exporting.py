@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vidbw.batches.saving import job_file_text
 from vidbw.errors import UsageError
-from vidbw.io.annotations.choosing import MOST_FRAMES
+from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.outputs import kind_of
 from vidbw.io.staging import Staging
 from vidbw.jobs import Job
@@ -82,7 +82,8 @@ class ExportRequest:
             if not work.outlines:
                 raise UsageError("Outline the people in one frame first, under Track.")
             values["outlines"] = [self.folder.name(drawings.outlines)]
-            values["frame"] = sorted(work.outlines) if len(work.outlines) > MOST_FRAMES else []
+            frames = sorted(work.outlines)
+            values["frame"] = frames if len(frames) > TUNING.max_frames else []
             values["trust_outlines"] = True  # They were drawn on these very frames.
             values["ignore"] = work.region_texts("ignore")
         if self.command == "track":

@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.io.exports.report import Report
 from vidbw.jobs import Progress
 from vidbw.settings.stylize import StylizeOptions
@@ -71,7 +71,7 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
         with closing(clip.tracked_from(first, work)) as frames:
             for tracked in islice(frames, length):
                 shapes = {
-                    who.id: shape_of(mask, corner, work.size)
+                    who.id: shape_of(mask, corner, Size(*work.size))
                     for who, corner, mask in silhouettes(tracked)
                 }
                 found[tracked.frame.number] = [
@@ -109,7 +109,7 @@ def _stylized(
     if layer not in (None, *INTERMEDIATES):
         raise UsageError(f"{layer!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
-    scribbles = work.scribbles.picture(work.size) if first == work.start else None
+    scribbles = work.scribbles.picture(Size(*work.size)) if first == work.start else None
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
             if layer:

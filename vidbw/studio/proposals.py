@@ -42,7 +42,7 @@ def proposed_shapes(samples: Sequence[Frame], frame: Frame) -> list[RunLengthSha
     found = [(box, group & mask[box]) for box, group in connected_components(_tied(mask))]
     least = _LEAST_SHARE * max(patch.sum() for _, patch in found)
     return [
-        shape_of(patch, (columns.start, rows.start), (mask.shape[1], mask.shape[0]))
+        shape_of(patch, (columns.start, rows.start), Size.of(mask))
         for (rows, columns), patch in sorted(found, key=lambda item: item[0][1].start)
         if patch.sum() >= least
     ]
@@ -58,7 +58,7 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> RunLengthShape:
     inside[top - y : bottom - y, left - x : right - x] = True
     if inside.any():
         inside &= resize_mask(_grab(shrink_to_fit(around, _CUT_SIDE), inside), Size.of(around))
-    return shape_of(inside, (x, y), (pixels.shape[1], pixels.shape[0]))
+    return shape_of(inside, (x, y), Size.of(pixels))
 
 
 def _tied(mask: Mask) -> Mask:

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from vidbw.errors import UsageError
-from vidbw.frames import Mask
-from vidbw.io.annotations.sheets import Size, runs_mask
+from vidbw.frames import Mask, Size
+from vidbw.io.annotations.rasterizing import rle_mask
 
 
 def _checked(shape: list[int]) -> list[int]:
@@ -38,4 +38,4 @@ def mask_of(shape: RunLengthShape, size: Size) -> Mask:
     runs = np.diff([0, *shape, (width + 1) * height]).tolist()
     if runs[-1] < 0:
         raise UsageError(f"a shape lies outside the {width}x{height} picture.")
-    return runs_mask(runs, (height, width + 1))[:, :width]
+    return rle_mask(runs, (height, width + 1))[:, :width]

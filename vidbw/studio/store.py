@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from vidbw.errors import VidbwError
-from vidbw.io.annotations.sheets import Size
+from vidbw.frames import Size
 from vidbw.io.outputs import FOLDER_PATTERN, frame_name
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
@@ -38,7 +38,7 @@ class Store:
 
     def save(self, clip: str, work: Work, revision: int) -> int:
         with self._lock:
-            before, current = self._read(clip, work.size)
+            before, current = self._read(clip, Size(*work.size))
             if revision != current:
                 raise VidbwError(f"{clip}: its work was changed in another tab. Reload this one.")
             data = work.model_dump_json().encode()
@@ -86,7 +86,7 @@ class Store:
 
 
 def write_scribbles(work: Work, path: Path) -> None:
-    picture = work.scribbles.picture(work.size)
+    picture = work.scribbles.picture(Size(*work.size))
     write_still(path, np.zeros((*work.size[::-1], 4), np.uint8) if picture is None else picture)
 
 
@@ -99,7 +99,7 @@ def write_outlines(work: Work, path: Path) -> None:
         for id, shape in shapes.items():
             rows, columns = np.divmod(np.array(shape or [0, 0]), width + 1)
             left, top = int(columns.min()), int(rows.min())
-            pixels = mask_of(shape, work.size).ravel(order="F")
+            pixels = mask_of(shape, Size(*work.size)).ravel(order="F")
             changes = np.flatnonzero(np.diff(pixels, prepend=False))
             counts = np.diff([0, *changes, pixels.size]).tolist()
             annotations.append(

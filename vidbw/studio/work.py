@@ -5,8 +5,8 @@ from typing import Annotated, Literal, TypeAlias
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
-from vidbw.frames import Pixels
-from vidbw.io.annotations.sheets import Coordinate, Count, Size
+from vidbw.frames import Pixels, Size
+from vidbw.io.annotations.parsing import Coordinate, Count
 from vidbw.outlines import Outline
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.stylize import StylizeSettings
@@ -92,6 +92,6 @@ class Work(_Part):
         for frame, shapes in sorted(self.outlines.items()):
             ids = np.zeros(self.size[::-1], np.int32)
             for id, shape in shapes.items():
-                ids[mask_of(shape, self.size)] = id
+                ids[mask_of(shape, Size(*self.size))] = id
             outlines.append(Outline(ids, frame, {id: self.label(id) for id in shapes}))
         return outlines

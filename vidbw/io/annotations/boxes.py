@@ -8,8 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vidbw.frames import Mask
-from vidbw.io.annotations.documents import Fault, blaming, read_bytes, read_xml
-from vidbw.io.annotations.sheets import Coordinate, Count, Record
+from vidbw.io.annotations.parsing import (
+    BadFile,
+    Coordinate,
+    Count,
+    Schema,
+    file_errors,
+    read_bytes,
+    read_xml,
+)
 
 _COLUMNS = "frame, id, left, top, width, height"
 _CLASSES, _PEDESTRIAN = range(1, 14), 1
@@ -17,7 +24,7 @@ _DISTRACTORS = (2, 7, 8, 12)
 """MOT16's riders, people who never move, dummies and reflections."""
 
 
-class _Object(Record):
+class _Object(Schema):
     number: Count
     id: Count
     xc: Coordinate
@@ -26,7 +33,7 @@ class _Object(Record):
     h: Coordinate
 
 
-class Truth(NamedTuple):
+class GroundTruth(NamedTuple):
     boxes: np.ndarray
     """All its rows, as `read_boxes` gives them."""
     is_scored: Mask
@@ -38,21 +45,21 @@ def read_boxes(path: Path) -> np.ndarray:
     return _table(path)[:, :6]
 
 
-def read_truth(path: Path) -> Truth:
-    """Rows flagged 0 are not scored and, among MOT16's classes, only pedestrians are."""
+def read_truth(path: Path) -> GroundTruth:
+    """Return a truth's boxes. Rows flagged 0 are not scored; of MOT16's, only pedestrians are."""
     table = _table(path)
     flagged, classes = table[:, 6] != 0, table[:, 7]
     # CVAT writes the user's own classes in that column, and lists them in labels.txt.
     is_mot16 = np.isin(classes, _CLASSES).all() and _PEDESTRIAN in classes
     if is_mot16 and not path.with_name("labels.txt").exists():
         flagged &= classes == _PEDESTRIAN
-        return Truth(table[:, :6], flagged, np.isin(classes, _DISTRACTORS))
-    return Truth(table[:, :6], flagged, np.zeros_like(flagged))
+        return GroundTruth(table[:, :6], flagged, np.isin(classes, _DISTRACTORS))
+    return GroundTruth(table[:, :6], flagged, np.zeros_like(flagged))
 
 
 def _table(path: Path) -> np.ndarray:
     """The boxes, each with its flag and its class, or 0 for none."""
-    with blaming(path):
+    with file_errors(path):
         rows = _cvml_rows(path) if path.suffix.lower() == ".xml" else _mot_rows(path)
     return np.array(rows, float).reshape(-1, 8)
 
@@ -60,7 +67,7 @@ def _table(path: Path) -> np.ndarray:
 def _cvml_rows(path: Path) -> list[list[float]]:
     root = read_xml(path)
     if root.tag != "dataset":
-        raise Fault(f"not CAVIAR's CVML: it begins with <{root.tag[:40]}>, not <dataset>.")
+        raise BadFile(f"not CAVIAR's CVML: it begins with <{root.tag[:40]}>, not <dataset>.")
     rows = []
     for frame in root.findall("frame"):
         for element in frame.findall("objectlist/object"):
@@ -84,18 +91,15 @@ def _mot_rows(path: Path) -> list[list[float]]:
         except ValueError:
             values = []
         if len(values) < 6 or not all(map(math.isfinite, values)) or min(values[4:6]) < 0:
-            raise Fault(
+            raise BadFile(
                 f"line {number} is not MOTChallenge text: {line[:40]!r}. "
                 f"Each line is {_COLUMNS} in UTF-8, with no header."
             )
         frame, id, left, top, width, height, *flag = values
         if frame < 1 or frame % 1 or id % 1:
-            raise Fault(f"line {number}: frames are whole and count from 1, and ids are whole.")
+            raise BadFile(f"line {number}: frames are whole and count from 1, and ids are whole.")
         # With ten cells, the last three are a place on the ground.
-        kind = (
-            float(cells[7])
-            if len(cells) in (8, 9) and re.fullmatch(r"[0-9]+\.?0*", cells[7])
-            else 0
-        )
+        has_class = len(cells) in (8, 9) and re.fullmatch(r"[0-9]+\.?0*", cells[7])
+        kind = float(cells[7]) if has_class else 0
         rows.append([frame - 1, id, left - 1, top - 1, width, height, *(flag or [1]), kind])
     return rows

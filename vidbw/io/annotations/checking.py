@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal, TypeAlias
 
-from vidbw.io.annotations.documents import Fault
+from vidbw.io.annotations.parsing import BadFile
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
 from vidbw.tracking.outline_fit import (
@@ -31,7 +31,7 @@ _CLAIMS: dict[Clue, str] = {
 }
 
 
-class Misplaced(Fault):
+class Misplaced(BadFile):
     """Outlines are not in the frame that they claim. The file may number frames its own way."""
 
 
@@ -56,9 +56,9 @@ def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: So
             logging.getLogger("vidbw").warning("%s: %s", path, words)
 
 
-def missing_frame(number: int, source: Source) -> Fault:
+def missing_frame(number: int, source: Source) -> BadFile:
     if number < source.count():
-        return Fault(f"frame {number} of {source.path} is damaged. Outline another.")
+        return BadFile(f"frame {number} of {source.path} is damaged. Outline another.")
     return Misplaced(
         f"frame {number} is past the end of {source.path}, whose last is {source.count() - 1}. "
         "Give the right --frame; they count from 0."

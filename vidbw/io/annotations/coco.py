@@ -6,25 +6,15 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from vidbw.frames import Mask
-from vidbw.io.annotations.documents import Fault
-from vidbw.io.annotations.sheets import (
-    Coordinate,
-    Count,
-    Record,
-    Shape,
-    Sheet,
-    Size,
-    box_mask,
-    polygon_mask,
-    runs_mask,
-    unpacked_runs,
-)
+from vidbw.frames import Mask, Size
+from vidbw.io.annotations.image_annotations import AnnotatedShape, ImageAnnotations
+from vidbw.io.annotations.parsing import BadFile, Coordinate, Count, Schema
+from vidbw.io.annotations.rasterizing import box_mask, decompress_rle, polygon_mask, rle_mask
 
 _TrackId = Annotated[int | str | None, Field(union_mode="left_to_right")]
 
 
-class _Image(Record):
+class _Image(Schema):
     id: str
     file_name: str = ""
     width: Count | None = None
@@ -33,17 +23,17 @@ class _Image(Record):
     """Ours. The `frame_id` of other tools counts from 0 in some and from 1 in others."""
 
 
-class _Runs(Record):
+class _Runs(Schema):
     counts: list[Count] | str
     size: tuple[Count, Count]
 
 
-class _Attributes(Record):
+class _Attributes(Schema):
     track_id: _TrackId = None
     keyframe: bool = True
 
 
-class _Annotation(Record):
+class _Annotation(Schema):
     image_id: str
     category_id: str | None = None
     segmentation: list[list[Coordinate]] | _Runs | None = None
@@ -52,62 +42,65 @@ class _Annotation(Record):
     attributes: _Attributes | list[object] | None = None
 
 
-class _Category(Record):
+class _Category(Schema):
     id: str
     name: str
     isthing: bool = True
     """False for sky, road and the like, in panoptic files."""
 
 
-class _COCO(Record):
+class _COCO(Schema):
     images: list[_Image]
     annotations: list[_Annotation]
     categories: list[_Category] | None = None
 
 
-def coco_sheets(document: object) -> list[Sheet]:
+def parse_coco(document: object) -> list[ImageAnnotations]:
+    """Return the annotations of each image in a COCO document, in the order of its list."""
     file = _COCO.model_validate(document)
-    labels: dict[str | None, str] = {kind.id: kind.name for kind in file.categories or ()}
-    scenery = {kind.id for kind in file.categories or () if not kind.isthing}
-    sheets = {
-        image.id: Sheet(
+    categories = file.categories or []
+    labels: dict[str | None, str] = {category.id: category.name for category in categories}
+    stuff = {category.id for category in categories if not category.isthing}
+    images = {
+        image.id: ImageAnnotations(
             image.file_name,
-            (image.width, image.height) if image.width and image.height else None,
+            Size(image.width, image.height) if image.width and image.height else None,
             image.frame_number,
         )
         for image in file.images
     }
-    for note in file.annotations:
-        if note.image_id not in sheets:
-            raise Fault(f"an annotation is on image {note.image_id}, which is not in its list.")
-        more = note.attributes if isinstance(note.attributes, _Attributes) else _Attributes()
-        if note.category_id not in scenery and (note.segmentation or len(note.bbox or ()) == 4):
-            shape = Shape(
-                partial(_draw, note),
-                labels.get(note.category_id, "object"),
-                more.track_id if note.track_id is None else note.track_id,
-                is_box=not note.segmentation,
-                is_key=more.keyframe,
-                corners=partial(_corners, note),
+    for entry in file.annotations:
+        if entry.image_id not in images:
+            raise BadFile(f"an annotation is on image {entry.image_id}, which is not in its list.")
+        extra = entry.attributes if isinstance(entry.attributes, _Attributes) else _Attributes()
+        if entry.category_id not in stuff and (entry.segmentation or len(entry.bbox or ()) == 4):
+            shape = AnnotatedShape(
+                partial(_rasterize, entry),
+                labels.get(entry.category_id, "object"),
+                extra.track_id if entry.track_id is None else entry.track_id,
+                is_box=not entry.segmentation,
+                is_keyframe=extra.keyframe,
+                vertices=partial(_vertices, entry),
             )
-            sheets[note.image_id].shapes.append(shape)
-    return list(sheets.values())
+            images[entry.image_id].shapes.append(shape)
+    return list(images.values())
 
 
-def _corners(note: _Annotation) -> list[float]:
-    return note.segmentation[0] if note.segmentation and isinstance(note.segmentation, list) else []
+def _vertices(entry: _Annotation) -> list[float]:
+    polygons = entry.segmentation
+    return polygons[0] if polygons and isinstance(polygons, list) else []
 
 
-def _draw(note: _Annotation, size: Size) -> Mask:
-    if isinstance(runs := note.segmentation, _Runs):
-        if runs.size != size[::-1]:
-            raise Fault(f"a mask is {runs.size[1]}x{runs.size[0]}, unlike its picture.")
-        counts = unpacked_runs(runs.counts) if isinstance(runs.counts, str) else runs.counts
-        return runs_mask(counts, size).T
-    if not runs and note.bbox:
-        left, top, width, height = note.bbox
+def _rasterize(entry: _Annotation, size: Size) -> Mask:
+    if isinstance(runs := entry.segmentation, _Runs):
+        if runs.size != size.shape:
+            raise BadFile(f"a mask is {runs.size[1]}x{runs.size[0]}, unlike its picture.")
+        counts = decompress_rle(runs.counts) if isinstance(runs.counts, str) else runs.counts
+        return rle_mask(counts, size).T
+    if not runs and entry.bbox:
+        left, top, width, height = entry.bbox
         return box_mask((left, top, left + width, top + height), size)
-    mask = np.zeros(size[::-1], bool)
+    mask = np.zeros(size.shape, bool)
     for polygon in runs or ():
         mask |= polygon_mask(polygon, size)
     return mask

@@ -12,34 +12,32 @@ from xml.etree.ElementTree import Element
 
 from pydantic import BeforeValidator
 
-from vidbw.frames import Mask
-from vidbw.io.annotations.documents import Fault, some_of
-from vidbw.io.annotations.sheets import (
-    Coordinate,
-    Count,
-    Record,
-    Shape,
-    Sheet,
-    Size,
+from vidbw.frames import Mask, Size
+from vidbw.io.annotations.image_annotations import AnnotatedShape, ImageAnnotations, frame_in_name
+from vidbw.io.annotations.parsing import BadFile, Coordinate, Count, Schema, some_of
+from vidbw.io.annotations.rasterizing import (
     box_mask,
     ellipse_mask,
-    frame_in_name,
     placed_mask,
     polygon_mask,
-    runs_mask,
+    rle_mask,
 )
 
-_Item = TypeVar("_Item")
-_Listed = Annotated[list[_Item], BeforeValidator(re.compile(r"[^\s,;]+").findall)]
+_Number = TypeVar("_Number")
+_Listed = Annotated[list[_Number], BeforeValidator(re.compile(r"[^\s,;]+").findall)]
 _AREAS = ("polygon", "mask", "box", "ellipse")
 
 
-class _Size(Record):
+class _Size(Schema):
     width: Count
     height: Count
 
+    @property
+    def size(self) -> Size:
+        return Size(self.width, self.height)
 
-class _Placing(Record):
+
+class _Placing(Schema):
     frame: Count = 0
     outside: bool = False
     keyframe: bool = True
@@ -47,7 +45,7 @@ class _Placing(Record):
     group_id: Count = 0
 
 
-class _Polygon(Record):
+class _Polygon(Schema):
     points: _Listed[Coordinate]
 
 
@@ -57,7 +55,7 @@ class _Mask(_Size):
     top: Coordinate
 
 
-class _Box(Record):
+class _Box(Schema):
     xtl: Coordinate
     ytl: Coordinate
     xbr: Coordinate
@@ -65,7 +63,7 @@ class _Box(Record):
     rotation: Coordinate = 0
 
 
-class _Ellipse(Record):
+class _Ellipse(Schema):
     cx: Coordinate
     cy: Coordinate
     rx: Coordinate
@@ -73,11 +71,11 @@ class _Ellipse(Record):
     rotation: Coordinate = 0
 
 
-class _Track(Record):
+class _Track(Schema):
     id: Count
 
 
-class _Task(Record):
+class _Task(Schema):
     """One video, or one set of images. A project's export holds several."""
 
     id: str = ""
@@ -97,30 +95,29 @@ class _Task(Record):
         return self.start_frame + self.size * (int(step[1]) if step else 1)
 
 
-def cvat_sheets(root: Element, footage: str) -> list[Sheet]:
-    """Of a project's tasks, only those on the video that is named `footage` are read."""
+def parse_cvat(root: Element, footage: str) -> list[ImageAnnotations]:
+    """Return the annotations of each image or frame. Of a project, only the tasks on `footage`."""
     if root.tag != "annotations":
-        raise Fault(f"not CVAT XML: it begins with <{root.tag[:40]}>, not <annotations>.")
+        raise BadFile(f"not CVAT XML: it begins with <{root.tag[:40]}>, not <annotations>.")
     tasks = [_task(element) for element in root.findall("meta/project/tasks/task")]
     if not tasks:
         stated = root.find("meta//original_size")
-        size = None if stated is None else _Size.model_validate(_fields(stated))
-        return [*map(_image_sheet, root.findall("image")), *_track_sheets(root, size, 0)]
+        size = None if stated is None else _Size.model_validate(_fields(stated)).size
+        return [*map(_image, root.findall("image")), *_track_frames(root, size, 0)]
     parts = defaultdict(list)
     for element in root:
         parts[element.get("task_id", tasks[0].id)].append(element)
-    sheets, wanted = [], _tasks_on(footage, tasks)
+    images, wanted = [], _tasks_on(footage, tasks)
     for task, first in zip(tasks, _first_numbers(tasks), strict=True):
         if task.id in wanted:
-            sheets += _track_sheets(parts[task.id], task.original_size, first)
-            for sheet in (_image_sheet(part) for part in parts[task.id] if part.tag == "image"):
-                if (
-                    task.mode == "interpolation"
-                    and (named := frame_in_name(sheet.stem)) is not None
-                ):
-                    sheet.frame = _own_number(named, first)
-                sheets.append(sheet)
-    return sheets
+            size = task.original_size.size if task.original_size else None
+            images += _track_frames(parts[task.id], size, first)
+            for image in (_image(part) for part in parts[task.id] if part.tag == "image"):
+                named = frame_in_name(image.stem)
+                if task.mode == "interpolation" and named is not None:
+                    image.frame = _own_number(named, first)
+                images.append(image)
+    return images
 
 
 def _task(element: Element) -> _Task:
@@ -141,7 +138,9 @@ def _first_numbers(tasks: list[_Task]) -> Iterator[int]:
 
 def _own_number(number: int, first: int) -> int:
     if number < first:
-        raise Fault(f"its frame {number} lies before its task's first, {first}. Export that task.")
+        raise BadFile(
+            f"its frame {number} lies before its task's first, {first}. Export that task."
+        )
     return number - first
 
 
@@ -153,34 +152,34 @@ def _tasks_on(footage: str, tasks: list[_Task]) -> set[str]:
     named = named or [task for task in tasks if is_named(task.name)]
     videos = list(dict.fromkeys(task.source or task.name for task in tasks))
     if not named and len(videos) > 1 and any(task.mode == "interpolation" for task in tasks):
-        raise Fault(
+        raise BadFile(
             f"it is a project of several videos ({some_of(videos)}), and none is called "
             f"{footage!r}.\nExport the one task, or give the footage its name in CVAT."
         )
     return {task.id for task in named or tasks}
 
 
-def _image_sheet(image: Element) -> Sheet:
-    size = _Size.model_validate(image.attrib) if "width" in image.attrib else None
-    sheet = Sheet(image.get("name", ""), (size.width, size.height) if size else None)
-    for placing, element in sorted(_areas(image), key=lambda area: area[0].z_order):
-        # A group is no id: its number means nothing on the next picture.
-        group = f"{sheet.name} {placing.group_id}" if placing.group_id else None
-        sheet.shapes.append(_shape(element, element, placing, group))
-    return sheet
+def _image(element: Element) -> ImageAnnotations:
+    size = _Size.model_validate(element.attrib).size if "width" in element.attrib else None
+    image = ImageAnnotations(element.get("name", ""), size)
+    for placing, area in sorted(_areas(element), key=lambda pair: pair[0].z_order):
+        # A group is no id: its number means nothing on the next image.
+        group = f"{image.file_name} {placing.group_id}" if placing.group_id else None
+        image.shapes.append(_shape(area, area, placing, group))
+    return image
 
 
-def _track_sheets(elements: Iterable[Element], size: _Size | None, first: int) -> list[Sheet]:
+def _track_frames(
+    parts: Iterable[Element], size: Size | None, first: int
+) -> list[ImageAnnotations]:
     placed = []
-    for track in (element for element in elements if element.tag == "track"):
+    for track in (part for part in parts if part.tag == "track"):
         id = _Track.model_validate(track.attrib).id
         placed += [(placing, _shape(area, track, placing, id)) for placing, area in _areas(track)]
-    sheets: dict[int, Sheet] = {}
+    frames = defaultdict(list)
     for placing, shape in sorted(placed, key=lambda pair: (pair[0].frame, pair[0].z_order)):
-        if (frame := _own_number(placing.frame, first)) not in sheets:
-            sheets[frame] = Sheet(size=(size.width, size.height) if size else None, frame=frame)
-        sheets[frame].shapes.append(shape)
-    return list(sheets.values())
+        frames[_own_number(placing.frame, first)].append(shape)
+    return [ImageAnnotations("", size, frame, shapes) for frame, shapes in frames.items()]
 
 
 def _areas(parent: Element) -> Iterator[tuple[_Placing, Element]]:
@@ -191,26 +190,28 @@ def _areas(parent: Element) -> Iterator[tuple[_Placing, Element]]:
                 yield placing, element
 
 
-def _shape(element: Element, parent: Element, placing: _Placing, owner: int | str | None) -> Shape:
+def _shape(
+    area: Element, parent: Element, placing: _Placing, id: int | str | None
+) -> AnnotatedShape:
     """`parent` is the shape's track or, on an image, the shape itself."""
-    return Shape(
-        partial(_draw, element),
+    return AnnotatedShape(
+        partial(_rasterize, area),
         parent.get("label", "object"),
-        owner,
-        is_box=element.tag == "box",
-        is_key=placing.keyframe,
-        origin=parent.get("source", ""),
-        corners=partial(_corners, element),
+        id,
+        is_box=area.tag == "box",
+        is_keyframe=placing.keyframe,
+        cvat_source=parent.get("source", ""),
+        vertices=partial(_vertices, area),
     )
 
 
-def _corners(element: Element) -> list[float]:
+def _vertices(element: Element) -> list[float]:
     return _Polygon.model_validate(element.attrib).points if element.tag == "polygon" else []
 
 
-def _draw(element: Element, size: Size) -> Mask:
+def _rasterize(element: Element, size: Size) -> Mask:
     if element.tag == "polygon":
-        return polygon_mask(_corners(element), size)
+        return polygon_mask(_vertices(element), size)
     if element.tag == "box":
         box = _Box.model_validate(element.attrib)
         return box_mask((box.xtl, box.ytl, box.xbr, box.ybr), size, box.rotation)
@@ -219,7 +220,7 @@ def _draw(element: Element, size: Size) -> Mask:
         corners = (oval.cx - oval.rx, oval.cy - oval.ry, oval.cx + oval.rx, oval.cy + oval.ry)
         return ellipse_mask(corners, size, oval.rotation)
     mask = _Mask.model_validate(element.attrib)
-    if mask.width > 2 * size[0] or mask.height > 2 * size[1]:
-        raise Fault(f"a mask is {mask.width}x{mask.height}, far larger than its picture.")
-    patch = runs_mask(mask.rle, (mask.height, mask.width))
+    if mask.width > 2 * size.width or mask.height > 2 * size.height:
+        raise BadFile(f"a mask is {mask.size}, far larger than its picture.")
+    patch = rle_mask(mask.rle, mask.size.shape)
     return placed_mask(patch, int(mask.left), int(mask.top), size)

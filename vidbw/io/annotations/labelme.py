@@ -9,26 +9,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Mask, Pixels
-from vidbw.io.annotations.documents import Fault
-from vidbw.io.annotations.sheets import (
-    Coordinate,
-    Count,
-    Record,
-    Shape,
-    Sheet,
-    Size,
-    box_mask,
-    ellipse_mask,
-    placed_mask,
-    polygon_mask,
-)
+from vidbw.frames import Mask, Pixels, Size
+from vidbw.io.annotations.image_annotations import AnnotatedShape, ImageAnnotations
+from vidbw.io.annotations.parsing import BadFile, Coordinate, Count, Schema
+from vidbw.io.annotations.rasterizing import box_mask, ellipse_mask, placed_mask, polygon_mask
 from vidbw.io.stills import read_still
 
 _WITHOUT_AREA = ("point", "points", "line")
 
 
-class _Shape(Record):
+class _Shape(Schema):
     label: str | None = None
     points: list[tuple[Coordinate, Coordinate]]
     group_id: Count | None = None
@@ -36,7 +26,7 @@ class _Shape(Record):
     mask: str | None = None
 
 
-class _LabelMe(Record):
+class _LabelMe(Schema):
     shapes: list[_Shape]
     imagePath: str | None = None
     imageData: str | None = None
@@ -44,21 +34,20 @@ class _LabelMe(Record):
     imageHeight: Count | None = None
 
 
-def labelme_sheets(document: object) -> list[Sheet]:
+def parse_labelme(document: object) -> ImageAnnotations:
+    """Return the shapes that have an area in a LabelMe document."""
     file = _LabelMe.model_validate(document)
     shapes = [
-        Shape(partial(_draw, s), s.label or "object", s.group_id, s.shape_type == "rectangle")
+        AnnotatedShape(
+            partial(_rasterize, s), s.label or "object", s.group_id, s.shape_type == "rectangle"
+        )
         for s in file.shapes
         if s.shape_type not in _WITHOUT_AREA and len(s.points) > 1 and not _is_open(s)
     ]
-    return [
-        Sheet(
-            file.imagePath or "",
-            (file.imageWidth, file.imageHeight) if file.imageWidth and file.imageHeight else None,
-            shapes=shapes,
-            embedded=partial(_decoded, file.imageData) if file.imageData else None,
-        )
-    ]
+    width, height = file.imageWidth, file.imageHeight
+    size = Size(width, height) if width and height else None
+    embedded = partial(_decoded, file.imageData) if file.imageData else None
+    return ImageAnnotations(file.imagePath or "", size, shapes=shapes, embedded=embedded)
 
 
 def _is_open(shape: _Shape) -> bool:
@@ -67,7 +56,7 @@ def _is_open(shape: _Shape) -> bool:
     return shape.shape_type == "linestrip" and bool(gap > extent / 5)
 
 
-def _draw(shape: _Shape, size: Size) -> Mask:
+def _rasterize(shape: _Shape, size: Size) -> Mask:
     (x, y), second = shape.points[:2]
     if shape.shape_type == "rectangle" and len(shape.points) == 2:
         return box_mask((x, y, *second), size)
@@ -85,4 +74,4 @@ def _decoded(text: str) -> Pixels:
             (path := Path(folder, "picture")).write_bytes(base64.b64decode(text))
             return read_still(path)
         except (ValueError, VidbwError):
-            raise Fault("a picture inside it is damaged. Save it again.") from None
+            raise BadFile("a picture inside it is damaged. Save it again.") from None

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -12,301 +12,315 @@ import numpy as np
 
 from vidbw.contouring.drawings import marker_lines, stray_share
 from vidbw.errors import VidbwError
-from vidbw.frames import Mask, Pixels
-from vidbw.io.annotations.checking import (
-    Misplaced,
-    check_frames,
-    common_shift,
-    counts_from_one,
-    missing_frame,
-)
-from vidbw.io.annotations.choosing import (
-    Claims,
-    check_size,
-    claims_of,
-    fitting_sheets,
-    frames_named,
-    not_a_frame,
-    shows_other_frame,
-)
-from vidbw.io.annotations.coco import coco_sheets
-from vidbw.io.annotations.cvat import cvat_sheets
-from vidbw.io.annotations.documents import Fault, blaming, read_json, read_xml
-from vidbw.io.annotations.labelme import labelme_sheets
-from vidbw.io.annotations.locating import frame_fitting, frames_showing
-from vidbw.io.annotations.pictures import Picture
-from vidbw.io.annotations.sheets import Shape, Sheet, limited
-from vidbw.io.annotations.strokes import enclosed
+from vidbw.frames import Mask, Pixels, Size
+from vidbw.io.annotations import checking, frame_assignment
+from vidbw.io.annotations.coco import parse_coco
+from vidbw.io.annotations.cvat import parse_cvat
+from vidbw.io.annotations.frame_assignment import FrameAssignment, ImagesByFrame
+from vidbw.io.annotations.frame_search import find_image, find_mask
+from vidbw.io.annotations.image_annotations import AnnotatedShape, ImageAnnotations
+from vidbw.io.annotations.labelme import parse_labelme
+from vidbw.io.annotations.mask_images import OutlineImage
+from vidbw.io.annotations.parsing import BadFile, file_errors, read_json, read_xml
+from vidbw.io.annotations.stroke_filling import fill_strokes
+from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
 from vidbw.tracking.outline_fit import POOR, OutlineFit
 
 _NO_OBJECTS = ("__ignore__", "_background_", "__background__")
 """Labels that LabelMe's converters reserve."""
-_STRAY_ON_OWN_FRAME = 0.05
 
 log = logging.getLogger("vidbw")
 
 
-class _Reading(NamedTuple):
+class _FileOutline(NamedTuple):
     path: Path
     outline: Outline
-    is_numbered: bool
-    """Its ids are the user's own."""
+    has_own_ids: bool
+    """Its ids are the user's, and so hold across frames."""
     is_repeat: bool = False
 
 
 def read_examples(
     paths: Sequence[Path], source: Source, frames: Sequence[int] = (), *, trust: bool = False
 ) -> list[tuple[Pixels, Outline]]:
-    """Read several files' outlines, each with its frame's pixels, in the order of the frames.
+    """Read several files' outlines, each with its frame's pixels.
 
-    `frames` has a number for each file, or chooses among the frames of the only one.
-    Outlines that do not fit their frames are refused, unless they are taken on `trust`.
+    Args:
+        paths: Files of the kinds that `read_outlines` takes.
+        source: The footage that they were made on.
+        frames: A frame number for each file, or the frames to take from the only one.
+        trust: Do not check that the outlines fit their frames.
+
+    Returns:
+        Pairs of an RGB frame and its outline, in the order of the frames.
+
+    Raises:
+        VidbwError: As `read_outlines` does, and if two files outline one frame.
     """
-    readings: dict[int, _Reading] = {}
-    for place, path in enumerate(paths):
-        chosen = frames if len(paths) == 1 else frames[place : place + 1]
-        with blaming(path):
-            for reading in _read(path, source, chosen, trust):
-                earlier = readings.get(frame := reading.outline.frame)
+    by_frame: dict[int, _FileOutline] = {}
+    for index, path in enumerate(paths):
+        chosen = frames if len(paths) == 1 else frames[index : index + 1]
+        with file_errors(path):
+            for found in _OutlineReader(path, source, trust).read(chosen):
+                earlier = by_frame.get(frame := found.outline.frame)
                 if earlier is None or earlier.is_repeat:
-                    readings[frame] = reading
-                elif not reading.is_repeat:
-                    raise Fault(f"frame {frame} is outlined twice. Put both in one file.")
+                    by_frame[frame] = found
+                elif not found.is_repeat:
+                    raise BadFile(f"frame {frame} is outlined twice. Put both in one file.")
     examples = []
-    has_names = False
-    for path, outline, is_numbered, _ in readings.values():
-        named = _unnamed(outline) if has_names and not is_numbered else outline
-        has_names |= not named.binary
-        with blaming(path):
-            examples.append((_pixels(source, outline.frame), named))
+    has_ids = False
+    for path, outline, has_own_ids, _ in by_frame.values():
+        if has_ids and not has_own_ids:  # They do not say who is who, so must rename nobody.
+            outline = Outline((outline.ids > 0).astype(np.int32), outline.frame, binary=True)
+        has_ids |= not outline.binary
+        with file_errors(path):
+            examples.append((_frame_pixels(source, outline.frame), outline))
     return sorted(examples, key=lambda example: example[1].frame)
 
 
 def read_outlines(
     path: Path | str, source: Source, frames: Sequence[int] = (), *, trust_outlines: bool = False
 ) -> list[Outline]:
-    """Read a mask, a drawing, or LabelMe, COCO or CVAT annotations made on frames of `source`."""
-    return [
-        outline for _, outline in read_examples([Path(path)], source, frames, trust=trust_outlines)
-    ]
+    """Read outlines that were made on frames of some footage.
+
+    Args:
+        path: A mask, a frame drawn on with a marker, or LabelMe, COCO or CVAT annotations.
+        source: The footage, from `open_source`.
+        frames: The number, from 0, of the frame that was outlined, or those to take from a file
+            that has several. By default they are worked out from the file and the footage.
+        trust_outlines: Do not check that the outlines fit their frames.
+
+    Returns:
+        An outline for each frame, in order, at the footage's size.
+
+    Raises:
+        VidbwError: The file cannot be read, holds no outlines, or does not fit the footage.
+    """
+    examples = read_examples([Path(path)], source, frames, trust=trust_outlines)
+    return [outline for _, outline in examples]
 
 
 def read_area(path: Path, source: Source) -> Mask:
-    """Everything that a file marks, in whichever frame. In a mask, that is what is not black."""
-    with blaming(path):
-        if (sheets := _sheets(path, source)) is None:
-            picture = _picture(path, source)
-            if picture.is_mask(_pixels(source, source.range[0])):
-                area = picture.objects(light_marks=True)[0] > 0
-            else:
-                area = _drawn(picture, path, source, None).ids > 0
+    """Read everything that a file marks, in whichever frame.
+
+    Args:
+        path: A file of a kind that `read_outlines` takes. In a mask, all but black is marked.
+        source: The footage that it was made on.
+
+    Returns:
+        True where it is marked, at the footage's size.
+
+    Raises:
+        VidbwError: The file cannot be read, marks nothing, or does not fit the footage.
+    """
+    with file_errors(path):
+        content = _parse(path, source)
+        if not isinstance(content, OutlineImage):
+            images = frame_assignment.matching_images(content, source)
+            shapes = [shape for image in images if image.is_keyframe for shape in image.shapes]
+            area = ImageAnnotations(shapes=shapes).union(source.size)
+        elif content.is_mask(_frame_pixels(source, source.range[0])):
+            area = content.objects(light_marks=True)[0] > 0
         else:
-            keys = [sheet for sheet in fitting_sheets(sheets, source) if sheet.is_key]
-            area = Sheet(shapes=[s for sheet in keys for s in sheet.shapes]).area(source.size)
+            area = _OutlineReader(path, source).from_drawing(content.rgb, None).ids > 0
         if not area.any():
-            raise Fault("it marks nothing. Paint the regions to leave out white, on black.")
+            raise BadFile("it marks nothing. Paint the regions to leave out white, on black.")
     return area
 
 
-def _read(path: Path, source: Source, frames: Sequence[int], trust: bool) -> list[_Reading]:
-    if (sheets := _sheets(path, source)) is None:
-        if len(frames) > 1:
-            raise Fault("it holds one outlined picture, so give one --frame.")
-        picture, frame = _picture(path, source), frames[0] if frames else None
-        return [
-            _Reading(
-                path, _from_picture(picture, path, source, frame, trust), picture.holds_numbers
+@dataclass(frozen=True)
+class _OutlineReader:
+    """Reads one file's outlines, and puts each on its frame of the footage."""
+
+    path: Path
+    source: Source
+    trust: bool = False
+
+    def read(self, frames: Sequence[int]) -> list[_FileOutline]:
+        content = _parse(self.path, self.source)
+        if isinstance(content, OutlineImage):
+            return [_FileOutline(self.path, self._from_image(content, frames), content.has_own_ids)]
+        for image in content:
+            image.shapes = [shape for shape in image.shapes if shape.label not in _NO_OBJECTS]
+        images = frame_assignment.matching_images(content, self.source)
+        return self._from_annotations(images, frames)
+
+    def from_drawing(self, drawing: Pixels, frame: int | None) -> Outline:
+        source, is_stated = self.source, frame is not None
+        if frame is None:
+            if (frame := find_image(drawing, source)) is None:
+                raise frame_assignment.not_a_frame(source)
+            log.info("%s: drawn on frame %d", self.path, frame)
+        pixels = _frame_pixels(source, frame)
+        # Over the wrong frame, whatever has moved would be taken for lines.
+        if is_stated and (stray := stray_share(pixels, drawing)) > TUNING.max_stray_share:
+            shown = find_image(drawing, source)
+            if shown is not None and stray_share(_frame_pixels(source, shown), drawing) < stray / 2:
+                raise frame_assignment.shows_other_frame(shown, frame)
+        try:
+            inside, unclosed = fill_strokes(marker_lines(pixels, drawing))
+        except VidbwError as error:
+            raise BadFile(f"no outlines were found over frame {frame}: {error}") from None
+        if not inside.any():
+            raise BadFile(
+                "it holds no outlines that are closed. Draw all the way round each person."
             )
+        if unclosed.sum() > max(source.size) / 10:
+            y, x = np.argwhere(unclosed)[0]
+            log.warning("%s: the line at %d,%d is not closed, and is left out", self.path, x, y)
+        return Outline(inside.astype(np.int32), frame, binary=True)
+
+    def _from_image(self, image: OutlineImage, frames: Sequence[int]) -> Outline:
+        frame = frame_assignment.only_frame(frames)
+        example = self.source.range[0] if frame is None else frame
+        if not image.is_mask(_frame_pixels(self.source, example)):
+            return self.from_drawing(image.rgb, frame)
+        ids, binary = image.objects()
+        if not ids.any():
+            raise BadFile(
+                "it holds no outlines: it is all one colour. Paint the people white, on black."
+            )
+        outline = Outline(ids, frame or 0, binary=binary)
+        if frame is None:
+            return replace(outline, frame=self._infer_frame(outline))
+        self._check([outline], "flag")
+        return outline
+
+    def _from_annotations(
+        self, images: list[ImageAnnotations], frames: Sequence[int]
+    ) -> list[_FileOutline]:
+        path, size = self.path, self.source.size
+        assignment = frame_assignment.assign_frames(images, path, self.source, frames)
+        if assignment.images:
+            chosen = self._select_checked(assignment, frames)
+        else:
+            chosen = {self._infer_frame(*_rasterize({0: images[0]}, size)): images[0]}
+        if any(shape.is_box for image in chosen.values() for shape in image.shapes):
+            message = "%s: boxes take in ground as well as people; polygons teach far better"
+            log.warning(message, path)
+        if len(chosen) < len(images) and not frames:
+            listed = f"frame{'s' * (len(chosen) > 1)} {', '.join(map(str, chosen))}"
+            log.info("%s: learning from %s; --frame chooses others", path, listed)
+        kept = {frame: self._without_strays(image, frame) for frame, image in chosen.items()}
+        uses = Counter(id for image in kept.values() for id in {s.instance for s in image.shapes})
+        lasting = {id for id in uses if isinstance(id, int) or (id is not None and uses[id] > 1)}
+        return [
+            _FileOutline(path, outline, any(s.instance in lasting for s in it.shapes), it.is_repeat)
+            for outline, it in zip(_rasterize(kept, size), kept.values(), strict=True)
         ]
-    for sheet in sheets:
-        sheet.shapes = [shape for shape in sheet.shapes if shape.label not in _NO_OBJECTS]
-    sheets = fitting_sheets(sheets, source)
-    claims = claims_of(sheets, path, source, frames)
-    if claims.sheets:
-        chosen = _settled(claims, frames, path, source, trust)
-    else:
-        chosen = {_guessed_frame(_outlines_of(sheets, source)[0], path, source, trust): sheets[0]}
-    if any(shape.is_box for sheet in chosen.values() for shape in sheet.shapes):
-        log.warning("%s: boxes take in ground as well as people; polygons teach far better", path)
-    if len(chosen) < len(sheets) and not frames:
-        listed = f"frame{'s' * (len(chosen) > 1)} {', '.join(map(str, chosen))}"
-        log.info("%s: learning from %s; --frame chooses others", path, listed)
-    kept = [_without_strays(sheet, number, source) for number, sheet in chosen.items()]
-    uses = Counter(owner for sheet in kept for owner in {shape.owner for shape in sheet.shapes})
-    lasting = {it for it in uses if isinstance(it, int) or (it is not None and uses[it] > 1)}
-    return [
-        _Reading(
-            path,
-            replace(outline, frame=number),
-            any(shape.owner in lasting for shape in sheet.shapes),
-            sheet.is_repeat,
-        )
-        for outline, number, sheet in zip(_outlines_of(kept, source), chosen, kept, strict=True)
-    ]
+
+    def _select_checked(self, assignment: FrameAssignment, frames: Sequence[int]) -> ImagesByFrame:
+        """The images to learn from, renumbered if their outlines plainly fit other frames."""
+        images, clue, source = assignment.images, assignment.clue, self.source
+
+        def checked(images: ImagesByFrame) -> ImagesByFrame:
+            chosen = replace(assignment, images=images).select(frames)
+            if not self.trust:
+                checking.check_frames(_rasterize(chosen, source.size), clue, self.path, source)
+            return chosen
+
+        def sample() -> list[Outline]:
+            few = frame_assignment.at_most(TUNING.max_frames, sorted(images))
+            return [Outline(images[n].union(source.size).astype(np.int32), n) for n in few]
+
+        if clue == "name" and self._names_count_from_one(sample()):
+            images = {n - 1: image for n, image in images.items() if n}
+        try:
+            return checked(images)
+        except checking.Misplaced:
+            may_shift = len(images) > 1 and clue in ("name", "file") and not self.trust
+            if not (shift := may_shift and checking.common_shift(sample(), source)):
+                raise
+        numbers = range(source.count())
+        images = {n + shift: image for n, image in images.items() if n + shift in numbers}
+        message = "%s: by the fit of its outlines, its frame %d is frame %d of %s"
+        log.warning(message, self.path, min(images) - shift, min(images), source.path)
+        return checked(images)
+
+    def _infer_frame(self, outline: Outline) -> int:
+        """For outlines that come without their image: by the file's name, or by where they fit."""
+        if self.source.is_still:
+            return 0
+        if (named := frame_assignment.frames_named([self.path.stem], self.source)[0]) is not None:
+            named -= self._names_count_from_one([replace(outline, frame=named)])
+            self._check([replace(outline, frame=named)], "name")
+            return named
+        if (frame := find_mask(outline.ids > 0, self.source)) is None:
+            raise BadFile("it does not tell which frame is outlined. Say so with --frame N.")
+        message = "%s: the outlines fit frame %d best; if that is wrong, give --frame"
+        log.info(message, self.path, frame)
+        return frame
+
+    def _names_count_from_one(self, named: list[Outline]) -> bool:
+        """As ffmpeg's do. The user is told, since the frames are then not the ones named."""
+        if is_from_one := checking.counts_from_one(named, self.source):
+            message = "%s: the outlines named %d fit frame %d best, so names count frames from 1"
+            log.info(message, self.path, named[0].frame, named[0].frame - 1)
+        return is_from_one
+
+    def _check(self, outlines: list[Outline], clue: checking.Clue) -> None:
+        if not self.trust:
+            checking.check_frames(outlines, clue, self.path, self.source)
+
+    def _without_strays(self, image: ImageAnnotations, frame: int) -> ImageAnnotations:
+        """CVAT carries a track's last shape on to the end, whether or not its object stays."""
+        if all(shape.is_keyframe for shape in image.shapes):
+            return image
+        pixels = _frame_pixels(self.source, frame)
+
+        def fits(shape: AnnotatedShape) -> bool:
+            return OutlineFit(shape.rasterize(self.source.size)).of(pixels).score > POOR
+
+        kept = [shape for shape in image.shapes if shape.is_keyframe or fits(shape)]
+        return replace(image, shapes=kept or image.shapes)
 
 
-def _settled(
-    claims: Claims, frames: Sequence[int], path: Path, source: Source, trust: bool
-) -> dict[int, Sheet]:
-    """The sheets to learn from, by the frames that they show."""
-
-    def checked(claims: Claims) -> dict[int, Sheet]:
-        chosen = claims.chosen(frames)
-        if not trust:
-            painted = zip(_outlines_of(list(chosen.values()), source), chosen, strict=True)
-            check_frames([replace(it, frame=n) for it, n in painted], claims.clue, path, source)
-        return chosen
-
-    if claims.clue == "name" and counts_from_one(claims.outlines(source.size), source):
-        log.info("%s: by the fit of its outlines, its names count frames from 1", path)
-        claims = replace(claims, sheets={n - 1: it for n, it in claims.sheets.items() if n})
-    try:
-        return checked(claims)
-    except Misplaced:
-        may_shift = len(claims.sheets) > 1 and claims.clue in ("name", "file") and not trust
-        if not (shift := may_shift and common_shift(claims.outlines(source.size), source)):
-            raise
-    shifted = claims.shifted(shift, source)
-    message = "%s: by the fit of its outlines, its frame %d is frame %d of %s"
-    log.warning(message, path, min(shifted.sheets) - shift, min(shifted.sheets), source.path)
-    return checked(shifted)
-
-
-def _outlines_of(sheets: list[Sheet], source: Source) -> list[Outline]:
-    ids = iter(_ids_of([shape for sheet in sheets for shape in sheet.shapes]))
-    return [_painted(sheet.shapes, [next(ids) for _ in sheet.shapes], source) for sheet in sheets]
-
-
-def _without_strays(sheet: Sheet, frame: int, source: Source) -> Sheet:
-    """CVAT carries a track's last shape on to the end, whether or not its object stays."""
-    if all(shape.is_key for shape in sheet.shapes):
-        return sheet
-    pixels = _pixels(source, frame)
-
-    def stands_out(shape: Shape) -> bool:
-        return OutlineFit(shape.draw(source.size)).of(pixels).score > POOR
-
-    kept = [shape for shape in sheet.shapes if shape.is_key or stands_out(shape)]
-    return replace(sheet, shapes=kept or sheet.shapes)
-
-
-def _sheets(path: Path, source: Source) -> list[Sheet] | None:
-    """None for a picture."""
+def _parse(path: Path, source: Source) -> list[ImageAnnotations] | OutlineImage:
     suffix = path.suffix.lower()
     if suffix == ".xml":
-        return cvat_sheets(read_xml(path), source.path.stem)
+        return parse_cvat(read_xml(path), source.path.stem)
     if suffix == ".zip":
-        raise Fault("it is an archive. Unpack it, and name the annotations inside.")
+        raise BadFile("it is an archive. Unpack it, and name the annotations inside.")
     if suffix != ".json":
-        return None
+        image = OutlineImage(path)
+        frame_assignment.check_size(Size.of(image.rgb), source)
+        return image
     document = read_json(path)
     if isinstance(document, dict) and "shapes" in document:
-        return labelme_sheets(document)
+        return [parse_labelme(document)]
     if isinstance(document, dict) and "annotations" in document:
-        return coco_sheets(document)
-    raise Fault('it is neither LabelMe JSON, which has "shapes", nor COCO, with "annotations".')
+        return parse_coco(document)
+    raise BadFile('it is neither LabelMe JSON, which has "shapes", nor COCO, with "annotations".')
 
 
-def _ids_of(shapes: list[Shape]) -> list[int]:
+def _rasterize(images: ImagesByFrame, size: Size) -> list[Outline]:
+    """An outline for each image, with one id for each instance across them all."""
+    ids = iter(_instance_ids([shape for image in images.values() for shape in image.shapes]))
+    outlines = []
+    for frame, image in images.items():
+        painted, labels = np.zeros(size.shape, np.int32), dict[int, str]()
+        for mask, shape in zip(image.masks(size), image.shapes, strict=True):
+            painted[mask] = id = next(ids)
+            labels.setdefault(id, shape.label)
+        if not painted.any():
+            raise BadFile("it holds no outlines that enclose any of the picture.")
+        outlines.append(Outline(painted, frame, labels))
+    return outlines
+
+
+def _instance_ids(shapes: list[AnnotatedShape]) -> list[int]:
     """The user's numbers where they are positive, and the lowest free ones for the rest."""
-    owners = [
-        (place,) if shape.owner is None else shape.owner for place, shape in enumerate(shapes)
-    ]
-    ids: dict[object, int] = {n: n for n in owners if isinstance(n, int) and 0 < n <= 2**30}
+    instances = [(index,) if s.instance is None else s.instance for index, s in enumerate(shapes)]
+    ids: dict[object, int] = {n: n for n in instances if isinstance(n, int) and 0 < n <= 2**30}
     free = (number for number in count(1) if number not in ids)
-    for owner in owners:
-        ids[owner] = ids.get(owner) or next(free)
-    return [ids[owner] for owner in owners]
+    for instance in instances:
+        ids[instance] = ids.get(instance) or next(free)
+    return [ids[instance] for instance in instances]
 
 
-def _painted(shapes: list[Shape], ids: list[int], source: Source) -> Outline:
-    painted = np.zeros(source.size[::-1], np.int32)
-    labels: dict[int, str] = {}
-    for shape, id in zip(limited(shapes), ids, strict=True):
-        painted[shape.draw(source.size)] = id
-        labels.setdefault(id, shape.label)
-    if not painted.any():
-        raise Fault("it holds no outlines that enclose any of the picture.")
-    return Outline(painted, labels=labels)
-
-
-def _unnamed(outline: Outline) -> Outline:
-    """Shapes without ids do not say who is who in another frame, so they must rename nobody."""
-    return Outline((outline.ids > 0).astype(np.int32), outline.frame, binary=True)
-
-
-def _picture(path: Path, source: Source) -> Picture:
-    picture = Picture(path)
-    check_size(picture.size, source)
-    return picture
-
-
-def _from_picture(
-    picture: Picture, path: Path, source: Source, frame: int | None, trust: bool
-) -> Outline:
-    if not picture.is_mask(_pixels(source, source.range[0] if frame is None else frame)):
-        return _drawn(picture, path, source, frame)
-    ids, binary = picture.objects()
-    if not ids.any():
-        raise Fault("it holds no outlines: it is all one colour. Paint the people white, on black.")
-    outline = Outline(ids, binary=binary)
-    if frame is None:
-        return replace(outline, frame=_guessed_frame(outline, path, source, trust))
-    outline = replace(outline, frame=frame)
-    if not trust:
-        check_frames([outline], "flag", path, source)
-    return outline
-
-
-def _drawn(picture: Picture, path: Path, source: Source, frame: int | None) -> Outline:
-    if frame is None:
-        frame = frames_showing([(0, picture.shown, None)], source)[0]
-        if frame is None:
-            raise not_a_frame(source)
-        log.info("%s: drawn on frame %d", path, frame)
-        pixels = _pixels(source, frame)
-    else:
-        pixels = _pixels(source, frame)
-        _check_shown(picture, pixels, frame, source)
-    try:
-        inside, loose = enclosed(marker_lines(pixels, picture.shown))
-    except VidbwError as error:
-        raise Fault(f"no outlines were found over frame {frame}: {error}") from None
-    if not inside.any():
-        raise Fault("it holds no outlines that are closed. Draw all the way round each person.")
-    if loose.sum() > max(source.size) / 10:
-        y, x = np.argwhere(loose)[0]
-        log.warning("%s: the line at %d,%d is not closed, and is left out", path, x, y)
-    return Outline(inside.astype(np.int32), frame, binary=True)
-
-
-def _check_shown(picture: Picture, pixels: Pixels, frame: int, source: Source) -> None:
-    """Over the wrong frame, whatever has moved would be taken for lines."""
-    if (stray := stray_share(pixels, picture.shown)) > _STRAY_ON_OWN_FRAME:
-        shown = frames_showing([(0, picture.shown, None)], source)[0]
-        if shown is not None and stray_share(_pixels(source, shown), picture.shown) < stray / 2:
-            raise shows_other_frame(shown, frame)
-
-
-def _guessed_frame(outline: Outline, path: Path, source: Source, trust: bool) -> int:
-    """For outlines that come without their picture: by the file's name, or by where they fit."""
-    if source.is_still:
-        return 0
-    if (named := frames_named([path.stem], source)[0]) is not None:
-        named -= counts_from_one([replace(outline, frame=named)], source)
-        if not trust:
-            check_frames([replace(outline, frame=named)], "name", path, source)
-        return named
-    if (frame := frame_fitting(outline.ids > 0, source)) is None:
-        raise Fault("it does not tell which frame is outlined. Say so with --frame N.")
-    log.info("%s: the outlines fit frame %d best; if that is wrong, give --frame", path, frame)
-    return frame
-
-
-def _pixels(source: Source, number: int) -> Pixels:
-    frames = list(source.frames(number, number + 1))
-    if frames:
+def _frame_pixels(source: Source, number: int) -> Pixels:
+    if frames := list(source.frames(number, number + 1)):
         return frames[0].pixels
-    raise missing_frame(number, source)
+    raise checking.missing_frame(number, source)

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from vidbw.io.exports.polygons import single_polygon
 from vidbw.io.exports.writer import TrackWriter
-from vidbw.io.seals import Seal, sealed
+from vidbw.io.watermarks import Watermark, watermarked
 from vidbw.outlines import TrackedFrame
 from vidbw.text import printable
 from vidbw.tracking.colours import id_colour
@@ -32,8 +32,8 @@ class CvatWriter(TrackWriter):
         for silhouette in visible:
             id = silhouette.sighting.id
             label = self._labels[id] = printable(silhouette.sighting.label)
-            seal = Seal.of(int(id), label, len(visible), is_outlined=number in self.outlined)
-            numbers = sealed(single_polygon(silhouette), seal)
+            mark = Watermark.of(int(id), label, len(visible), is_outlined=number in self.outlined)
+            numbers = watermarked(single_polygon(silhouette), mark)
             points = ";".join(map("{},{}".format, numbers[::2], numbers[1::2]))
             self._in_view[id] = points
             self._spool.add(id, _polygon(number, points))

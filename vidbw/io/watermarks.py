@@ -1,9 +1,9 @@
-"""Seals on exported polygons, by which edits made in CVAT are found again.
+"""Fragile watermarks in exported polygons, by which edits made in CVAT are found again.
 
 CVAT keeps little of what it imports: it renumbers the tracks, overwrites their `source`, and drops
 attributes that the task does not declare. It does keep coordinates, to two decimals. Ours are
-whole, so the hundredths of a polygon's first six corners are free to hold twelve digits. That moves
-a corner by under a tenth of a pixel, and no pixel changes sides.
+whole, so the hundredths of a polygon's first six vertices are free to hold twelve digits. That
+moves a vertex by under a tenth of a pixel, and no pixel changes sides.
 """
 
 import zlib
@@ -18,7 +18,7 @@ COUNTS = 10
 """A frame's shapes are counted modulo this."""
 
 
-class Seal(NamedTuple):
+class Watermark(NamedTuple):
     """What a polygon was exported with, each cut to the digits that it has room for."""
 
     id: int
@@ -30,33 +30,36 @@ class Seal(NamedTuple):
 
     @classmethod
     def of(cls, id: int, label: str, shapes: int, *, is_outlined: bool) -> Self:
+        """Return the watermark of an object in a frame that has so many `shapes`."""
         return cls(id % 100_000, label_code(label), shapes % COUNTS, is_outlined)
 
 
 def label_code(label: str) -> int:
+    """Return a hash of a label, from 0 to 99."""
     return zlib.crc32(ascii(label).encode()) % 100
 
 
-def sealed(corners: ArrayLike, seal: Seal) -> list[str]:
-    """Whole corners as text, x and y by turns. If they are too few, the last is repeated."""
-    whole = np.ravel(corners).tolist()
+def watermarked(vertices: ArrayLike, mark: Watermark) -> list[str]:
+    """Return whole vertices as text, x and y by turns. If too few, the last is repeated."""
+    whole = np.ravel(vertices).tolist()
     whole += whole[-2:] * ((DIGITS - len(whole)) // 2)
-    return [*map("{}.0{}".format, whole, _digits(whole, seal)), *map(str, whole[DIGITS:])]
+    return [*map("{}.0{}".format, whole, _digits(whole, mark)), *map(str, whole[DIGITS:])]
 
 
-def seal_of(coordinates: Sequence[float]) -> Seal | None:
-    """A polygon's seal, or None if it has none or was changed since."""
+def read_watermark(coordinates: Sequence[float]) -> Watermark | None:
+    """Return a polygon's watermark, or None if it has none or was changed since."""
     parts = [divmod(round(100 * number), 100) for number in coordinates]
     digits = "".join(str(part) for _, part in parts[:DIGITS])
     if len(parts) < DIGITS or len(digits) > DIGITS or any(part for _, part in parts[DIGITS:]):
         return None
     whole = [number for number, _ in parts]
-    seals = (Seal(int(digits[:5]), int(digits[5:7]), int(digits[7]), it) for it in (False, True))
-    return next((seal for seal in seals if _digits(whole, seal) == digits), None)
+    fields = int(digits[:5]), int(digits[5:7]), int(digits[7])
+    marks = (Watermark(*fields, is_outlined) for is_outlined in (False, True))
+    return next((mark for mark in marks if _digits(whole, mark) == digits), None)
 
 
-def _digits(whole: list[int], seal: Seal) -> str:
-    content = f"{seal.id:05}{seal.label:02}{seal.shapes}"
+def _digits(whole: list[int], mark: Watermark) -> str:
+    content = f"{mark.id:05}{mark.label:02}{mark.shapes}"
     # Never all zero, as the hundredths of whole coordinates are.
-    checksum = zlib.crc32(f"{whole} {content} {seal.is_outlined:d}".encode()) % 9999 + 1
+    checksum = zlib.crc32(f"{whole} {content} {mark.is_outlined:d}".encode()) % 9999 + 1
     return f"{content}{checksum:04}"

@@ -4,25 +4,36 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated, TypeAlias
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vidbw.errors import VidbwError
 
-MAX_BYTES = 256 * 2**20
+_MAX_BYTES = 256 * 2**20
+
+Coordinate: TypeAlias = Annotated[float, Field(ge=-100_000, le=100_000)]
+Count: TypeAlias = Annotated[int, Field(ge=0, le=2**30)]
 
 
-class Fault(ValueError):
+class Schema(BaseModel):
+    """A part of another tool's format. Fields that are not declared are ignored."""
+
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+
+class BadFile(ValueError):
     """Something wrong with a file, in words that follow its name."""
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def file_errors(path: Path) -> Iterator[None]:
+    """Turn what is wrong with a file, within the block, into a VidbwError that names it."""
     try:
         yield
-    except Fault as fault:
+    except BadFile as fault:
         raise VidbwError(f"{path}: {fault}") from None
     except ValidationError as error:
         first = error.errors()[0]
@@ -34,31 +45,34 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def some_of(names: Sequence[str]) -> str:
-    """The first few of a file's names, for a message."""
+    """Return the first three names, quoted, for a message."""
     return ", ".join(repr(name[-60:]) for name in names[:3]) + ", ..." * (len(names) > 3)
 
 
 def read_bytes(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise Fault(f"it is larger than {MAX_BYTES >> 20} MiB. Export only the frames needed.")
+    """Return a file's content, unless it is too large to be annotations."""
+    if path.stat().st_size > _MAX_BYTES:
+        raise BadFile(f"it is larger than {_MAX_BYTES >> 20} MiB. Export only the frames needed.")
     return path.read_bytes()
 
 
 def read_json(path: Path) -> object:
+    """Return a file's JSON as dicts and lists, or raise BadFile."""
     data = read_bytes(path)
     try:
         return json.loads(data)
     except RecursionError:
-        raise Fault("its JSON is nested far deeper than annotations are.") from None
+        raise BadFile("its JSON is nested far deeper than annotations are.") from None
     except ValueError as error:
-        raise Fault(f"not valid JSON in Unicode: {error}") from None
+        raise BadFile(f"not valid JSON in Unicode: {error}") from None
 
 
 def read_xml(path: Path) -> Element:
+    """Return a file's root element, or raise BadFile. Entities are refused."""
     data = read_bytes(path)
     try:
         return ElementTree.fromstring(data)
     except DefusedXmlException:
-        raise Fault("it declares XML entities, which are not read. Export it again.") from None
+        raise BadFile("it declares XML entities, which are not read. Export it again.") from None
     except (ParseError, ValueError, LookupError) as error:
-        raise Fault(f"not valid XML: {error}") from None
+        raise BadFile(f"not valid XML: {error}") from None
