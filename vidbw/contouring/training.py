@@ -48,10 +48,10 @@ def fit_learned(
         added = fit_boosted_trees(
             *rows,
             trees=round(trees),
-            rate=rate,
-            smoothing=smoothing,
-            feature_share=min(1, 15 / features.shape[1]),
-            base=_levelled(earlier, rows) if earlier else None,
+            learning_rate=rate,
+            l2_penalty=smoothing,
+            feature_fraction=min(1, 15 / features.shape[1]),
+            init_score=_levelled(earlier, rows) if earlier else None,
         )
         return earlier + added if earlier else added
 
@@ -83,10 +83,10 @@ def fit_learned(
         targets,
         weights,
         trees=round(between(180, 60)),
-        rate=between(0.25, 0.05),
-        smoothing=between(5, 200),
-        feature_share=0.25,
-        base=shape.predict(rows[0]),
+        learning_rate=between(0.25, 0.05),
+        l2_penalty=between(5, 200),
+        feature_fraction=0.25,
+        init_score=shape.predict(rows[0]),
     )
     palettes = np.stack(list(lessons.palettes.values()))
     return LearnedModel(size, coarse, fine, shape, looks, palettes)

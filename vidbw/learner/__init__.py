@@ -1,4 +1,4 @@
-"""Boosted trees as plain arrays: what the contour detector and the tracker learn with."""
+"""Gradient-boosted trees as plain arrays: the classifier of contours and of foreground."""
 
 from vidbw.learner.boosting import fit_boosted_trees
 from vidbw.learner.trees import BoostedTrees

@@ -1,4 +1,4 @@
-"""Fit oblivious trees by Newton boosting of the logistic loss, on histograms of binned features."""
+"""Gradient boosting of oblivious trees: logistic loss, Newton steps, histograms of features."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,7 @@ from vidbw.learner.trees import BoostedTrees
 
 _BINS = 64
 _QUANTILE_ROWS = 20_000
+_MIN_SAMPLED_ROWS = 500
 _FIXED_POINT = 2.0**30
 
 
@@ -19,49 +20,65 @@ def fit_boosted_trees(
     *,
     trees: int = 100,
     depth: int = 6,
-    rate: float = 0.2,
-    smoothing: float = 5.0,
-    row_share: float = 0.3,
-    feature_share: float = 0.5,
+    learning_rate: float = 0.2,
+    l2_penalty: float = 5.0,
+    row_fraction: float = 0.3,
+    feature_fraction: float = 0.5,
     seed: int = 0,
-    base: Floats | None = None,
+    init_score: Floats | None = None,
 ) -> BoostedTrees:
-    """Learn the log-odds of `targets` (0 to 1, fractions included) from (n, f) `features`.
+    """Fit a binary classifier. It runs on one thread, and the result is repeatable.
 
-    `smoothing` pulls leaves with little evidence towards zero. Each tree is shaped by about
-    `row_share` of the rows, those still predicted worst above all, and each of its levels chooses
-    among `feature_share` of the features. It runs on one thread, and depends on `seed` alone.
-    Given `base`, the rows' log-odds under an earlier model, the forest is a correction to add.
+    Args:
+        features: (samples, features).
+        targets: The probability of the positive class for each sample, from 0 to 1.
+        weights: How much each sample counts; all alike by default.
+        trees: The number of boosting rounds.
+        depth: Levels in each tree, which then has `2**depth` leaves.
+        learning_rate: The share of each Newton step that is taken.
+        l2_penalty: Added to each leaf's Hessian, which shrinks leaves with few samples to zero.
+        row_fraction: About this share of the samples chooses each tree's splits. Those with large
+            gradients are drawn most often.
+        feature_fraction: The share of the features that each level chooses among.
+        seed: Of the random draws.
+        init_score: The samples' log-odds under an earlier model. The result is then a correction
+            to add to that model.
+
+    Returns:
+        Trees that predict the log-odds of the positive class.
+
+    Raises:
+        ValueError: There are no samples, or not one target and one weight for each.
     """
     count, feature_count = features.shape
-    wanted = np.asarray(targets, np.float32)
+    target = np.asarray(targets, np.float32)
     weight = np.ones(count, np.float32) if weights is None else np.asarray(weights, np.float32)
-    if not count or wanted.shape != (count,) or weight.shape != (count,) or not weight.sum() > 0:
+    if not count or target.shape != (count,) or weight.shape != (count,) or not weight.sum() > 0:
         raise ValueError("there must be some rows, with a target and a weight for each")
     weight = weight / weight.mean()
     random = np.random.default_rng(seed)
-    edges, binned = _bin(features, random)
+    edges, binned = _bin_features(features, random)
 
-    share = np.clip(np.average(wanted, weights=weight), 1e-4, 1 - 1e-4)
-    prior = np.log(share / (1 - share)) if base is None else 0
-    odds = np.full(count, prior if base is None else base, np.float32)
+    positive = np.clip(np.average(target, weights=weight), 1e-4, 1 - 1e-4)
+    prior = np.log(positive / (1 - positive)) if init_score is None else 0
+    scores = np.full(count, prior if init_score is None else init_score, np.float32)
     columns, cuts = np.zeros((2, trees, depth), np.int32)
     leaves = np.zeros((trees, 2**depth), np.float32)
-    offered = max(1, round(feature_share * feature_count))
-    for tree in range(trees):
-        chance = 1 / (1 + np.exp(-odds.clip(-15, 15)))
-        slope, curve = weight * (wanted - chance), weight * chance * (1 - chance)
-        rows, packed, unit = _sample(slope, curve, row_share, random)
-        offers = random.random((depth, feature_count)).argsort()[:, :offered].copy()
-        _grow(binned, rows, packed, offers, smoothing / unit, columns[tree], cuts[tree])
-        _settle(
-            binned, columns[tree], cuts[tree], slope, curve, smoothing, rate, leaves[tree], odds
-        )
+    per_level = max(1, round(feature_fraction * feature_count))
+    for column, cut, leaf in zip(columns, cuts, leaves, strict=True):
+        p = 1 / (1 + np.exp(-scores.clip(-15, 15)))
+        gradient, hessian = weight * (target - p), weight * p * (1 - p)  # the gradient is negated
+        rows, packed, unit = _sample_rows(gradient, hessian, row_fraction, random)
+        candidates = random.random((depth, feature_count)).argsort()[:, :per_level].copy()
+        _choose_splits(binned, rows, packed, candidates, l2_penalty / unit, column, cut)
+        _fit_leaves(binned, column, cut, gradient, hessian, l2_penalty, learning_rate, leaf, scores)
     leaves[0] += prior
     return BoostedTrees(feature_count, columns, edges[columns, cuts], leaves)
 
 
-def _bin(features: Floats, random: np.random.Generator) -> tuple[Floats, NDArray[np.uint8]]:
+def _bin_features(
+    features: Floats, random: np.random.Generator
+) -> tuple[Floats, NDArray[np.uint8]]:
     """Return each feature's bin edges, and (f, n) counts of the edges that each value exceeds."""
     count, feature_count = features.shape
     rows = np.sort(random.permutation(count)[:_QUANTILE_ROWS])
@@ -81,43 +98,43 @@ def _bin(features: Floats, random: np.random.Generator) -> tuple[Floats, NDArray
     return edges, binned
 
 
-def _sample(
-    slope: Floats, curve: Floats, share: float, random: np.random.Generator
+def _sample_rows(
+    gradient: Floats, hessian: Floats, fraction: float, random: np.random.Generator
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], float]:
-    """Draw rows by their error, reweighted so that sums stay unbiased.
+    """Importance-sample the rows by their gradient, reweighted so that sums stay unbiased.
 
-    Slope and curvature go into the halves of one integer, in the unit returned: a histogram then
+    Gradient and Hessian go into the halves of one integer, in the unit returned: a histogram then
     takes one exact addition a row.
     """
-    need = np.abs(slope) + curve + np.float32(1e-12)
-    chance = np.minimum(need * (share / need.mean()), 1) if share < 1 else np.ones_like(need)
-    chance = np.maximum(chance, min(1, 500 / len(need)))
-    rows = np.flatnonzero(random.random(len(need), np.float32) < chance)
-    boost = 1 / chance[rows]
-    unit = float((need[rows] * boost).sum(dtype=np.float64)) / _FIXED_POINT
-    boost /= unit
-    packed = (slope[rows] * boost).astype(np.int64) << 32 | (curve[rows] * boost).astype(np.int64)
-    return rows.astype(np.uint32), packed, unit
+    importance = np.abs(gradient) + hessian + np.float32(1e-12)
+    floor = min(1, _MIN_SAMPLED_ROWS / len(importance)) if fraction < 1 else 1
+    inclusion = np.clip(importance * (fraction / importance.mean()), floor, 1)
+    rows = np.flatnonzero(random.random(len(importance), np.float32) < inclusion)
+    scale = 1 / inclusion[rows]
+    unit = float((importance[rows] * scale).sum(dtype=np.float64)) / _FIXED_POINT
+    scale /= unit
+    high, low = ((values[rows] * scale).astype(np.int64) for values in (gradient, hessian))
+    return rows.astype(np.uint32), high << 32 | low, unit
 
 
 @kernel
-def _grow(
+def _choose_splits(
     binned: NDArray[np.uint8],
     rows: NDArray[np.uint32],
     packed: NDArray[np.int64],
-    offers: NDArray[np.int64],
-    smoothing: float,
+    candidates: NDArray[np.int64],
+    l2_penalty: float,
     columns: NDArray[np.int32],
     cuts: NDArray[np.int32],
 ) -> None:
-    """Choose, level by level, the one question that gains most over all the leaves so far."""
+    """Choose, level by level, the one split with the highest gain summed over the leaves."""
     starts = np.zeros(len(rows), np.uint32)
     histogram = np.zeros(_BINS << len(columns), np.int64)
     gains = np.zeros(_BINS, np.float32)
-    ridge = np.float32(smoothing + 1)
+    ridge = np.float32(l2_penalty + 1)
     for level in range(len(columns)):
         best = -1.0
-        for column in offers[level]:
+        for column in candidates[level]:
             bins = binned[column]
             histogram[: _BINS << level] = 0
             for i in range(len(rows)):
@@ -131,9 +148,9 @@ def _grow(
                     sums[cut] = total
                 for cut in range(_BINS):
                     low, high = sums[cut], total - sums[cut]
-                    low_slope, high_slope = np.float32(low >> 32), np.float32(high >> 32)
-                    gains[cut] += low_slope**2 / (np.float32(low & 0xFFFFFFFF) + ridge)
-                    gains[cut] += high_slope**2 / (np.float32(high & 0xFFFFFFFF) + ridge)
+                    low_sum, high_sum = np.float32(low >> 32), np.float32(high >> 32)
+                    gains[cut] += low_sum**2 / (np.float32(low & 0xFFFFFFFF) + ridge)
+                    gains[cut] += high_sum**2 / (np.float32(high & 0xFFFFFFFF) + ridge)
             for cut in range(_BINS - 1):
                 if gains[cut] > best:
                     best, columns[level], cuts[level] = gains[cut], column, cut
@@ -143,29 +160,29 @@ def _grow(
 
 
 @kernel
-def _settle(
+def _fit_leaves(
     binned: NDArray[np.uint8],
     columns: NDArray[np.int32],
     cuts: NDArray[np.int32],
-    slope: Floats,
-    curve: Floats,
-    smoothing: float,
-    rate: float,
+    gradient: Floats,
+    hessian: Floats,
+    l2_penalty: float,
+    learning_rate: float,
     leaves: Floats,
-    odds: Floats,
+    scores: Floats,
 ) -> None:
     """Give each leaf its Newton step over all the rows, and take that step."""
-    paths = np.zeros(len(odds), np.uint16)
+    leaf_of = np.zeros(len(scores), np.uint16)
     for level in range(len(columns)):
         bins, cut, bit = binned[columns[level]], np.uint8(cuts[level]), np.uint16(1 << level)
-        for i in range(len(odds)):
-            paths[i] |= bit if bins[i] > cut else np.uint16(0)
+        for i in range(len(scores)):
+            leaf_of[i] |= bit if bins[i] > cut else np.uint16(0)
     sums = np.zeros((len(leaves), 2))
-    for i in range(len(odds)):
-        sums[paths[i], 0] += slope[i]
-        sums[paths[i], 1] += curve[i]
+    for i in range(len(scores)):
+        sums[leaf_of[i], 0] += gradient[i]
+        sums[leaf_of[i], 1] += hessian[i]
     for leaf in range(len(leaves)):
-        step = sums[leaf, 0] / (sums[leaf, 1] + smoothing + 1e-9)
-        leaves[leaf] = rate * min(max(step, -4.0), 4.0)
-    for i in range(len(odds)):
-        odds[i] += leaves[paths[i]]
+        step = sums[leaf, 0] / (sums[leaf, 1] + l2_penalty + 1e-9)
+        leaves[leaf] = learning_rate * min(max(step, -4.0), 4.0)
+    for i in range(len(scores)):
+        scores[i] += leaves[leaf_of[i]]

@@ -90,7 +90,7 @@ def fit_stages(
         rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
         stages.append(
             fit_boosted_trees(
-                rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, rate=0.3
+                rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, learning_rate=0.3
             )
         )
     return tuple(stages)
