@@ -8,6 +8,14 @@ import numpy as np
 from vidbw.solvers import NEIGHBOURS, Energy
 
 
+def cost(energy: Energy, labels: np.ndarray) -> float:
+    """The energy of a labeling. Edges that wrap round have no weight, so rolls are safe."""
+    total = np.abs(energy.unary)[labels != (energy.unary > 0)].sum(dtype=np.float64)
+    for weight, (down, right) in zip(energy.pairwise, NEIGHBOURS, strict=True):
+        total += weight[labels != np.roll(labels, (-down, -right), (0, 1))].sum(dtype=np.float64)
+    return float(total)
+
+
 def plain_cut(energy: Energy) -> np.ndarray:
     """The exact minimum cut, on PyMaxflow's own grid."""
     import maxflow  # Installed only where it has wheels.

@@ -12,14 +12,16 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-from peers import plain_beliefs, plain_cut, published_base_plus_detail
+from peers import cost, plain_beliefs, plain_cut, published_base_plus_detail
 
 from vidbw.io.sources import open_source
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import min_cut, propagate_beliefs
 from vidbw.stylizing import styles
-from vidbw.stylizing.statistics import measure, working_picture
+from vidbw.stylizing.methods import method_for
+from vidbw.stylizing.pyramid import working_picture
 from vidbw.stylizing.temporal import Bias
+from vidbw.stylizing.tuning import TUNING
 
 
 def seconds(work, repeat=1) -> float:
@@ -42,17 +44,17 @@ def solvers(path: Path) -> None:
     pixels = open_source(path).sample(1)[0].pixels
     for preset in ("paper", "ink"):
         settings = StylizeSettings(preset=preset)
-        stats = measure(working_picture(pixels, settings.resolution), settings)
-        energy = styles.detail_energy(stats, settings, Bias())
-        fast = partial(min_cut, energy, styles.DETAIL_MERGING)
+        method = method_for(settings)
+        stats = method.measure(working_picture(pixels, settings.resolution))
+        energy = styles.detail_energy(stats, settings, Bias(), method.detail_style_scale)
+        fast = partial(min_cut, energy, TUNING.detail_merging)
         ratio = seconds(partial(plain_cut, energy)) / seconds(fast, 3)
-        excess = energy.cost(fast()) / energy.cost(plain_cut(energy)) - 1
+        excess = cost(energy, fast()) / cost(energy, plain_cut(energy)) - 1
         print(f"{path.name}: detail, {preset}: {ratio:.0f} times PyMaxflow, energy {excess:+.1%}")
 
     settings = StylizeSettings(preset="paper")
-    energy = styles.unified_energy(
-        measure(cv2.resize(pixels, (512, 512)), settings), settings, Bias()
-    )
+    stats = method_for(settings).measure(cv2.resize(pixels, (512, 512)))
+    energy = styles.unified_energy(stats, settings, Bias())
     ours, theirs = (seconds(partial(f, energy, 100), 3) for f in (propagate_beliefs, plain_beliefs))
     print(f"{path.name}: unified at 512x512: {theirs / ours:.1f} times NumPy")
 

@@ -34,6 +34,7 @@ OTHER_VALUES = {
     "gamma_data": 1,
     "gamma_smooth": 2,
     "iterations": 1,
+    "method": "published",
     "ink_colour": "navy",
     "paper_colour": "ivory",
     "accent": "#e8451e",

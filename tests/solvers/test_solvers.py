@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from peers import plain_beliefs, plain_cut
+from peers import cost, plain_beliefs, plain_cut
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import HARD, NEIGHBOURS, Energy, Merging, min_cut, propagate_beliefs
 from vidbw.solvers.flow import sink_side
-from vidbw.stylizing import styles
-from vidbw.stylizing.statistics import measure, working_picture
+from vidbw.stylizing import methods, styles
+from vidbw.stylizing.pyramid import working_picture
 from vidbw.stylizing.temporal import Bias
 
 
@@ -55,7 +55,7 @@ def scipy_sink_side(unaries, ends, weights):
 @given(energies())
 def test_without_merging_the_cut_is_exact(energy):
     exact = scipy_sink_side(*graph_of(energy)).reshape(energy.unary.shape)
-    assert energy.cost(min_cut(energy)) == energy.cost(exact)
+    assert cost(energy, min_cut(energy)) == cost(energy, exact)
 
 
 @settings(max_examples=200)
@@ -87,8 +87,8 @@ def test_ties_fall_as_in_pymaxflow(energy):
 @given(energies(longest=3))
 def test_no_labeling_costs_less(energy):
     labelings = itertools.product([False, True], repeat=energy.unary.size)
-    least = min(energy.cost(np.reshape(labels, energy.unary.shape)) for labels in labelings)
-    assert energy.cost(min_cut(energy)) == least
+    least = min(cost(energy, np.reshape(labels, energy.unary.shape)) for labels in labelings)
+    assert cost(energy, min_cut(energy)) == least
 
 
 @given(energies())
@@ -107,13 +107,14 @@ def test_every_cut_of_real_frames_is_nearly_exact(
 
     def checked_cut(energy, merging=None):
         labels = min_cut(energy, merging)
-        ratios.append(energy.cost(labels) / energy.cost(plain_cut(energy)))
+        ratios.append(cost(energy, labels) / cost(energy, plain_cut(energy)))
         return labels
 
-    monkeypatch.setattr(styles, "min_cut", checked_cut)
-    chosen = StylizeSettings(preset=preset, style=style)
+    for module in (methods, styles):
+        monkeypatch.setattr(module, "min_cut", checked_cut)
+    method = methods.method_for(StylizeSettings(preset=preset, style=style))
     for picture in (astronaut, cv2.pyrDown(walkers[0])):
-        styles.label(measure(working_picture(picture, chosen.resolution), chosen), chosen, Bias())
+        method.label(method.measure(working_picture(picture, method.settings.resolution)), Bias())
     assert 0.9999 < min(ratios) <= max(ratios) < limit
 
 

@@ -5,7 +5,8 @@ from peers import published_base_plus_detail
 from PIL import Image
 
 import vidbw
-from vidbw.settings.stylize import PRESETS
+from vidbw.settings.stylize import PRESETS, StylizeSettings
+from vidbw.stylizing import statistics
 
 STYLES = ["base-detail", "detail", "unified"]
 
@@ -36,6 +37,27 @@ def test_the_paper_preset_is_the_published_method(astronaut):
 def test_every_style_resembles_its_source(astronaut, style, preset):
     soft = cv2.blur(np.float32(paper_of(astronaut, style=style, preset=preset)), (9, 9))
     assert np.corrcoef(soft.ravel(), astronaut[..., 1].ravel())[0, 1] > 0.5
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_is_only_its_values(astronaut, preset):
+    by_hand = vidbw.stylize(astronaut, **PRESETS[preset])
+    assert (vidbw.stylize(astronaut, preset=preset) == by_hand).all()
+
+
+def test_the_paper_preset_computes_no_cues(astronaut, monkeypatch):
+    monkeypatch.setattr(statistics, "cues", None)
+    monkeypatch.setattr(statistics, "StructureTensor", None)
+    assert vidbw.stylize(astronaut, preset="paper").any()
+
+
+def test_a_journal_names_the_method_only_where_the_preset_does_not():
+    def recorded(**settings):
+        return StylizeSettings(**settings).model_dump(exclude_defaults=True).get("method")
+
+    assert recorded() is recorded(preset="paper") is None
+    assert recorded(method="published") == "published"
+    assert recorded(preset="paper", method="extended") == "extended"
 
 
 def test_presets_differ_from_each_other(astronaut):

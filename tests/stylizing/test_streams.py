@@ -8,6 +8,7 @@ import pytest
 import vidbw
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.stylizing.labeler import Labeler, measure_frame
+from vidbw.stylizing.methods import method_for
 
 
 def papers(frames, **settings):
@@ -88,10 +89,10 @@ def test_labels_do_not_depend_on_threads(walkers):
         for threads in (1, 5):
             cv2.setNumThreads(threads)
             # To the last bit, because the temporal bias would let any difference grow.
-            settings = StylizeSettings()
-            labeler = Labeler(settings, None)
-            labeled = [labeler(measure_frame(vidbw.Frame(f), None, settings)) for f in walkers[:5]]
-            results.append([each.labeling.margin.tobytes() for each in labeled])
+            method = method_for(StylizeSettings())
+            measured = [measure_frame(vidbw.Frame(each), None, method) for each in walkers[:5]]
+            labeled = map(Labeler(method, None).update, measured)
+            results.append([labeling.margin.tobytes() for labeling, _ in labeled])
             results[-1] += [art.tobytes() for art in vidbw.stylize(walkers[:5])]
     finally:
         cv2.setNumThreads(before)

@@ -39,6 +39,7 @@ class Length(NamedTuple):
 
 
 def checked_width(value: str | float) -> str:
+    """Return a real width as stripped text, or raise a UsageError if it lacks a known unit."""
     text = str(value).strip()
     Length.parse(text)
     if not text[-1].isalpha():
@@ -103,6 +104,7 @@ class StencilOptions(CurveOptions):
         return self.bridges or self.min_feature is not None
 
     def min_feature_pixels(self, picture_width: int) -> float | None:
+        """Return the thinnest paper in pixels of a picture this many wide, if it is given."""
         if self.min_feature is None:
             return None
         thinnest = Length.parse(self.min_feature)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_serializer, model_validator
 
 from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import StencilOptions
@@ -25,6 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "cohesion": 0.25,
     },
     "paper": {
+        "method": "published",
         "resolution": 0,
         "temporal": 0.0,
         "radius": 10,
@@ -39,6 +40,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def rgb(colour: str) -> tuple[int, int, int]:
+    """Return red, green and blue, 0 to 255, of a name or #rrggbb; or raise a ValueError."""
     from PIL import ImageColor
 
     try:
@@ -161,6 +163,10 @@ class StylizeSettings(Settings):
     iterations: Annotated[int, Field(ge=0, le=1000), _LABELS, _UNIFIED] = 100
     """Unified style: rounds of belief propagation."""
 
+    method: Annotated[Literal["extended", "published"], _MEASURES] = "extended"
+    """published leaves out the refinements that have no setting of their own, such as the noise
+    floor and the handling of letterbox bars."""
+
     people: Annotated[Literal["detail", "silhouette"], PEOPLE] = "detail"
     """Draw tracked people in full detail over a calmer background, or alone as silhouettes."""
 
@@ -179,14 +185,20 @@ class StylizeSettings(Settings):
     binary: Annotated[bool, PIXELS, _SMOOTH] = False
     """Pure two-level pixels, without anti-aliasing."""
 
-    @property
-    def as_published(self) -> bool:
-        """Whether to leave out the refinements that have no setting of their own."""
-        return self.preset == "paper"
-
     def given(self) -> list[str]:
+        """The names of the settings that the user chose, but for those that equal the preset's."""
         preset = PRESETS[self.preset]
         return [name for name in super().given() if getattr(self, name) != preset.get(name)]
+
+    @model_serializer(mode="wrap")
+    def _with_method_unless_implied(self, serialize: Any, info: Any) -> Any:
+        """A batch knows finished jobs by this dump, and older journals have only the preset."""
+        values = serialize(self)
+        if info.exclude_defaults:
+            values["method"] = self.method
+            if self.method == PRESETS[self.preset].get("method", "extended"):
+                del values["method"]
+        return values
 
     @model_validator(mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from vidbw.frames import Floats, Mask
+from vidbw.frames import Floats
 
 NEIGHBOURS = ((0, 1), (1, -1), (1, 0), (1, 1))
 """Half of the 8-neighbourhood as (down, right): east, south-west, south, south-east."""
@@ -45,19 +45,8 @@ class Energy:
         """
         flat = weights.ravel()
         pairwise = np.empty((4, flat.size), np.float32)
-        for edges, step in zip(pairwise, _flat_steps(unary.shape[1]), strict=True):
+        for edges, (down, right) in zip(pairwise, NEIGHBOURS, strict=True):
+            step = down * unary.shape[1] + right  # Edges that wrap round are set to 0 afterwards.
             count = flat[step:].size
             np.minimum(flat[:count], flat[step:], out=edges[:count])
         return cls(unary, pairwise.reshape(4, *unary.shape))
-
-    def cost(self, labels: Mask) -> float:
-        """Return the energy of `labels`, a boolean array of the unary's shape."""
-        total = np.abs(self.unary)[labels != (self.unary > 0)].sum(dtype=np.float64)
-        for edges, step in zip(self.pairwise, _flat_steps(labels.shape[1]), strict=True):
-            total += edges[labels != np.roll(labels, -step)].sum(dtype=np.float64)
-        return float(total)
-
-
-def _flat_steps(width: int) -> list[int]:
-    """The NEIGHBOURS in flat order. Steps that wrap round meet only edges of no weight."""
-    return [down * width + right for down, right in NEIGHBOURS]

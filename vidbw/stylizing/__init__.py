@@ -1,1 +1,1 @@
-"""Mould and Grant's black-and-white styles, kept steady over time."""
+"""Mould and Grant's black-and-white styles, with temporal coherence. Start at `stylizer.draw`."""

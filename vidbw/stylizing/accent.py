@@ -4,26 +4,37 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Pixels
+from vidbw.imaging import gaussian
 from vidbw.settings.stylize import StylizeSettings, rgb
-from vidbw.stylizing import filters
-from vidbw.stylizing.statistics import LUMA, OPPONENTS, Statistics
-
-_HUE_WITHIN = np.tan(np.radians(20))
-_LEAST_CHROMA = 22.0
+from vidbw.stylizing.borders import border_distance
+from vidbw.stylizing.despeckle import despeckle
+from vidbw.stylizing.statistics import CR_CB, Statistics, Y
+from vidbw.stylizing.temporal import Bias
+from vidbw.stylizing.tuning import TUNING
 
 
 def accent_margin(picture: Pixels, stats: Statistics, settings: StylizeSettings) -> Floats | None:
-    """Positive where the picture has the accent's hue and no dark detail is drawn over it."""
+    """Return a plane that is positive on the accent's hue, unless a dark detail lies over it."""
     if settings.accent is None:
         return None
     if picture.ndim == 2:
         return np.full(picture.shape, -2, np.float32)
-    hue = OPPONENTS @ rgb(settings.accent)
+    hue = CR_CB @ rgb(settings.accent)
     hue /= np.hypot(*hue)
-    axes = np.array([LUMA, hue @ OPPONENTS, (-hue[1], hue[0]) @ OPPONENTS])
+    axes = np.array([Y, hue @ CR_CB, (-hue[1], hue[0]) @ CR_CB])
     planes = np.asarray(cv2.transform(picture.astype(np.float32), axes), np.float32)
-    light, along, aside = filters.gaussian(planes, 1.2).transpose(2, 0, 1)
+    light, along, aside = gaussian(planes, 1.2).transpose(2, 0, 1)
     # Light things need more chroma to look coloured, which keeps skin out of a red accent.
-    vivid = along - _LEAST_CHROMA * (0.5 + light / 128)
-    match = np.minimum(vivid, 2 * (along * _HUE_WITHIN - np.abs(aside))) / 8
+    vivid = along - TUNING.accent_min_chroma * (0.5 + light / 128)
+    tolerance = np.tan(np.radians(TUNING.accent_hue_tolerance))
+    match = np.minimum(vivid, 2 * (along * tolerance - np.abs(aside))) / 8
     return np.asarray(np.minimum(match, 1.5 - stats.darkness / settings.threshold), np.float32)
+
+
+def accent_distance(margin: Floats, bias: Bias, speckle: int) -> Floats:
+    """Return the signed distance to the accent's border, less scribbles and small spots."""
+    if bias.accent is not None:
+        margin = margin + np.float32(TUNING.accent_bias) * bias.accent
+    if bias.scribbles is not None:
+        margin = np.where(bias.scribbles != 0, np.float32(-1), margin)
+    return border_distance(despeckle(margin > 0, speckle, None, Bias()), margin)

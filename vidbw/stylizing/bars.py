@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Mask, Pixels
-
-_BLACK = 14  # grey levels, above the noise that compression leaves in a bar
-_THINNEST, _THICKEST = 0.02, 0.4  # of the side
+from vidbw.stylizing.tuning import TUNING
 
 
 def without_bars(picture: Pixels) -> tuple[Pixels, Mask | None]:
@@ -23,12 +21,12 @@ def without_bars(picture: Pixels) -> tuple[Pixels, Mask | None]:
 
 def _bar(picture: Pixels) -> int:
     """The height of equal black bars above and below, which end at a straight edge; or 0."""
-    height = len(picture)
-    if max(picture[0].max(), picture[-1].max()) > _BLACK:
+    height, (thinnest, thickest) = len(picture), TUNING.bar_shares
+    if max(picture[0].max(), picture[-1].max()) > TUNING.bar_black:
         return 0
-    lit = (picture[:, ::4].reshape(height, -1) > _BLACK).mean(axis=1)
+    lit = (picture[:, ::4].reshape(height, -1) > TUNING.bar_black).mean(axis=1)
     top, bottom = int((lit > 0.02).argmax()), int((lit[::-1] > 0.02).argmax())
     bar = max(top, bottom) + 1  # The first row is part bar, after resampling.
-    if abs(top - bottom) > 3 or not _THINNEST * height < bar - 1 < _THICKEST * height:
+    if abs(top - bottom) > 3 or not thinnest * height < bar - 1 < thickest * height:
         return 0
     return bar if lit[bar] + lit[-bar - 1] > 0.5 else 0

@@ -1,33 +1,36 @@
-"""Placing borders between the working pixels, and redrawing them at any size."""
+"""Sub-pixel borders as a signed distance field, and their anti-aliased drawing at any size."""
 
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats, Mask, Pixels
+from vidbw.frames import Floats, Mask, Pixels, Size
+from vidbw.imaging import gaussian, resize
 from vidbw.kernels import kernel
-from vidbw.stylizing import filters
 
 _LEVELS = 100  # of the 8-bit plane that is enlarged, for a distance of one working pixel
 
 
 def border_distance(inside: Mask, margin: Floats | None) -> Floats:
-    """Each pixel's signed distance to the border, up to 1. `margin` says where it crosses."""
+    """Return each pixel's distance to the border: positive inside, and at most 1 pixel.
+
+    The border lies where `margin` crosses zero or, without one, midway between pixels.
+    """
     distance = np.empty(inside.shape, np.float32)
     _measure_distance(inside, np.ones_like(distance) if margin is None else margin, distance)
     return distance
 
 
-def coverage(distance: Floats, shape: tuple[int, ...], binary: bool) -> Pixels:
-    """How much of each pixel of a picture of this shape is inside, from 0 to 255."""
-    smooth = filters.gaussian(distance, 0.7)
-    if distance.shape == shape[:2]:  # Unscaled, the labels stand exactly.
+def coverage(distance: Floats, size: Size, *, binary: bool, outside: bool = False) -> Pixels:
+    """Return how much of each pixel of a picture of `size` is inside, or `outside`: 0 to 255."""
+    smooth = gaussian(distance, 0.7)
+    if Size.of(distance) == size:  # Unscaled, the labels stand exactly.
         smooth = np.copysign(np.maximum(smooth * np.sign(distance), np.float32(0.01)), distance)
-    levels = cv2.convertScaleAbs(smooth, alpha=_LEVELS, beta=127.5)
-    levels = filters.resize(levels, shape, cv2.INTER_CUBIC)
+    levels = resize(cv2.convertScaleAbs(smooth, alpha=_LEVELS, beta=127.5), size, "cubic")
     # Blurring flattens the distance's slope a little, which the 1.25 restores.
     steepness = 1.25 * max((levels.size / distance.size) ** 0.5, 0.5) / _LEVELS
     ramp = (np.arange(256) - 127.5) * (np.inf if binary else steepness) + 0.5
-    return np.asarray(cv2.LUT(levels, np.rint(255 * ramp.clip(0, 1)).astype(np.uint8)), np.uint8)
+    table = np.rint(255 * ramp.clip(0, 1)).astype(np.uint8)
+    return np.asarray(cv2.LUT(levels, ~table if outside else table), np.uint8)
 
 
 @kernel

@@ -1,113 +1,99 @@
 """The paper's future work: telling features from texture and blur, and seeing colour.
 
-Lightness and chroma are in units of the picture's spread. Maps are at a quarter of the working
-size.
+Lightness and chroma are in sigmas. Maps are at a quarter of the working size.
 """
 
 import cv2
 import numpy as np
 
 from vidbw.frames import Floats
-from vidbw.stylizing import filters
-
-_WIDE = 4  # Texture is what fills a square of this radius; an edge or an eye does not.
-_CALM_AT = 0.035  # the clutter at which the picture is half blurred
-_GAIN = 3.4  # Puts a good default threshold at the paper's own q.
-_USUAL_SIGMA, _DULLEST = 50, 30
-_SHARP_REACH, _SOFT_BELOW, _BACKGROUND = 4, 0.3, 28
-_DIFFUSION_STEPS, _FLAT_BY = 30, 0.6
+from vidbw.imaging import box_blur, dilate, erode, gaussian, opening
+from vidbw.stylizing.gradients import gradient_magnitude
+from vidbw.stylizing.pyramid import halved, quartered, resized_like
+from vidbw.stylizing.tuning import TUNING
 
 
 def clutter(half: Floats) -> Floats:
-    """How rough the ground is, from lightness at half size.
+    """Return a map of how rough the background is, from lightness at half size.
 
-    Letters, eyes and stripes lie on a plain ground, so either the highest or the lowest values
-    around them are level. In grass and hair neither is.
+    Letters, eyes and stripes lie on a plain ground, so either the upper or the lower envelope
+    around them is level. In grass and hair neither is.
     """
     upper, lower = (
-        filters.box(filters.shrink(np.abs(envelope - filters.box(envelope, 2)), 2), 1)
-        for envelope in (filters.highest(half, 1), filters.lowest(half, 1))
+        box_blur(halved(np.abs(envelope - box_blur(envelope, 2))), 1)
+        for envelope in (dilate(half, 1), erode(half, 1))
     )
-    return _where_widespread(np.minimum(upper, lower))
+    return np.asarray(box_blur(opening(np.minimum(upper, lower), TUNING.texture_radius), 2))
 
 
-def calm(clutter: Floats) -> Floats:
-    """How far to blur, from 0 to 1."""
-    return np.asarray(clutter**2 / (clutter**2 + _CALM_AT**2), np.float32)
-
-
-def worth(
-    small: Floats, slopes: Floats, chroma: Floats, clutter: Floats, coherence: Floats
+def saliency(
+    lightness: Floats, small: Floats, chroma: Floats, clutter: Floats, coherence: Floats
 ) -> Floats:
-    """A gain for details: high where regions meet and along clean lines, low amid texture.
+    """Return a map of gain: high where regions meet and along clean lines, low amid texture.
 
-    `small` is lightness and `slopes` the mean of its fine slopes, both at quarter size.
+    `lightness` is at full size and `small` at a quarter; `chroma` and `coherence` are at half.
     """
-    roughness = filters.box(slopes, 1)
-    colour_slopes = colour_slope(filters.gaussian(filters.shrink(chroma, 2), 1.2))
-    colour_step = filters.highest(colour_slopes, 1)
-    colour_around = filters.box(filters.box(colour_slopes, 8), 8)
+    roughness = box_blur(quartered(gradient_magnitude(lightness)), 1)
+    colour_edges = colour_gradient(gaussian(halved(chroma), 1.2))
+    colour_step, colour_around = dilate(colour_edges, 1), box_blur(box_blur(colour_edges, 8), 8)
 
-    edge = 1 + 1.5 * (_step(small, 1.8) + 1.5 * colour_step)
-    change_of_texture = (_step(np.log(roughness + 0.15), 2.2) + 0.1) ** 0.8
-    lone_colour_edge = ((colour_step + 0.05) / (colour_around + 0.05)) ** 0.65
-    line = (1 + 0.6 * filters.shrink(coherence, 2)) / 1.6
-    texture = 1 + 6 * clutter + 3 * filters.box(filters.lowest(roughness, _WIDE), 2)
-    return np.asarray(
-        _GAIN * edge * change_of_texture * lone_colour_edge * line / texture, np.float32
-    )
+    edge = 1 + TUNING.edge_weight * (_step(small, 1.8) + TUNING.colour_edge_weight * colour_step)
+    change_of_texture = (_step(np.log(roughness + 0.15), 2.2) + 0.1) ** TUNING.texture_edge_exponent
+    colour_edge = ((colour_step + 0.05) / (colour_around + 0.05)) ** TUNING.colour_edge_exponent
+    line = (1 + 0.6 * halved(coherence)) / 1.6
+    widespread = box_blur(erode(roughness, TUNING.texture_radius), 2)
+    texture = 1 + TUNING.clutter_weight * clutter + TUNING.roughness_weight * widespread
+    gain = TUNING.saliency_gain * edge * change_of_texture * colour_edge * line / texture
+    return np.asarray(gain, np.float32)
 
 
-def limited(worth: Floats, contrast: Floats, sigma: float) -> Floats:
-    """Keep the gain from drawing grain, a dull picture's every flaw, or a halo round bold edges."""
-    gain = worth * np.float32((max(sigma, _DULLEST) / _USUAL_SIGMA) ** 0.7)
-    peak = filters.highest(filters.quarter(np.abs(contrast)), 1)
+def limited(gain: Floats, contrast: Floats, sigma: float) -> Floats:
+    """Keep a gain from drawing grain, a dull picture's every flaw, or a halo round bold edges."""
+    dullest, usual = TUNING.sigma_range
+    gain = gain * np.float32((max(sigma, dullest) / usual) ** TUNING.sigma_exponent)
+    peak = dilate(quartered(np.abs(contrast)), 1)
     return np.asarray(gain / (1 + gain * (peak / 4 + 1 / sigma)), np.float32)
 
 
-def blur(lightness: Floats, softened: Floats) -> Floats:
-    """From 0 to 1: how little is crisp anywhere nearby, against the picture's crispest parts."""
-    crisp = filters.quarter(np.abs(softened - filters.box(lightness, 2)))
-    nearby = filters.box(filters.highest(crisp, _SHARP_REACH), _SHARP_REACH)
-    crispest = float(np.percentile(nearby[::4, ::4], 95)) + 1e-6
-    soft = np.asarray(np.clip((_SOFT_BELOW - nearby / crispest) / 0.1, 0, 1), np.float32)
+def defocus(lightness: Floats, denoised: Floats) -> Floats:
+    """Return a map from 0 to 1 of how little is sharp nearby, against the sharpest parts."""
+    near, wide = TUNING.focus_radius, TUNING.background_radius
+    sharpness = box_blur(dilate(quartered(np.abs(denoised - box_blur(lightness, 2))), near), near)
+    sharpest = float(np.percentile(sharpness[::4, ::4], 95)) + 1e-6
+    soft: Floats = np.clip((TUNING.defocus_below - sharpness / sharpest) / 0.1, 0, 1)
     # A cheek is soft too, but it is small.
-    share = filters.box(filters.box(soft, _BACKGROUND), _BACKGROUND)
+    share = box_blur(box_blur(soft, wide), wide)
     return np.asarray(soft * np.clip(5 * share - 1.75, 0, 1), np.float32)
 
 
-def flattened(tone: Floats, blur: Floats) -> Floats:
-    """Level the tone of what is out of focus, by diffusion that stops at anything crisp."""
-    share = np.minimum(blur, 1)
-    passage = filters.quarter(share)
-    level, weight = filters.quarter(tone * share), passage
-    for _ in range(_DIFFUSION_STEPS):
-        level, weight = filters.box(level, 1) * passage, filters.box(weight, 1) * passage
-    level, weight = (filters.resize(plane, tone.shape) for plane in (level, weight))
-    change = (level - tone * weight) / (weight + 1e-6)
-    return np.asarray(tone + share * np.clip(change, -_FLAT_BY * blur, _FLAT_BY * blur), np.float32)
+def diffused(tone: Floats, defocus: Floats) -> Floats:
+    """Level the tone of what is out of focus, by diffusion that stops at anything sharp."""
+    share = np.minimum(defocus, 1)
+    conductance = quartered(share)
+    level, weight = quartered(tone * share), conductance
+    for _ in range(TUNING.diffusion_steps):
+        level, weight = box_blur(level, 1) * conductance, box_blur(weight, 1) * conductance
+    level, weight = resized_like(level, tone), resized_like(weight, tone)
+    change, most = (level - tone * weight) / (weight + 1e-6), TUNING.diffusion_max_change * defocus
+    return np.asarray(tone + share * np.clip(change, -most, most), np.float32)
 
 
-def with_colour_contrast(darkness: Floats, chroma: Floats, radius: int) -> Floats:
-    """Strengthen a difference of lightness by the difference of colour that comes with it."""
-    difference = filters.box(chroma, (radius + 1) // 2) - chroma
-    squared = filters.resize(_sum_of_squares(difference), darkness.shape)
+def with_colour_contrast(contrast: Floats, chroma: Floats, radius: int) -> Floats:
+    """Strengthen a difference of lightness by the difference of colour within `radius` pixels."""
+    squared = resized_like(_sum_of_squares(box_blur(chroma, (radius + 1) // 2) - chroma), contrast)
     # The constant keeps noise from choosing the sign where lightness does not differ at all.
-    boost: Floats = np.sqrt(1 + squared / (np.square(darkness) + 0.06))
-    return darkness * boost
+    boost: Floats = np.sqrt(1 + squared / (np.square(contrast) + 0.06))
+    return contrast * boost
 
 
-def colour_slope(chroma: Floats) -> Floats:
-    return np.sqrt(_sum_of_squares(filters.slope(chroma)))
+def colour_gradient(chroma: Floats) -> Floats:
+    """Return the joint Sobel magnitude of the two chroma channels."""
+    return np.sqrt(_sum_of_squares(gradient_magnitude(chroma)))
 
 
 def _step(plane: Floats, scale: float) -> Floats:
-    return filters.highest(filters.slope(filters.gaussian(plane, scale)), 1)
+    return dilate(gradient_magnitude(gaussian(plane, scale)), 1)
 
 
 def _sum_of_squares(pair: Floats) -> Floats:
     return np.asarray(cv2.transform(pair * pair, np.ones((1, 2))), np.float32)
-
-
-def _where_widespread(level: Floats) -> Floats:
-    return filters.box(filters.highest(filters.lowest(level, _WIDE), _WIDE), 2)

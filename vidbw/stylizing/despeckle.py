@@ -1,4 +1,4 @@
-"""Removing the spots that are not worth their ink."""
+"""Removing small connected components."""
 
 import cv2
 import numpy as np
@@ -6,26 +6,25 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask
 from vidbw.kernels import kernel
+from vidbw.solvers import HARD
+from vidbw.stylizing.temporal import Bias
+from vidbw.stylizing.tuning import TUNING
 
-_FAINTEST, _BOLDEST = 0.15, 3.0
 
+def despeckle(paper: Mask, least: float, margin: Floats | None, bias: Bias) -> Mask:
+    """Fill the spots of paper, then of ink, whose weighted area is under `least` pixels.
 
-def spot_weights(paper: Mask, margin: Floats | None, before: Floats | None) -> Floats:
-    """How much each pixel counts towards its spot's area.
-
-    By `margin`, so that an eye outlasts a larger tuft of grass; and from half to double by the
-    frame before, so that a spot near the limit does not blink.
+    A pixel is weighted by its `margin`, so that an eye outlasts a larger tuft of grass; and from
+    half to double by the temporal bias, so that a spot near the limit does not blink. A spot with a
+    scribble on it stays.
     """
     weights = np.ones(paper.shape, np.float32)
     if margin is not None:
-        _weigh_by_margin(margin.ravel(), weights.ravel())
-    if before is not None:
-        _weigh_by_history(paper.ravel(), before.ravel(), weights.ravel())
-    return weights
-
-
-def despeckle(paper: Mask, least: float, weights: Floats) -> Mask:
-    """Fill the spots of paper, then of ink, whose pixels' weights add up to less than `least`."""
+        _weigh_by_margin(margin.ravel(), weights.ravel(), *TUNING.speckle_weights)
+    if bias.paper is not None:
+        _weigh_by_history(paper.ravel(), bias.paper.ravel(), weights.ravel())
+    if bias.scribbles is not None:
+        weights[bias.scribbles != 0] = HARD
     paper = paper.copy()
     for colour in (True, False):
         count, spots = cv2.connectedComponents((paper == colour).view(np.uint8))
@@ -36,9 +35,9 @@ def despeckle(paper: Mask, least: float, weights: Floats) -> Mask:
 
 
 @kernel
-def _weigh_by_margin(margin: Floats, weights: Floats) -> None:
+def _weigh_by_margin(margin: Floats, weights: Floats, faintest: float, boldest: float) -> None:
     for p in range(weights.size):
-        weights[p] *= _FAINTEST + min(abs(margin[p]) / 2, _BOLDEST)
+        weights[p] *= faintest + min(abs(margin[p]) / 2, boldest)
 
 
 @kernel

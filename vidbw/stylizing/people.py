@@ -4,27 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from vidbw.frames import Floats, Mask
-from vidbw.stylizing import filters
+from vidbw.frames import Floats, Mask, Size
+from vidbw.imaging import dilate, gaussian, resize
+from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.statistics import Statistics
-
-_GROUND_GAIN, _PEOPLE_GAIN = 0.2, 3.0
-_RIM = 1.5
+from vidbw.stylizing.tuning import TUNING
 
 
-def margin(people: Mask, shape: tuple[int, ...]) -> Floats:
-    """From -1 on the ground to 1 inside people, at the working size."""
-    return filters.gaussian(filters.resize(people.astype(np.float32), shape), 1) * 2 - 1
+def margin(people: Mask, size: Size) -> Floats:
+    """Return a soft mask of the working size, from -1 on the background to 1 inside people."""
+    return gaussian(resize(people.astype(np.float32), size, "area"), 1) * 2 - 1
 
 
-def pick_out(stats: Statistics, inside: Floats) -> Statistics:
+def emphasized(stats: Statistics, inside: Floats) -> Statistics:
     """Draw more of people and less of the ground, and rim them so that they never merge with it."""
-    share = filters.resize((inside + 1) / 2, stats.worth.shape)
-    near = filters.highest(share, 1)
-    worth = np.maximum(
-        stats.worth * np.float32(_GROUND_GAIN), near * np.maximum(stats.worth, _PEOPLE_GAIN)
-    )
+    share = resized_like((inside + 1) / 2, stats.gain)
+    on_people = dilate(share, 1) * np.maximum(stats.gain, TUNING.people_gain)
+    gain = np.maximum(stats.gain * TUNING.background_gain, on_people)
     # Dark just inside the outline and light just outside: one of the two shows on any ground.
-    rim: Floats = np.float32(_RIM) * (inside - filters.gaussian(inside, 2))
-    calm = np.maximum(stats.calm, 1 - filters.highest(share, 2))
-    return replace(stats, contrast=stats.contrast + rim, worth=worth, calm=calm)
+    rim: Floats = TUNING.rim_contrast * (inside - gaussian(inside, 2))
+    texture = np.maximum(stats.texture, 1 - dilate(share, 2))
+    return replace(stats, contrast=stats.contrast + rim, gain=gain, texture=texture)

@@ -1,150 +1,146 @@
-"""What the styles need to know about one picture."""
+"""The measurements of one picture from which the styles build their energies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats, Pixels
+from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import LUMA, as_grey, as_rgb, box_blur, gaussian
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.stylizing import cues, filters
-from vidbw.stylizing.strokes import Strokes
+from vidbw.stylizing import cues
+from vidbw.stylizing.gradients import StructureTensor, gradient_magnitude
+from vidbw.stylizing.pyramid import halved, resized_like
+from vidbw.stylizing.tuning import TUNING
 
-LUMA = np.array([0.299, 0.587, 0.114])
-OPPONENTS = np.array([[0.5, -0.4187, -0.0813], [-0.1687, -0.3313, 0.5]])  # Cr and Cb
+Y = LUMA.astype(float).round(3)  # in double precision
+CR_CB = np.array([[0.5, -0.4187, -0.0813], [-0.1687, -0.3313, 0.5]])
 
-_GRID = 12  # Working sides are multiples of this, so that halves, thirds and quarters are exact.
-_NOISE = 12.0  # Grey levels. A picture with less spread than this is not stretched any further.
 _BLACK_OFFSET = 6  # Keeps the curve that opens shadows from being vertical at black.
-_WARMTH = (0.28, -0.05)  # Red and yellow count as light: skin stays paper, red parts from green.
-_PLAIN_WORTH, _BLUR_COST = 3.5, 0.5
-_FAINTEST_EDGE, _FEW_EDGES = 0.6, 0.002
-_EDGE_SHARE, _LOCAL_SHARE, _NEARBY = 0.65, 0.5, 10
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """Planes at the working size, in units of `sigma`."""
+    """Planes in units of `sigma`, at the working size unless they say otherwise."""
 
     sigma: float
-    """The spread of the picture's grey levels."""
-    plain: Floats
-    """Lightness as it came, at half size."""
+    """The standard deviation of the picture's grey levels."""
+    lightness: Floats
+    """At half size, and not smoothed."""
     tone: Floats
-    """Smoothed lightness, above the level that parts ink from paper."""
+    """Smoothed lightness less the ink level, below which an area is ink."""
     contrast: Floats
     """The paper's E: how much darker than its neighbourhood."""
     gradient: Floats
     """The paper's g: the raw 3x3 Sobel magnitude. With anything smaller the base collapses."""
     chroma: Floats
-    """Two opponent channels at half size, weighted by the colour setting."""
-    calm: Floats
-    """At quarter size, from 0 to 1: how far the base should overlook the edges here."""
-    blur: Floats
+    """At half size: Cr and Cb, weighted by the colour setting."""
+    texture: Floats
+    """At quarter size, from 0 to 1: how far to blur, because the edges here are only texture."""
+    defocus: Floats
     """At quarter size: how far out of focus, weighted by the focus setting."""
-    worth: Floats
-    """At quarter size: a gain for contrast, high where a detail is worth drawing."""
+    gain: Floats
+    """At quarter size: a factor for contrast, high where a detail is salient."""
+    bars: Mask | None = None
+    """Letterbox bars that were left out of these statistics."""
 
     @cached_property
     def darkness(self) -> Floats:
-        """E, weighted by its worth."""
-        return self.contrast * filters.resize(self.worth, self.contrast.shape)
+        """E times its gain: the data from which details are drawn."""
+        return self.contrast * resized_like(self.gain, self.contrast)
 
 
-def working_picture(pixels: Pixels, resolution: int) -> Pixels:
-    """Resample to a fixed area, so that the look does not depend on the picture's size."""
-    if not resolution:
-        return pixels
-    height, width = pixels.shape[:2]
-    scale = resolution / (height * width) ** 0.5
-    shape = tuple(_GRID * max(round(side * scale / _GRID), 1) for side in (height, width))
-    # Halving has a fast path in OpenCV, and within a factor of two little can alias.
-    while pixels.shape[0] >= 2 * shape[0] and pixels.shape[1] >= 2 * shape[1]:
-        pixels = filters.shrink(pixels, 2)
-    how = cv2.INTER_CUBIC if scale > 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(pixels, (shape[1], shape[0]), interpolation=how))
+def measure(
+    picture: Pixels,
+    settings: StylizeSettings,
+    ink_level: Callable[[Floats, Floats, float], Floats],
+    *,
+    noise_floor: float = 0,
+    plain_gain: float = 1,
+) -> Statistics:
+    """Measure a working picture. A cue whose setting is 0 is not computed.
 
-
-def measure(picture: Pixels, settings: StylizeSettings) -> Statistics:
-    """Measure a working picture. With every cue at 0 these are the paper's statistics."""
-    lightness, chroma, sigma = _opponent_planes(picture, settings)
-    half = filters.shrink(lightness, 2)
-    small, strokes = filters.shrink(half, 2), Strokes.of(half)
-    clutter = cues.clutter(half) * np.float32(settings.texture)
-    calm = cues.calm(clutter)
-
-    tone, softened = lightness, filters.gaussian(lightness, 0.8)
+    Args:
+        picture: Grey or RGB.
+        settings: The neighbourhood's radius, the brightness and the cues' weights.
+        ink_level: Given smoothed lightness, quarter-size lightness and sigma, returns the
+            lightness that parts ink from paper, as a plane of any size.
+        noise_floor: The least sigma, in grey levels before the tone curve.
+        plain_gain: The gain of contrast without the texture cue.
+    """
+    lightness, chroma, sigma = _normalized_planes(picture, settings, noise_floor)
+    half = halved(lightness)
+    small = halved(half)
+    tone, texture, defocus = lightness, np.zeros_like(small), np.zeros_like(small)
+    if settings.strokes or settings.texture or settings.focus:
+        denoised = gaussian(lightness, 0.8)
+    if settings.texture:
+        clutter = cues.clutter(half) * np.float32(settings.texture)
+        texture = np.asarray(clutter**2 / (clutter**2 + TUNING.half_blur_clutter**2), np.float32)
     if settings.strokes or settings.texture:
-        tone = strokes.smooth(softened, settings.strokes, calm)
-    contrast = filters.box(tone, settings.radius) - tone
+        tensor = StructureTensor.of(half)
+        tone = tensor.smooth(denoised, settings.strokes, texture)
+    contrast = box_blur(tone, settings.radius) - tone
     if settings.colour:
         contrast = cues.with_colour_contrast(contrast, chroma, settings.radius)
 
-    worth = np.full_like(small, 1 if settings.as_published else _PLAIN_WORTH)
+    gain = np.full_like(small, plain_gain)
     if settings.texture:
-        slopes = filters.quarter(filters.slope(lightness))
-        found = cues.worth(small, slopes, chroma, clutter, strokes.coherence)
-        worth *= (cues.limited(found, contrast, sigma) / worth) ** min(settings.texture, 1)
-    blur = np.zeros_like(small)
+        saliency = cues.saliency(lightness, small, chroma, clutter, tensor.coherence)
+        gain *= (cues.limited(saliency, contrast, sigma) / gain) ** min(settings.texture, 1)
     if settings.focus:
-        blur = cues.blur(lightness, softened) * np.float32(settings.focus)
-        worth /= 1 + _BLUR_COST * blur
-    worth = filters.gaussian(worth, 1.8)  # Or lines would change their width as they move.
+        defocus = cues.defocus(lightness, denoised) * np.float32(settings.focus)
+        gain /= 1 + TUNING.defocus_penalty * defocus
+    gain = gaussian(gain, 1.8)  # Or lines would change their width as they move.
 
-    if settings.as_published:
-        level = tone.mean(keepdims=True)
-    else:
-        level = _parting_level(small, sigma, settings)
-    above = tone - filters.resize(level - settings.brightness, tone.shape)
-    return Statistics(sigma, half, above, contrast, filters.slope(tone), chroma, calm, blur, worth)
+    above = tone - resized_like(ink_level(tone, small, sigma) - settings.brightness, tone)
+    gradient = gradient_magnitude(tone)
+    return Statistics(sigma, half, above, contrast, gradient, chroma, texture, defocus, gain)
 
 
-def _opponent_planes(picture: Pixels, settings: StylizeSettings) -> tuple[Floats, Floats, float]:
-    """Lightness, and chroma at half size, both divided by the third result: lightness's spread."""
-    if picture.ndim == 2:
-        picture = np.asarray(cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB))
-    opponents = OPPONENTS * settings.colour
-    if settings.colour:
-        weights = LUMA + np.dot(_WARMTH, opponents)
-        grey = cv2.transform(picture, weights[None])
-    else:
-        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+def level_at_edges(small: Floats, sigma: float, shadows: float) -> Floats:
+    """Return the lightness at edges, which parts figure from ground however small the figure is.
 
-    curve = _shadow_curve(settings.shadows)
-    lightness = cv2.LUT(grey, curve)
+    As edges fade it moves to middle grey, so that a blank frame keeps its own tone. Dark edges
+    nearby lower it, so that a face in shade is compared with its own features. It is in sigmas and
+    at quarter size, like `small`.
+    """
+    edge_share, prior, radius = TUNING.level_edge_share, TUNING.edge_prior, TUNING.level_radius
+    weights = np.square(np.maximum(gradient_magnitude(small) - TUNING.edge_floor, 0))
+    evidence = float(weights.mean())
+    at_edges = float((weights * small).mean()) / max(evidence, 1e-9)
+    found = edge_share * at_edges + (1 - edge_share) * float(small.mean()) - 0.03
+    middle = float(_tone_curve(shadows)[128]) / sigma
+    overall = (evidence * found + prior * middle) / (evidence + prior)
+
+    departures = box_blur(box_blur(weights * (small - overall), radius), radius)
+    nearby = box_blur(box_blur(weights, radius), radius)
+    departure = np.minimum(departures / (nearby + 0.3 * evidence + prior), 0)
+    return np.asarray(departure * np.float32(TUNING.level_local_share * shadows) + overall)
+
+
+def _normalized_planes(
+    picture: Pixels, settings: StylizeSettings, noise_floor: float
+) -> tuple[Floats, Floats, float]:
+    """Lightness, and chroma at half size, both divided by the third result: sigma."""
+    cr_cb, curve = CR_CB * settings.colour, _tone_curve(settings.shadows)
+    weights = Y + np.dot(TUNING.warmth, cr_cb)
+    grey = cv2.transform(as_rgb(picture), weights[None]) if settings.colour else as_grey(picture)
     # From the histogram, because OpenCV's own sums vary with the number of threads.
     counts = np.bincount(grey.ravel(), minlength=256)
     spread = float(np.cov(curve, fweights=counts, ddof=0)) ** 0.5
     # The curve magnifies noise in a dark frame, so the floor rises with its slope.
-    noise = _NOISE * float(np.gradient(curve)[round(float(counts @ np.arange(256)) / grey.size)])
-    sigma = max(spread, 1.0 if settings.as_published else noise)
-    chroma = cv2.transform(filters.shrink(picture, 2).astype(np.float32), opponents / sigma)
-    chroma = filters.gaussian(np.asarray(chroma, np.float32), 1)
-    return np.asarray(lightness, np.float32) / np.float32(sigma), chroma, sigma
+    slope = float(np.gradient(curve)[round(float(counts @ np.arange(256)) / grey.size)])
+    sigma = max(spread, noise_floor * slope, 1.0)
+    chroma = np.zeros((*(max(side // 2, 1) for side in grey.shape), 2), np.float32)
+    if settings.colour:
+        cv2.transform(halved(as_rgb(picture)).astype(np.float32), cr_cb / sigma, chroma)
+        chroma = gaussian(chroma, 1)
+    return np.asarray(cv2.LUT(grey, curve), np.float32) / np.float32(sigma), chroma, sigma
 
 
-def _shadow_curve(shadows: float) -> Floats:
+def _tone_curve(shadows: float) -> Floats:
     share = (np.arange(256) + _BLACK_OFFSET) / (255 + _BLACK_OFFSET)
-    return ((255 + _BLACK_OFFSET) * share ** (1 - 0.35 * shadows)).astype(np.float32)
-
-
-def _parting_level(small: Floats, sigma: float, settings: StylizeSettings) -> Floats:
-    """The lightness found at edges, which parts figure from ground however small the figure is.
-
-    As edges fade it moves to middle grey, so that a blank frame keeps its own tone. Dark edges
-    nearby lower it, so that a face in shade is judged against its own features.
-    """
-    weights = np.square(np.maximum(filters.slope(small) - _FAINTEST_EDGE, 0))
-    evidence = float(weights.mean())
-    at_edges = float((weights * small).mean()) / max(evidence, 1e-9)
-    found = _EDGE_SHARE * at_edges + (1 - _EDGE_SHARE) * float(small.mean()) - 0.03
-    middle = float(_shadow_curve(settings.shadows)[128]) / sigma
-    overall = (evidence * found + _FEW_EDGES * middle) / (evidence + _FEW_EDGES)
-
-    departures, weights_nearby = (
-        filters.box(filters.box(plane, _NEARBY), _NEARBY)
-        for plane in (weights * (small - overall), weights)
-    )
-    departure = departures / (weights_nearby + 0.3 * evidence + _FEW_EDGES)
-    return np.minimum(departure, 0) * np.float32(_LOCAL_SHARE * settings.shadows) + overall
+    return ((255 + _BLACK_OFFSET) * share ** (1 - TUNING.shadow_gamma * shadows)).astype(np.float32)

@@ -1,18 +1,22 @@
-"""From frames to artwork: measure, label, tidy, redraw."""
+"""From frames to artwork: measure, label, and redraw at full size."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias, overload
 
-from vidbw.frames import Frame, Mask, Pixels, checked_pixels, is_picture
+from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, is_picture
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import Use, warn_of_idle
 from vidbw.settings.stylize import StylizeSettings, rgb
-from vidbw.stylizing import borders
 from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, Layer, paint
-from vidbw.stylizing.labeler import Labeled, Labeler, measure_frame
+from vidbw.stylizing.borders import coverage
+from vidbw.stylizing.labeler import Labeler, MeasuredFrame, measure_frame
+from vidbw.stylizing.methods import method_for
+from vidbw.stylizing.styles import Labeling
+from vidbw.stylizing.temporal import Planes
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
 
@@ -28,9 +32,19 @@ def stylize(
 ) -> Pixels | Iterator[Pixels]:
     """Turn a picture into black-and-white art, or any iterable of frames into a stream of it.
 
-    Pictures are uint8, grey or RGB. The settings are the flags of `vidbw stylize`, with
-    underscores. Results have their source's size: grey, or RGB with colours, or RGBA on
-    transparent paper. Frames from `vidbw.track` are drawn with their people picked out.
+    Args:
+        source: One uint8 picture, grey or RGB, or an iterable of pictures or `Frame`s of one size.
+            Frames from `vidbw.track` are drawn with their people picked out.
+        scribbles: A uint8 picture of the first frame's size, whose black and white strokes are
+            obeyed. The rest is transparent, grey, or a copy of that frame.
+        **settings: The flags of `vidbw stylize`, with underscores.
+
+    Returns:
+        A picture of the source's size, or a lazy iterator of them: grey, or RGB with colours, or
+        RGBA on transparent paper.
+
+    Raises:
+        UsageError: A setting, a picture or the scribbles cannot be used.
     """
     chosen = StylizeSettings.of(**settings)
     if is_picture(source):
@@ -44,12 +58,14 @@ def stylize(
 def draw(
     frames: Iterable[AnyFrame], settings: StylizeSettings, scribbles: Pixels | None = None
 ) -> Generator[Artwork, None, None]:
-    """Stylize a stream. Only the labeling depends on the frame before, so the rest overlaps it."""
-    measured = map_ahead(lambda own: measure_frame(*own, settings), map(_own, frames), threads=2)
-    labeled = map_ahead(Labeler(settings, scribbles), measured, ahead=1)
+    """Yield each frame's artwork. Only labeling needs the frame before, so the rest overlaps it."""
+    method = method_for(settings)
+    labeler = Labeler(method, scribbles)
+    measured = map_ahead(lambda own: measure_frame(*own, method), map(_own, frames), threads=2)
+    labeled = map_ahead(lambda item: (item, *labeler.update(item)), measured, ahead=1)
     with closing(measured), closing(labeled):
-        for item in labeled:
-            yield _redraw(item, settings)
+        for item, labeling, distances in labeled:
+            yield _redraw(item, labeling, distances, settings)
 
 
 def _own(item: AnyFrame) -> tuple[Frame, Mask | None]:
@@ -60,16 +76,15 @@ def _own(item: AnyFrame) -> tuple[Frame, Mask | None]:
     return replace(frame, pixels=checked_pixels(frame.pixels).copy()), None
 
 
-def _redraw(item: Labeled, settings: StylizeSettings) -> Artwork:
-    frame, labeling = item.measured.frame, item.labeling
-    shape = frame.pixels.shape[:2]
-    distance = -item.distance if settings.invert else item.distance
-    layers = [
-        Layer("ink", rgb(settings.ink_colour), ~borders.coverage(distance, shape, settings.binary))
-    ]
-    if settings.accent and item.accent_distance is not None:
-        coverage = borders.coverage(item.accent_distance, shape, settings.binary)
-        layers.append(Layer("accent", rgb(settings.accent), coverage))
+def _redraw(
+    item: MeasuredFrame, labeling: Labeling, distances: Planes, settings: StylizeSettings
+) -> Artwork:
+    """Draw each layer's borders at the frame's own size."""
+    cover = partial(coverage, size=Size.of(item.frame.pixels), binary=settings.binary)
+    ink = cover(-distances["paper"] if settings.invert else distances["paper"], outside=True)
+    layers = [Layer("ink", rgb(settings.ink_colour), ink)]
+    if settings.accent:
+        layers.append(Layer("accent", rgb(settings.accent), cover(distances["accent"])))
     paper = None if settings.paper_colour == "transparent" else rgb(settings.paper_colour)
-    planes = item.measured.stats.darkness, labeling.base, labeling.detail, labeling.band
-    return Artwork(frame, tuple(layers), paper, dict(zip(INTERMEDIATES, planes, strict=True)))
+    planes = item.stats.darkness, labeling.base, labeling.detail, labeling.band
+    return Artwork(item.frame, tuple(layers), paper, dict(zip(INTERMEDIATES, planes, strict=True)))

@@ -1,98 +1,94 @@
-"""What a frame inherits: the labeling before it, and the user's scribbles."""
+"""Temporal coherence: the last labeling, warped by optical flow, biases the next."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Floats, Mask
+from vidbw.frames import Floats, Mask, Size
+from vidbw.imaging import dilate, erode
 from vidbw.kernels import kernel
 from vidbw.solvers import HARD
-from vidbw.stylizing import filters
-from vidbw.stylizing.motion import Motion
+from vidbw.stylizing.optical_flow import OpticalFlow
+from vidbw.stylizing.pyramid import resized_like
+from vidbw.stylizing.tuning import TUNING
 
-_BORDER_SLACK = 0.9  # pixels by which a still border may be off before it is redrawn
-_REVIEW_EVERY, _OBJECTIONS = 25, 3  # frames, and reviews in a row
-_SURE_AT = 0.25  # pixels from a carried border
-_DOUBT, _BASE_DOUBT = 0.14, 0.22  # mismatch, in spreads, at which the frame before is half trusted
+Planes: TypeAlias = dict[str, Floats]
+"""A frame's result, by the fields of `Bias`: signed distances to borders, and the base's labels."""
 
 
 @dataclass(frozen=True, slots=True)
 class Bias:
-    """Leanings towards paper (positive) or ink, already weighted by trust."""
+    """Additions to the unary terms, from -temporal to temporal. Positive favours paper."""
 
     paper: Floats | None = None
     base: Floats | None = None
     accent: Floats | None = None
+    """Positive favours the accent."""
     scribbles: Floats | None = None
     """Hard constraints: -1, 1, or 0 for none."""
 
-    def constrain(self, pull: Floats) -> Floats:
-        """Make the pulls under the scribbles hard, on a grid of any size."""
+    def constrain(self, unary: Floats) -> Floats:
+        """Return the unary terms made hard under the scribbles, on a grid of any size."""
         if self.scribbles is None:
-            return pull
-        marks = filters.resize(self.scribbles, pull.shape)
-        return np.asarray(np.where(np.abs(marks) > 0.5, np.sign(marks) * HARD, pull), np.float32)
+            return unary
+        marks = resized_like(self.scribbles, unary)
+        return np.asarray(np.where(np.abs(marks) > 0.5, np.sign(marks) * HARD, unary), np.float32)
 
 
-class Memory:
-    """The last frame's result, carried along the motion and forgotten at a cut."""
+class TemporalPrior:
+    """The last frame's result. Wherever the flow is None, as at a cut, it is forgotten."""
 
     def __init__(self, strength: float) -> None:
         self._strength = float(strength)
-        self._distance: Floats | None = None
-        self._base: Floats | None = None
-        self._accent: Floats | None = None
+        self._planes: Planes = {}
         self._age = 0
-        self._objections: dict[str, NDArray[np.uint8]] = {}
+        self._disagreements: dict[str, NDArray[np.uint8]] = {}
 
     @property
-    def is_due_for_review(self) -> bool:
-        return bool(self._strength) and self._age > 0 and self._age % _REVIEW_EVERY == 0
+    def is_due_for_check(self) -> bool:
+        """Whether the last frame should also be labeled without bias, for `correct_drift`."""
+        return self._age > 0 and self._age % TUNING.drift_check_interval == 0
 
-    def review(self, distance: Floats, base: Floats | None) -> None:
-        """Take the last frame as labeled alone, and adopt what it has kept insisting on."""
-        for name, held, alone in (("paper", self._distance, distance), ("base", self._base, base)):
-            if held is not None and alone is not None:
-                objects = (held * alone < 0).view(np.uint8)
-                count = objects * np.minimum(self._objections.get(name, 0) + objects, _OBJECTIONS)
-                self._objections[name] = count
-                # A rim one pixel wide is only a border that trembles, and stays as it is.
-                yields = filters.highest(filters.lowest(count, 1), 2) == _OBJECTIONS
-                np.copyto(held, alone, where=yields)
-
-    def recall(self, motion: Motion | None) -> Bias:
-        if motion is None or self._distance is None or not self._strength:
-            self._age, self._objections = 0, {}
+    def bias(self, flow: OpticalFlow | None) -> Bias:
+        """Return the last result, warped to the next frame and weighted by flow's confidence."""
+        if flow is None or not self._strength:
             return Bias()
-        self._age += 1
+        biases, full = {}, TUNING.full_bias_distance
+        for name, plane in self._planes.items():
+            biases[name] = bias = np.clip(flow.warp(plane), -full, full)
+            error = TUNING.base_error if name == "base" else TUNING.border_error
+            bias *= flow.confidence(Size.of(plane), error)
+            bias *= self._strength / full
+        return Bias(**biases)
 
-        def leaning(plane: Floats | None, doubt: float) -> Floats | None:
-            if plane is None:
-                return None
-            sides = np.clip(motion.carry(plane), -_SURE_AT, _SURE_AT)
-            sides *= motion.trust(plane.shape, doubt)
-            sides *= self._strength / _SURE_AT
-            return sides
+    def update(self, flow: OpticalFlow | None, planes: Planes) -> None:
+        """Remember a frame's result, after undoing, in place, the jitter of its still borders."""
+        if flow is None or not self._strength:
+            self._age, self._disagreements = 0, {}
+        else:
+            self._age += 1
+            still = flow.still(Size.of(planes["paper"])).ravel()
+            slack = TUNING.border_hysteresis * self._strength
+            for name in planes.keys() - {"base"}:
+                _undo_jitter(planes[name].ravel(), self._planes[name].ravel(), still, slack)
+        self._planes = dict(planes)
 
-        paper, accent = leaning(self._distance, _DOUBT), leaning(self._accent, _DOUBT)
-        return Bias(paper, leaning(self._base, _BASE_DOUBT), accent)
-
-    def keep(
-        self, motion: Motion | None, distance: Floats, base: Floats | None, accent: Floats | None
-    ) -> None:
-        """Remember a frame's borders, after moving back, in place, those that only trembled."""
-        if motion is not None and self._strength:
-            still, slack = motion.still(distance.shape).ravel(), _BORDER_SLACK * self._strength
-            for now, before in ((distance, self._distance), (accent, self._accent)):
-                if now is not None and before is not None:
-                    _hold(now.ravel(), before.ravel(), still, slack)
-        self._distance, self._accent = distance.copy(), accent
-        self._base = None if base is None else base.copy()
+    def correct_drift(self, unbiased: Planes) -> None:
+        """Adopt the last frame's unbiased result where it has disagreed several checks in a row."""
+        limit = TUNING.drift_checks
+        for name, alone in unbiased.items():
+            differs = (self._planes[name] * alone < 0).view(np.uint8)
+            count = differs * np.minimum(self._disagreements.get(name, 0) + differs, limit)
+            self._disagreements[name] = count
+            # A rim one pixel wide is only jitter, and stays as it is.
+            drifted = dilate(erode(count, 1), 2) == limit
+            self._planes[name] = np.where(drifted, alone, self._planes[name])
 
 
 @kernel
-def _hold(now: Floats, before: Floats, still: Mask, slack: float) -> None:
+def _undo_jitter(now: Floats, before: Floats, still: Mask, slack: float) -> None:
     for p in range(now.size):
-        trembles = still[p] & (abs(now[p] - before[p]) < slack) & (now[p] * before[p] > 0)
-        now[p] = before[p] if trembles else now[p]
+        is_jitter = still[p] & (abs(now[p] - before[p]) < slack) & (now[p] * before[p] > 0)
+        now[p] = before[p] if is_jitter else now[p]

@@ -1,0 +1,89 @@
+"""Image gradients, and smoothing along their orientation, which turns ragged edges into strokes.
+
+Gradients are raw 3x3 Sobel responses: a slope of 1 a pixel gives 8.
+"""
+
+from dataclasses import dataclass
+from typing import Self, cast
+
+import cv2
+import numpy as np
+
+from vidbw.frames import Floats
+from vidbw.imaging import gaussian
+from vidbw.kernels import kernel
+from vidbw.stylizing.pyramid import resized_like
+from vidbw.stylizing.tuning import TUNING
+
+
+def sobel(plane: Floats) -> tuple[Floats, Floats]:
+    """Return the responses along x and along y."""
+    return cast("tuple[Floats, Floats]", (cv2.Sobel(plane, -1, 1, 0), cv2.Sobel(plane, -1, 0, 1)))
+
+
+def magnitude(x: Floats, y: Floats) -> Floats:
+    """Return each vector's length. In OpenCV's version the last bit depends on memory alignment."""
+    squares: Floats = x * x
+    squares += y * y
+    return np.sqrt(squares, out=squares)
+
+
+def gradient_magnitude(plane: Floats) -> Floats:
+    """Return the length of the Sobel gradient, for each channel."""
+    return magnitude(*sobel(plane))
+
+
+@dataclass(frozen=True, slots=True)
+class StructureTensor:
+    """At half size, normalized, and held as a vector at twice the gradient's angle."""
+
+    cosine: Floats
+    sine: Floats
+    coherence: Floats
+    """1 along a clean line, 0 where no direction prevails."""
+
+    @classmethod
+    def of(cls, half: Floats) -> Self:
+        """Return the tensor of lightness, in sigmas, at half the working size."""
+        x, y = sobel(half)
+        xx, xy, yy = (gaussian(product, 2) for product in (x * x, x * y, y * y))
+        energy = xx + yy + np.float32(0.01)
+        cosine, sine = np.divide(xx - yy, energy), np.divide(xy + xy, energy)
+        return cls(cosine, sine, magnitude(cosine, sine))
+
+    def smooth(self, plane: Floats, length: float, texture: Floats) -> Floats:
+        """Average along lines, `length` times the usual reach, and all round as `texture` says."""
+        reach, most = TUNING.stroke_reach * length, TUNING.stroke_max_change
+        smoothed = np.empty_like(plane)
+        padded = np.pad(plane, int(reach) + 1, mode="edge")
+        _average_along(padded, self.cosine, self.sine, self.coherence, reach, smoothed)
+        smoothed += resized_like(texture, plane) * (gaussian(smoothed, 2) - smoothed)
+        smoothed -= plane
+        return plane + np.clip(smoothed, -most, most, out=smoothed)
+
+
+@kernel
+def _average_along(
+    padded: Floats, cosine: Floats, sine: Floats, coherence: Floats, reach: float, out: Floats
+) -> None:
+    height, width = out.shape
+    margin, stride = (padded.shape[0] - height) // 2, padded.shape[1]
+    flat = padded.ravel()
+    steps = np.zeros((3, width // 2 + 1), np.int32)
+    for y in range(height):
+        if y % 2 == 0 and y // 2 < coherence.shape[0]:
+            cos, sin, length = cosine[y // 2], sine[y // 2], coherence[y // 2]
+            for x in range(length.size):
+                # Half-angle formulas give the tangent, already scaled by the root of coherence.
+                dy = reach * np.sqrt(max(length[x] + cos[x], 0) / 2)
+                dx = -np.copysign(reach * np.sqrt(max(length[x] - cos[x], 0) / 2), sin[x])
+                for tap in range(3):
+                    share = (tap + 1) / 3
+                    steps[tap, x] = np.rint(dy * share) * stride + np.rint(dx * share)
+        first = (y + margin) * stride + margin
+        for x in range(width):
+            total = flat[np.uint64(first + x)]
+            for tap in range(3):
+                step = steps[tap, x >> 1]
+                total += flat[np.uint64(first + x + step)] + flat[np.uint64(first + x - step)]
+            out[y, x] = total * np.float32(1 / 7)

@@ -1,0 +1,140 @@
+"""The stylizer's tuning: what shapes the look, and is not a user's setting."""
+
+from dataclasses import dataclass
+
+from vidbw.solvers import Merging
+
+
+@dataclass(frozen=True)
+class StylizingTuning:
+    """Lengths are in working pixels, and lightness in sigmas: the picture's standard deviation.
+
+    A "cell" is a pixel of a plane at a quarter of the working size.
+    """
+
+    # Statistics
+    noise_floor: float = 12.0
+    """The least sigma, in grey levels. A flatter picture is not stretched any further."""
+    shadow_gamma: float = 0.35
+    """How far the tone curve's exponent falls below 1, for each unit of `shadows`."""
+    warmth: tuple[float, float] = (0.28, -0.05)
+    """The weights of Cr and Cb in lightness: skin stays paper, and red parts from green."""
+    plain_gain: float = 3.5
+    """The gain of local contrast while `texture` is 0."""
+    edge_floor: float = 0.6
+    """The Sobel magnitude, on cells, from which an edge counts towards the ink level."""
+    edge_prior: float = 0.002
+    """The mean edge weight at which the ink level is halfway to middle grey."""
+    level_edge_share: float = 0.65
+    """How much of the ink level is the lightness at edges. The rest is the mean."""
+    level_local_share: float = 0.5
+    """How far the ink level follows dark edges nearby, for each unit of `shadows`."""
+    level_radius: int = 10
+    """The reach of the edges that lower the ink level locally, in cells."""
+    stroke_reach: float = 4.5
+    """How far to smooth each way along a fully coherent line."""
+    stroke_max_change: float = 0.25
+    """The most that smoothing may change lightness. More would melt the corners of letters."""
+    bar_black: int = 14
+    """The lightest grey level of a letterbox bar, above the noise that compression leaves."""
+    bar_shares: tuple[float, float] = (0.02, 0.4)
+    """The thinnest and the thickest bar, as shares of the picture's side."""
+
+    # Cues
+    texture_radius: int = 4
+    """Texture fills a square of this radius, in cells. An edge or an eye does not."""
+    half_blur_clutter: float = 0.035
+    """The clutter at which the picture is half blurred."""
+    saliency_gain: float = 3.4
+    """The scale of saliency, which puts a good default threshold at the paper's own q."""
+    edge_weight: float = 1.5
+    """How much an edge between regions raises saliency."""
+    colour_edge_weight: float = 1.5
+    """What a step of chroma counts in such an edge, against one of lightness."""
+    clutter_weight: float = 6
+    """How much clutter lowers saliency."""
+    roughness_weight: float = 3
+    """How much widespread fine gradients lower it."""
+    texture_edge_exponent: float = 0.8
+    """The power of a change of roughness in saliency."""
+    colour_edge_exponent: float = 0.65
+    """The power of a colour edge's ratio to those around it."""
+    sigma_exponent: float = 0.7
+    """The power of the picture's sigma, by which a dull picture gets less gain."""
+    sigma_range: tuple[int, int] = (30, 50)
+    """The sigma below which the gain stops falling, and that of a usual picture, in grey levels."""
+    focus_radius: int = 4
+    """How far sharp detail keeps its surroundings in focus, in cells."""
+    background_radius: int = 28
+    """The radius, in cells, of the area that must be soft to be a background."""
+    defocus_below: float = 0.3
+    """The sharpness under which an area is out of focus, as a share of the sharpest parts'."""
+    defocus_penalty: float = 0.5
+    """Saliency is divided by 1 plus this much of the defocus."""
+    diffusion_steps: int = 30
+    """The rounds of diffusion that level an out-of-focus area."""
+    diffusion_max_change: float = 0.6
+    """The most that they may change lightness, for each unit of `focus`."""
+    background_gain: float = 0.2
+    """A factor for the gain outside tracked people."""
+    people_gain: float = 3.0
+    """The least gain on them."""
+    rim_contrast: float = 1.5
+    """The weight of the contrast that is added along their outlines."""
+    accent_hue_tolerance: float = 20
+    """How far a hue may be from the accent's, in degrees."""
+    accent_min_chroma: float = 22.0
+    """The least chroma that counts as coloured at a quarter of white, in grey levels."""
+
+    # Energies
+    tone_unary: float = 0.4
+    """The weight of true tone in the base's unary term, for each unit of `tone`."""
+    min_pairwise: float = 0.03
+    """What a border along an edge still costs the base, while `tone` is on."""
+    detail_unary: float = 4.0
+    """The unary term of a detail in the composition cut."""
+    band_unary: float = 0.5
+    """That of the base, in the band round details."""
+    base_merging: Merging = Merging(0.3, 16)
+    """For a full-size base whose unary terms are all weak."""
+    detail_merging: Merging = Merging(0.35, 8, polish=True)
+    """For any other full-size cut on local contrast."""
+    speckle_weights: tuple[float, float] = (0.15, 3.0)
+    """What a pixel counts towards its spot's area at no margin, and the most that margin adds."""
+
+    # Optical flow and temporal coherence
+    flow_side: int = 300
+    """Flow is computed on as many pixels as a square this wide."""
+    scene_cut_error: float = 14.0
+    """The mean warping error that no motion explains, in fortieths of a sigma."""
+    fast_motion_error: float = 12.0
+    """The mean frame difference at which twice the warping error is allowed, in that unit."""
+    min_flow_benefit: float = 0.65
+    """The error that flow must remove for a pixel to count as moving, in that unit."""
+    border_error: float = 0.14
+    """The warping error, in sigmas, that halves the temporal bias of borders."""
+    base_error: float = 0.22
+    """The same for the base."""
+    full_bias_distance: float = 0.25
+    """The distance from a warped border at which the temporal bias is whole."""
+    base_bias: float = 0.12
+    """The temporal bias of the base, for each unit of `tone`."""
+    single_bias: float = 0.4
+    """The temporal bias of the `detail` and `unified` styles, against their data terms."""
+    detail_bias: float = 0.95
+    """That of details, as a share of the threshold. At 1, a line would outlast all evidence."""
+    band_bias: float = 0.6
+    """That of the composition cut, for each unit of `cohesion`."""
+    accent_bias: float = 0.5
+    """That of the accent, in units of its margin."""
+    border_hysteresis: float = 0.9
+    """How far a still border may be off before it is redrawn."""
+    drift_check_interval: int = 25
+    """The frames between labelings without bias."""
+    drift_checks: int = 3
+    """How many of those in a row must disagree to overrule the bias."""
+    scribble_errors: tuple[float, float] = (0.15, 0.7)
+    """The differences from the scribbled frame that count as unchanged, and as occluded."""
+
+
+TUNING = StylizingTuning()
