@@ -21,11 +21,11 @@ from footage import SAMPLES, ffmpeg
 from measuring import VIDBW
 from PIL import Image
 
-from vidbw.batches.folder import Folder
+from vidbw.batches.folder import ProjectFolder
 from vidbw.batches.jobfile import read_entries
-from vidbw.batches.journal import Journal, Record, stamp
-from vidbw.batches.planning import tasks_of
-from vidbw.batches.resuming import Assessor
+from vidbw.batches.journal import Journal, OutputRecord, stamp
+from vidbw.batches.planning import plan_batch
+from vidbw.batches.resuming import Resumer
 from vidbw.cores import cores
 
 BATCH = [*VIDBW, "batch", "jobs.yaml"]
@@ -97,14 +97,14 @@ def planning(scale: float) -> None:
 
 def record_as_done() -> None:
     """Leave empty outputs and a journal as a finished run would, without the hours of work."""
-    folder, path = Folder("."), Path("jobs.yaml")
+    folder, path = ProjectFolder("."), Path("jobs.yaml")
     journal, records = Journal(path, folder), {}
-    assessor = Assessor(journal, folder, overwrite=False, redo=False)
+    resumer = Resumer(journal, folder, overwrite=False, redo=False)
     Path("out").mkdir()
-    for task in tasks_of(read_entries(path)[0], folder, ()):
-        recipe, output = assessor.assess(task).recipe, task.targets[0].path
+    for job in plan_batch(read_entries(path), folder, str(path)):
+        recipe, output = resumer.decide(job).recipe, job.targets[0].path
         Path(output).touch()
-        records[output] = Record(recipe, {"": stamp(output) or []}, {})
+        records[output] = OutputRecord(recipe, {"": stamp(output) or []}, {})
     with journal.writing():
         journal.note_outputs(records)
 

@@ -1,5 +1,5 @@
+from .batches.outcome import Outcome as Outcome
 from .batches.running import batch as batch
-from .batches.tasks import Outcome as Outcome
 from .contouring.finding import contours as contours
 from .contouring.models import learn_contours as learn_contours
 from .curves import Drawing as Drawing

@@ -78,7 +78,7 @@ class InlineWorkers:
     """Runs real jobs in the tests' process, to save starting workers."""
 
     def __init__(self, *_):
-        self.orders = []
+        self.assignments = []
 
     def __enter__(self):
         return self
@@ -87,14 +87,14 @@ class InlineWorkers:
         pass
 
     def has_room(self):
-        return not self.orders
+        return not self.assignments
 
-    def submit(self, key, order):
-        self.orders.append((key, order))
+    def submit(self, key, assignment):
+        self.assignments.append((key, assignment))
 
     def wait(self):
-        key, order = self.orders.pop()
-        return [(key, attempt(order))]
+        key, assignment = self.assignments.pop()
+        return [(key, attempt(assignment))]
 
 
 @pytest.fixture

@@ -135,7 +135,7 @@ def test_a_cluster_outlives_a_killed_worker(shoot, start, tmp_path):
 
     (shoot / "in/c.jpg").write_bytes(b"damaged")
     batch = start("vidbw.cli", "batch", shoot.file, "--scheduler", address)
-    until(lambda: list(shoot.root.rglob(".vidbw-draft-*/*/.clip*/000000.png")))
+    until(lambda: list(shoot.root.rglob(".vidbw-draft-*/*/000000.png")))
     until(lambda: worker_on_clip(*workers)).kill()
     said, errors = batch.communicate()
     assert (batch.returncode, said) == (1, "3 done, 0 up to date, 1 failed\n")

@@ -1,4 +1,5 @@
 import csv
+import errno
 import itertools
 import json
 import os
@@ -14,6 +15,7 @@ import vidbw
 from vidbw.batches import attempt
 from vidbw.batches.journal import Journal
 from vidbw.cli import main
+from vidbw.io.leftovers import Swap
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -134,7 +136,7 @@ def is_killed_at(step, project):
     def deadly(action):
         def act(*arguments, **keywords):
             action(*arguments, **keywords)
-            is_in_draft = ".vidbw-" in str(arguments[-1]) or keywords.get("dir_fd")
+            is_in_draft = all(".vidbw-" in str(it) for it in arguments) or keywords.get("dir_fd")
             if not is_in_draft and next(steps_left) == 0:
                 raise Killed
 
@@ -142,6 +144,8 @@ def is_killed_at(step, project):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Journal, "_tidy", lambda self: None)
+        patch.setattr(Swap, "undo", lambda self: None)
+        patch.setattr("vidbw.io.staging.remove", lambda path: None)
         for owner, name in ((os, "replace"), (os, "unlink"), (Journal, "note_outputs")):
             patch.setattr(owner, name, deadly(getattr(owner, name)))
         try:
@@ -170,6 +174,50 @@ def test_a_kill_at_each_step_of_publishing(project, has_earlier_run, steps):
         assert project.files("out") == wanted
         assert not project.drafts()
     assert step >= steps
+
+
+def test_a_kill_in_publishing_loses_no_earlier_output(project):
+    project.photos("clip/1.png", "clip/2.png")
+    project.jobs(FRAMES)
+    project.run()
+    wanted = project.files("out")
+    for step in range(7):  # From the first record to the last rename.
+        project.jobs(FRAMES + "  invert: yes")
+        assert is_killed_at(step, project)
+        project.jobs("jobs: [{stylize: clip/1.png, output: other.png}]")
+        project.run()
+        assert project.files("out") == wanted
+
+
+def test_a_failed_rename_puts_the_earlier_outputs_back(finished, monkeypatch):
+    def refuse_curves(source, target, replace=os.replace):
+        if str(source).endswith(".svg") and "-old" not in f"{source}{target}":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        replace(source, target)
+
+    before = finished.files("out")
+    finished.jobs(TWO + "  invert: yes")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", refuse_curves)
+        assert finished.statuses() == ["failed", "failed"]
+    assert finished.files("out") == before
+    assert finished.statuses() == ["done", "done"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="links need a privilege")
+def test_a_link_with_a_drafts_name_is_not_followed(finished):
+    (finished / ".vidbw-draft-0a").symlink_to("in")
+    with (finished / ".jobs.yaml.vidbw/journal.jsonl").open("a") as journal:
+        journal.write('{"draft": ".vidbw-draft-0a"}\n')
+    finished.run()
+    assert set(finished.files("in")) == {"a.jpg", "b.jpg"}
+
+
+def test_layers_may_share_the_folder_of_the_frames(project):
+    project.photos("clip/1.png", "clip/2.png")
+    project.jobs("jobs: [{stylize: clip, output: out/, layers: out}]")
+    assert project.statuses() + project.statuses() == ["done", "skipped"]
+    assert {"000001.png", "base-000001.png"} < set(project.files("out"))
 
 
 def test_an_output_emptied_by_a_power_cut_is_redone(finished):
@@ -219,16 +267,16 @@ def test_errors_name_the_real_output(project):
 def test_a_bug_in_one_job_fails_it_alone(finished, monkeypatch):
     run = attempt.run
     monkeypatch.setattr(
-        attempt, "run", lambda job, tell: run(job, tell) if job.source.stem == "b" else 1 / 0
+        attempt, "run", lambda job, *more: run(job, *more) if job.source.stem == "b" else 1 / 0
     )
     assert finished.statuses(redo=True) == ["failed", "done"]
 
 
 def test_a_job_that_was_given_up_leaves_nothing(project, monkeypatch):
-    def abandoned(job, progress, run=attempt.run):
+    def abandoned(*arguments, run=attempt.run):
         for draft in project.drafts():
             shutil.rmtree(draft)
-        return run(job, progress)
+        return run(*arguments)
 
     project.photos("in/a.jpg")
     project.jobs(TWO)
@@ -274,8 +322,8 @@ def test_a_shared_model_is_saved_once_and_then_used(project):
 
 
 def test_a_job_that_stops_at_a_camera_move_keeps_its_outputs(project, monkeypatch):
-    def stop(job, progress, run=attempt.run):
-        run(job, progress)
+    def stop(*arguments, run=attempt.run):
+        run(*arguments)
         raise vidbw.VidbwError("the camera moved at frame 9")
 
     project.photos("in/a.jpg")

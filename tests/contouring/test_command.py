@@ -79,7 +79,7 @@ def test_many_inputs_learn_once_until_an_example_changes(monkeypatch, head):
         (f"{EXAMPLE} -o drawn.png --overwrite", 2, "also an input"),
         (f"{EXAMPLE} --method patches --levels 3", 2, "leave the example out"),
         ("--save-model a.png --overwrite", 2, "also an input"),
-        ("--save-model out.png --overwrite", 2, "an output has this name"),
+        ("--save-model out.png --overwrite", 2, "two outputs have this name"),
         ("--levels 3", 2, "--method patches"),
         ("--soft --overlay", 2, "not both"),
         ("-o tracks.csv", 2, "cannot write"),

@@ -92,7 +92,7 @@ def test_one_model_serves_several_inputs(tmp_path, caplog):
     assert {row["frame"] for row in rows(tmp_path / "b.csv")} == set(map(str, range(12)))
     # The model is now in the way, and the second input must not be tracked with that old one.
     assert track(tmp_path / "a.mp4", tmp_path, ["again-{stem}.csv"], *flags) == 1
-    assert "did not save" in caplog.text
+    assert "failed to save" in caplog.text
     assert not list(tmp_path.glob("again*"))
 
 
@@ -100,7 +100,7 @@ def test_one_model_serves_several_inputs(tmp_path, caplog):
 def test_different_models_cannot_share_a_name(tmp_path, caplog, teacher):
     flags = ["b.mp4", *teacher, "--save-model", "m.npz"]
     assert track("a.mp4", tmp_path, ["{stem}.csv"], *flags) == 2
-    assert "m.npz: with several inputs, put {stem}" in caplog.text
+    assert "m.npz: both a.mp4 and b.mp4 would write it.\nTell them apart with {stem}" in caplog.text
 
 
 def test_after_a_cut_the_outputs_hold_the_frames_before_it(results, cut, tmp_path, caplog):

@@ -10,7 +10,8 @@ import vidbw
 from vidbw.errors import UsageError, VidbwError
 from vidbw.io.spellings import Spellings
 from vidbw.io.staging import Staging
-from vidbw.jobs.plan import plan_jobs
+from vidbw.jobs.globs import Match
+from vidbw.jobs.plan import check_and_link, plan_jobs
 from vidbw.settings.stylize import StylizeOptions
 
 COMPOSED, DECOMPOSED = "\u00e9", "e\u0301"
@@ -97,5 +98,5 @@ def test_an_input_in_another_case_is_not_written_to(tmp_path, are_one):
 
 def test_two_inputs_whose_stems_differ_in_case(tmp_path, are_one):
     with refused(are_one("A", "a"), "would write it"):
-        inputs = [tmp_path / "A.jpg", tmp_path / "a.png"]
-        assert len(plan_jobs(inputs, [f"{tmp_path}/o/{{stem}}.png"], StylizeOptions())) == 2
+        inputs = [Match(str(tmp_path / name)) for name in ("A.jpg", "a.png")]
+        check_and_link(plan_jobs(inputs, [f"{tmp_path}/o/{{stem}}.png"], StylizeOptions()))

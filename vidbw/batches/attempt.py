@@ -1,19 +1,20 @@
-"""One try at one task, as a worker of the pool or of a cluster makes it."""
+"""One attempt at one job, as a worker of the pool or of a cluster makes it."""
 
-import logging
 import os
-import shutil
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
-from vidbw.batches.tasks import Target
 from vidbw.errors import VidbwError
+from vidbw.io.leftovers import remove_hidden_folder
+from vidbw.io.outputs import Target
+from vidbw.io.staging import Staging
 from vidbw.jobs import Job, run
+from vidbw.jobs.messages import collecting_warnings
 from vidbw.settings.media import MediaOptions
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -22,43 +23,46 @@ _SECONDS_WORTH_SYNCING = 1
 _Item = TypeVar("_Item")
 
 
-@dataclass(frozen=True)
-class Order:
-    source: str
-    options: MediaOptions
-    targets: list[Target]
+class Assignment(NamedTuple):
+    """What a worker is given."""
+
+    job: Job[MediaOptions]
     folders: list[str]
-    """Where to put the draft of each target."""
+    """For each of the job's targets, the hidden folder in which to write its draft."""
 
 
 @dataclass
-class Receipt:
+class AttemptResult:
+    """What a worker gives back."""
+
     error: str = ""
-    attempt: str | None = None
-    """The subfolder that holds the drafts, if all were written."""
+    drafts: list[str] = field(default_factory=list)
+    """One for each target, or none. A job that stops at a change of view has an error and these."""
     summary: str = ""
     warnings: list[str] = field(default_factory=list)
     frames: int = 0
     seconds: float = 0.0
 
 
-News: TypeAlias = tuple[int, Receipt | float]
-"""An order's key, with its receipt or the share that is done."""
+WorkerUpdate: TypeAlias = tuple[int, AttemptResult | float]
+"""An assignment's key, with its result or the share of it that is done, from 0 to 1."""
 
 
 class Workers(Protocol):
     """The pool, or a cluster."""
 
-    def has_room(self) -> bool: ...
+    def has_room(self) -> bool:
+        """Tell whether another assignment should be submitted now."""
 
-    def submit(self, key: int, order: Order) -> None: ...
+    def submit(self, key: int, assignment: Assignment) -> None:
+        """Start or queue an assignment. Its updates will carry `key`."""
 
-    def wait(self) -> list[News]:
-        """Return within a second or so."""
+    def wait(self) -> list[WorkerUpdate]:
+        """Return the updates since the last call, after waiting up to a second for one."""
 
 
-def drained(queue: SimpleQueue[_Item]) -> list[_Item]:
-    """Everything in a queue, after waiting up to a second for the first."""
+def drain(queue: SimpleQueue[_Item]) -> list[_Item]:
+    """Take everything from a queue, after waiting up to a second for the first item."""
     items = []
     with suppress(Empty):
         items.append(queue.get(timeout=1))
@@ -67,87 +71,83 @@ def drained(queue: SimpleQueue[_Item]) -> list[_Item]:
     return items
 
 
-def draft_path(folder: str, attempt: str, target: str) -> str:
-    return os.path.join(folder, attempt, os.path.basename(target))
-
-
-def attempt(order: Order, report: Callable[[float], None] = lambda share: None) -> Receipt:
-    """Never raises: whatever goes wrong is this job's failure alone."""
-    receipt, name, began = Receipt(), os.urandom(4).hex(), time.monotonic()
-    pairs = zip(order.targets, order.folders, strict=True)
-    drafts = {target: draft_path(folder, name, target.path) for target, folder in pairs}
-    # The batch gives a job up by removing its folders. The job may make those anew, but not this.
-    token = Path(order.folders[0], f"{name}.wanted")
-    reported = began
+def attempt(
+    assignment: Assignment, report: Callable[[float], None] = lambda share: None
+) -> AttemptResult:
+    """Write a job's drafts, and `report` the share that is done. Errors go into the result."""
+    job, folders = assignment
+    # Dask may give a job to two workers, so each attempt has names of its own.
+    result, name, began = AttemptResult(), os.urandom(4).hex(), time.monotonic()
+    staging = _DraftStaging(job.targets, [Path(folder, name) for folder in folders])
+    # The batch gives a job up by removing its folders. That may fail while frames keep arriving,
+    # but this file does go.
+    token = f"{name}-wanted"
+    is_wanted, reported = Path(folders[0], token).exists, began
 
     def progress(done: int, total: int | None) -> None:
         nonlocal reported
-        receipt.frames = done
+        result.frames = done
         if time.monotonic() > reported + _SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            if not token.exists():
-                raise VidbwError(f"{order.source}: the batch has given this job up.")
+            if not is_wanted():
+                raise VidbwError(f"{job.source}: the batch has given this job up.")
             report(min(done / total, 1.0) if total else 0.0)
 
     try:
-        _make_room(order, name)
-        token.touch()
-        with _collecting(receipt.warnings):
-            receipt.summary = run(_drafting_job(order, drafts), progress).summary
+        staging.touch_beside_drafts(token)
+        with collecting_warnings(result.warnings.append):
+            result.summary = run(job, progress, staging).summary
         # A power cut could leave half of a long file. A brief one is left empty, which is noticed.
         if time.monotonic() > began + _SECONDS_WORTH_SYNCING:
-            for draft in filter(os.path.isfile, drafts.values()):
+            for draft in filter(os.path.isfile, staging.finished):
                 with open(draft, "r+b") as file:
                     os.fsync(file.fileno())
     except VidbwError as error:
-        receipt.error = str(error)
+        result.error = str(error)
     except Exception as error:
-        receipt.error = f"{order.source}: unexpected {type(error).__name__}: {error}"
-    if not token.exists():
-        for folder in order.folders:
-            shutil.rmtree(folder, ignore_errors=True)
-    # A job that stops at a camera move fails, yet writes everything.
-    if all(map(os.path.exists, drafts.values())):
-        receipt.attempt = name
-    elif not receipt.error:
-        receipt.error = f"{order.source}: the job's files were removed while it ran."
-    for target, draft in drafts.items():
-        for real, hidden in ((target.path, draft), map(os.path.dirname, (target.path, draft))):
-            receipt.error = receipt.error.replace(hidden, real)
-            receipt.warnings = [warning.replace(hidden, real) for warning in receipt.warnings]
-    receipt.seconds = round(time.monotonic() - began, 3)
-    return receipt
+        result.error = f"{job.source}: unexpected {type(error).__name__}: {error}"
+    if not is_wanted():
+        for folder in folders:
+            remove_hidden_folder(folder)
+    if all(map(os.path.exists, staging.finished)):
+        result.drafts = staging.finished
+    if not (result.drafts or result.error):
+        result.error = f"{job.source}: the job's files were removed while it ran."
+    result.seconds = round(time.monotonic() - began, 3)
+    return result
 
 
-def _make_room(order: Order, name: str) -> None:
-    for target, folder in zip(order.targets, order.folders, strict=True):
-        try:
-            os.mkdir(os.path.join(folder, name))
-        except OSError as error:
-            raise VidbwError(
-                f"{target.name}: the worker cannot write there: {error.strerror}.\n"
-                "Every worker must see the same files under the same paths."
-            ) from error
+class _DraftStaging(Staging):
+    """Stages each target as its draft, and leaves it there for the batch to publish."""
 
+    def __init__(self, targets: list[Target], stems: list[Path]) -> None:
+        super().__init__()
+        self._drafts = {  # The writers of outputs go by a file's suffix.
+            it: stem if it.pattern or it.is_option else stem.with_suffix(Path(it.path).suffix)
+            for it, stem in zip(targets, stems, strict=True)
+        }
+        self.finished: list[str] = []
+        """The drafts, once the job has written them all."""
 
-def _drafting_job(order: Order, drafts: dict[Target, str]) -> Job[MediaOptions]:
-    outputs = tuple(
-        target._replace(path=draft).name for target, draft in drafts.items() if not target.is_option
-    )
-    moved = {Path(target.path): Path(draft) for target, draft in drafts.items() if target.is_option}
-    options = order.options.with_paths(lambda path: moved.get(path, path))
-    return Job(Path(order.source), outputs, options)
+    def touch_beside_drafts(self, name: str) -> None:
+        for target, draft in self._drafts.items():
+            try:
+                draft.with_name(name).touch()
+            except OSError as error:
+                raise VidbwError(
+                    f"{target.name}: the worker cannot write there: {error.strerror}.\n"
+                    "Every worker must see the same files under the same paths."
+                ) from error
 
+    def _reserve(self, target: Target) -> Path:
+        drafts = self._drafts
+        if draft := drafts.get(target) or drafts.get(Target(target.path, is_option=True)):
+            return draft
+        folder, name = os.path.split(target.path)  # A file in the folder that an option names.
+        (draft := drafts[Target(folder, is_option=True)]).mkdir(exist_ok=True)
+        return draft / name
 
-@contextmanager
-def _collecting(warnings: list[str]) -> Iterator[None]:
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            warnings.append(record.getMessage())
-
-    log, collector = logging.getLogger("vidbw"), Collector(logging.WARNING)
-    log.addHandler(collector)
-    try:
-        yield
-    finally:
-        log.removeHandler(collector)
+    def _commit(self) -> None:
+        self.finished = list(map(str, self._drafts.values()))
+        for draft in self._staged.values():
+            self._temporaries.pop(draft, None)

@@ -6,7 +6,7 @@ import time
 from queue import SimpleQueue
 from typing import Any, Self
 
-from vidbw.batches.attempt import News, Order, Receipt, attempt, drained
+from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate, attempt, drain
 from vidbw.cores import VARIABLE
 from vidbw.errors import UsageError, VidbwError
 
@@ -14,7 +14,9 @@ _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_COUNTS = 2
 
 
-class Cluster:
+class Cluster(Workers):
+    """A client of the scheduler at `address`."""
+
     def __init__(self, address: str) -> None:
         try:
             import distributed
@@ -32,7 +34,7 @@ class Cluster:
             )
         except OSError:
             raise VidbwError(f"{address}: no Dask scheduler answers. Is it running?") from None
-        self._running: dict[Any, tuple[int, Order]] = {}
+        self._running: dict[Any, tuple[int, str]] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
         self._slots, self._counted = 0, 0.0
         self._count_slots()
@@ -50,34 +52,34 @@ class Cluster:
         """No job queues behind another, where the death of that one's worker would count for it."""
         return len(self._running) < max(1, self._slots)
 
-    def submit(self, key: int, order: Order) -> None:
+    def submit(self, key: int, assignment: Assignment) -> None:
         try:
-            future = self._client.submit(_attempt_on_one_core, order, pure=False)
+            future = self._client.submit(_attempt_on_one_core, assignment, pure=False)
         except Exception as error:
             raise self._lost() from error
-        self._running[future] = key, order
+        self._running[future] = key, str(assignment.job.source)
         future.add_done_callback(self._finished.put)
 
-    def wait(self) -> list[News]:
+    def wait(self) -> list[WorkerUpdate]:
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
             self._count_slots()
-        return [self._news_of(future) for future in drained(self._finished)]
+        return [self._update_of(future) for future in drain(self._finished)]
 
-    def _news_of(self, future: Any) -> News:
-        key, order = self._running.pop(future)
+    def _update_of(self, future: Any) -> WorkerUpdate:
+        key, source = self._running.pop(future)
         try:
-            receipt: Receipt = future.result()
+            result: AttemptResult = future.result()
         except self._dask.KilledWorker:
-            receipt = Receipt(f"{order.source}: each worker that tried it died. Is memory short?")
+            result = AttemptResult(f"{source}: each worker that tried it died. Is memory short?")
         except Exception as error:
             if future.cancelled():
                 raise self._lost() from error
-            receipt = Receipt(
-                f"{order.source}: a worker could not take the job: {str(error)[:200]!r}\n"
+            result = AttemptResult(
+                f"{source}: a worker could not take the job: {str(error)[:200]!r}\n"
                 "Install the same vidbw on every worker."
             )
         future.release()
-        return key, receipt
+        return key, result
 
     def _count_slots(self) -> None:
         """Workers may join and leave while the batch runs."""
@@ -91,8 +93,8 @@ class Cluster:
         return VidbwError(f"{self._address}: the scheduler is gone. Run the batch again to resume.")
 
 
-def _attempt_on_one_core(order: Order) -> Receipt:
+def _attempt_on_one_core(assignment: Assignment) -> AttemptResult:
     """Dask gives each task one thread, and itself holds BLAS to that."""
     os.environ.setdefault(VARIABLE, "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    return attempt(order)
+    return attempt(assignment)

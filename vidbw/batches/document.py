@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from vidbw.errors import UsageError
+from vidbw.jobs.plan import LineError
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 20
@@ -31,15 +32,10 @@ _CONTROL = re.compile("[\x00-\x1f\x85\u2028\u2029]")
 _BACKSLASHES = "Within double quotes \\ is an escape: write paths with /, or in 'single quotes'."
 
 
-class Fault(UsageError):
-    """Something wrong at a line of the job file."""
-
-    def __init__(self, line: int, reason: str) -> None:
-        super().__init__(f"line {line}: {reason}")
-
-
 @dataclass(slots=True)
 class Node:
+    """A scalar, list or mapping, with the line on which it begins, from 1."""
+
     line: int
     value: "str | list[Node] | dict[str, Node]"
     is_plain: bool = False
@@ -59,6 +55,7 @@ class Node:
 
 
 def read_document(path: Path) -> Node:
+    """Return the root of a file's one YAML document, or raise `LineError` where it is not valid."""
     text = _PASTED_SPACES.sub(lambda spaces: spaces[0].replace("\xa0", " "), _read_text(path))
     text = _TEMPLATE_MARKS.sub(lambda marks: marks[0].translate(_HIDE), text)
     try:
@@ -68,9 +65,9 @@ def read_document(path: Path) -> Node:
         raise _syntax_fault(error, text) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
-        raise Fault(line, "holds a control character. Is this a job file?") from None
+        raise LineError(line, "holds a control character. Is this a job file?") from None
     if len(documents) > 1:
-        raise Fault(documents[1].line, "a second document begins. Put all jobs in one list.")
+        raise LineError(documents[1].line, "a second document begins. Put all jobs in one list.")
     return documents[0] if documents else Node(1, {})
 
 
@@ -86,10 +83,10 @@ def _read_text(path: Path) -> str:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
-        raise Fault(line, "the text is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
+        raise LineError(line, "the text is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
 
 
-def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Fault:
+def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> LineError:
     # An unclosed quote or bracket is noticed far from where it was opened.
     is_unclosed = re.search("quoted scalar|flow (seq|map)|simple key", error.context or "")
     mark = error.context_mark if is_unclosed else error.problem_mark
@@ -101,7 +98,7 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Fault:
         advice = _BACKSLASHES
     else:
         advice = "Check the indentation, and quote values that hold : [ ] { } or commas."
-    return Fault(number + 1, f"not valid YAML: {error.problem}.\n{advice}")
+    return LineError(number + 1, f"not valid YAML: {error.problem}.\n{advice}")
 
 
 class _Composer:
@@ -119,15 +116,15 @@ class _Composer:
         line = event.start_mark.line + 1 if event.start_mark else 1
         before = self._size
         if depth > MAX_DEPTH:
-            raise Fault(line, f"nested more than {MAX_DEPTH} deep.")
+            raise LineError(line, f"nested more than {MAX_DEPTH} deep.")
         if isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), line, depth)
         if (tag := getattr(event, "tag", None)) and tag not in _TAGS:
-            raise Fault(line, "tags are not supported. Quote a value that begins with !.")
+            raise LineError(line, "tags are not supported. Quote a value that begins with !.")
         if isinstance(event, yaml.ScalarEvent):
             node = Node(line, event.value.translate(_SHOW).rstrip("\n"), not event.style)
             if event.style == '"' and _CONTROL.search(event.value):
-                raise Fault(line, f"{node.value!r} holds a control character.\n{_BACKSLASHES}")
+                raise LineError(line, f"{node.value!r} holds a control character.\n{_BACKSLASHES}")
             self._size += len(event.value)
         else:
             children = list(self._children(depth + 1))
@@ -146,12 +143,12 @@ class _Composer:
 
     def _alias(self, name: str, line: int, depth: int) -> Node:
         if (node := self._anchors.get(name)) is None:
-            raise Fault(line, f"no anchor is called {name!r}. Quote a glob that begins with *.")
+            raise LineError(line, f"no anchor is called {name!r}. Quote a glob that begins with *.")
         self._size += node.size
         if self._size > MAX_BYTES:
-            raise Fault(line, "the aliases expand to more than 5 MB. Use defaults and globs.")
+            raise LineError(line, "the aliases expand to more than 5 MB. Use defaults and globs.")
         if depth + node.depth > MAX_DEPTH:
-            raise Fault(line, f"nested more than {MAX_DEPTH} deep.")
+            raise LineError(line, f"nested more than {MAX_DEPTH} deep.")
         return node
 
 
@@ -160,9 +157,9 @@ def _mapping(line: int, children: list[Node]) -> Node:
     lines: dict[str, int] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
-            raise Fault(key.line, "a key must be a plain name.")
+            raise LineError(key.line, "a key must be a plain name.")
         if key.value in lines:
-            raise Fault(
+            raise LineError(
                 key.line,
                 f"{key.value!r} is given twice, first on line {lines[key.value]}.\n"
                 "Write several values as a [list], and begin each job with a dash.",
@@ -171,7 +168,7 @@ def _mapping(line: int, children: list[Node]) -> Node:
     if merged := values.pop("<<", None):
         for other in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(other.value, dict):
-                raise Fault(lines["<<"], "<< merges mappings only.")
+                raise LineError(lines["<<"], "<< merges mappings only.")
             for name, value in other.value.items():
                 values.setdefault(name, value)
                 lines.setdefault(name, other.key_lines[name])

@@ -14,7 +14,9 @@ from vidbw.errors import UsageError
 _LONGEST, _DEEPEST = 4096, 100
 
 
-class Folder:
+class ProjectFolder:
+    """The folder that holds the job file."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.path.realpath(path)
         self._prefix = cache(self._relative_prefix)
@@ -34,6 +36,7 @@ class Folder:
         return os.path.expanduser("~") + typed[1:] if typed.startswith("~/") else typed
 
     def absolute(self, name: str) -> str:
+        """Return the normalised path of a name that is relative to the folder, or absolute."""
         return os.path.normpath(os.path.join(self.path, name))
 
     def relative(self, path: str) -> str:

@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
 
 from pydantic import ValidationError
 
-from vidbw.batches.document import Fault, Node, read_document
+from vidbw.batches.document import Node, read_document
 from vidbw.io.outputs import SUFFIXES
+from vidbw.jobs.plan import LineError
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions
@@ -51,14 +52,17 @@ _Keys: TypeAlias = dict[str, _Given]
 
 
 def read_entries(path: Path) -> list[Entry]:
+    """Return a job file's checked entries in order. No other file is looked at yet."""
     top = _keys(read_document(path), "a job file holds jobs: and, if you like, defaults:")
     _refuse_unknown(top, ("jobs", "defaults", "version"))
     if "version" in top and top["version"].node.value != str(VERSION):
-        raise Fault(top["version"].line, f"this vidbw reads version {VERSION} only. Upgrade it.")
+        raise LineError(
+            top["version"].line, f"this vidbw reads version {VERSION} only. Upgrade it."
+        )
     defaults = _defaults(top["defaults"].node) if "defaults" in top else {}
     jobs = top.get("jobs")
     if not jobs or not isinstance(jobs.node.value, list) or not jobs.node.value:
-        raise Fault(
+        raise LineError(
             jobs.line if jobs else 1,
             "jobs: must list at least one job, each after a dash, as in '- stylize: clip.mp4'",
         )
@@ -85,12 +89,12 @@ def _entry(node: Node, defaults: dict[str, _Keys]) -> Entry:
         known = {key for options in COMMANDS.values() for key in options.model_fields}
         _refuse_unknown(keys, [*COMMANDS, "output", *sorted(known)], advice)
     if len(commands) != 1:
-        raise Fault(keys[commands[1]].line if commands else node.line, advice)
+        raise LineError(keys[commands[1]].line if commands else node.line, advice)
     command = commands[0]
     _refuse_unknown(keys, [command, "output", *COMMANDS[command].model_fields])
     keys = defaults.get(command, {}) | keys
     if "output" not in keys:
-        raise Fault(node.line, "the job has no output. Add one, as in 'output: out/{stem}.mp4'")
+        raise LineError(node.line, "the job has no output. Add one, as in 'output: out/{stem}.mp4'")
     options = _options(COMMANDS[command], keys, whole_line=node.line)
     assert options is not None
     return Entry(node.line, _names(command, keys), _names("output", keys), options)
@@ -100,7 +104,7 @@ def _keys(node: Node, advice: str) -> _Keys:
     if node.is_blank or node.is_null:
         return {}
     if not isinstance(node.value, dict):
-        raise Fault(node.line, advice)
+        raise LineError(node.line, advice)
     return {key: _Given(value, node.key_lines[key]) for key, value in node.value.items()}
 
 
@@ -108,7 +112,7 @@ def _refuse_unknown(keys: _Keys, known: Collection[str], advice: str = "") -> No
     for key, given in keys.items():
         if key not in known:
             reason = f"unknown key {key[:80]!r}; did you mean {_nearest(key, known)!r}?"
-            raise Fault(given.line, f"{reason}\n{advice}".strip())
+            raise LineError(given.line, f"{reason}\n{advice}".strip())
 
 
 def _nearest(text: str, names: Collection[str]) -> str:
@@ -120,9 +124,9 @@ def _names(key: str, keys: _Keys) -> list[Name]:
     names = []
     for item in node.value if isinstance(node.value, list) and node.value else [node]:
         if not isinstance(item.value, str) or not item.value or item.is_null:
-            raise Fault(line, f"{key}: give a name, or a list of names")
+            raise LineError(line, f"{key}: give a name, or a list of names")
         if key == "output" and item.is_plain and _RUN_TOGETHER.search(item.value):
-            raise Fault(
+            raise LineError(
                 item.line,
                 f"output: {item.value[:200]!r} looks like several names.\n"
                 "Write them as a [list], or put one such name in quotes.",
@@ -150,7 +154,7 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
         reason += f"; did you mean {_nearest(str(fault['input']), choices)!r}?" if choices else ""
     culprit = keys.get(str(fault["loc"][0])) if fault["loc"] else None
     if line := culprit.line if culprit else whole_line:
-        raise Fault(line, reason[:400])
+        raise LineError(line, reason[:400])
     return None
 
 
@@ -169,7 +173,7 @@ def _data(key: str, node: Node, line: int, *, in_list: bool = False) -> Any:
     if isinstance(node.value, list):
         return [_data(key, item, item.line, in_list=True) for item in node.value]
     if not node.value.strip():
-        raise Fault(
+        raise LineError(
             line,
             f"{key}: has no value. Give one, or null for the default.\n"
             "A # begins a comment, so a colour needs quotes: '#203040'",

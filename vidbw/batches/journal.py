@@ -8,7 +8,6 @@ import json
 import logging
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +15,10 @@ from typing import NamedTuple, TypeAlias
 
 from filelock import FileLock, Timeout
 
-from vidbw.batches.folder import Folder, shown
+from vidbw.batches.folder import ProjectFolder, shown
 from vidbw.errors import VidbwError
-from vidbw.io.outputs import FRAME_MARK
+from vidbw.io.leftovers import remove_hidden_folder
+from vidbw.io.outputs import Target
 from vidbw.io.staging import write_error
 
 VERSION = 1
@@ -28,13 +28,15 @@ Stamp: TypeAlias = list[int]
 """A file's size, and its time of change in nanoseconds."""
 
 Stamps: TypeAlias = dict[str, Stamp]
-"""For a folder, by the names of its files. A single file is under the empty name."""
+"""By the names that `Target.file` takes: a single file is under the empty name."""
 
 _HEADER = {"format": "vidbw batch journal", "version": VERSION}
 _DRAFT_NAME = re.compile(re.escape(DRAFT_PREFIX) + "[0-9a-f]+")
 
 
-class Record(NamedTuple):
+class OutputRecord(NamedTuple):
+    """A journal's line about one target. Its fields' names are the stored keys."""
+
     recipe: str
     """A digest of the inputs and settings that made the output."""
     files: Stamps
@@ -45,6 +47,7 @@ class Record(NamedTuple):
 
 
 def stamp(path: str) -> Stamp | None:
+    """Return a file's stamp, or None if it cannot be found."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -52,13 +55,10 @@ def stamp(path: str) -> Stamp | None:
     return [status.st_size, status.st_mtime_ns]
 
 
-def file_in(path: str, name: str) -> str:
-    """The file that a key of `Stamps` stands for."""
-    return os.path.join(path, name) if name else path
-
-
 class Journal:
-    def __init__(self, job_file: Path, folder: Folder) -> None:
+    """Reads the journal at once. Lines may be noted only within `writing`."""
+
+    def __init__(self, job_file: Path, folder: ProjectFolder) -> None:
         self._folder = folder
         self._home = Path(folder.path, f".{job_file.name}.vidbw")
         self._path = self._home / "journal.jsonl"
@@ -68,17 +68,17 @@ class Journal:
     def exists(self) -> bool:
         return self._stamp is not None
 
-    def record_of(self, name: str) -> Record | None:
+    def record_of(self, name: str) -> OutputRecord | None:
+        """Return the latest record of the target that has this absolute `Target.name`."""
         return self._records.get(self._folder.relative(name))
 
     def own_paths(self) -> set[str]:
         """Every file that the batch has written, and the folders around them."""
         own: set[str] = set()
         for name, record in self._records.items():
-            path = self._folder.absolute(name)
-            if FRAME_MARK in os.path.basename(path):
-                path = os.path.dirname(path)
-            own.update(file_in(path, file) for file in ("", *record.files, *record.replaces))
+            target = Target.of(self._folder.absolute(name))
+            own.update(map(target.file, ("", *record.files, *record.replaces)))
+            path = target.path
             while (path := os.path.dirname(path)) not in own:
                 own.add(path)
         return own
@@ -106,11 +106,13 @@ class Journal:
             lock.release()
 
     def note_drafts(self, drafts: Iterable[str]) -> None:
+        """Note hidden folders before they are made, so that any later run removes them."""
         names = [self._folder.relative(draft) for draft in drafts]
         self._drafts += names
         self._append({"draft": name} for name in names)
 
-    def note_outputs(self, records: dict[str, Record]) -> None:
+    def note_outputs(self, records: dict[str, OutputRecord]) -> None:
+        """Note targets, by their absolute `Target.name`, before they are published."""
         named = {self._folder.relative(name): record for name, record in records.items()}
         self._records |= named
         self._append(_lines(named))
@@ -120,7 +122,7 @@ class Journal:
         self._append([], durably=True)
 
     def _read(self) -> None:
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, OutputRecord] = {}
         self._drafts: list[str] = []
         self._stamp = stamp(str(self._path))
         self._is_tidy = False
@@ -150,7 +152,7 @@ class Journal:
                     "replaces": dict(replaces),
                     "error": str(error),
                 }:
-                    self._records[name] = Record(recipe, files, replaces, error)
+                    self._records[name] = OutputRecord(recipe, files, replaces, error)
         except ValueError:
             pass
 
@@ -160,7 +162,7 @@ class Journal:
             return
         drafts = {name: self._folder.absolute(name) for name in self._drafts}
         for path in filter(os.path.lexists, drafts.values()):
-            shutil.rmtree(path, ignore_errors=True)
+            remove_hidden_folder(path)
         self._drafts = [name for name, path in drafts.items() if os.path.lexists(path)]
         lines = [_HEADER, *_lines(self._records), *({"draft": name} for name in self._drafts)]
         fresh = self._path.with_suffix(".new")
@@ -186,7 +188,7 @@ class JournalError(VidbwError):
     """Nothing more can be recorded, so the whole batch must stop."""
 
 
-def _lines(records: dict[str, Record]) -> Iterator[object]:
+def _lines(records: dict[str, OutputRecord]) -> Iterator[object]:
     return ({"output": name, **record._asdict()} for name, record in records.items())
 
 

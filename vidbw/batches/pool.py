@@ -17,12 +17,12 @@ from typing import Self
 
 import psutil
 
-from vidbw.batches.attempt import News, Order, Receipt, drained
+from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate, drain
 from vidbw.cores import VARIABLE, cores
 from vidbw.interrupts import creation_flags
 
-_BYTES_FOR_A_WORKER = 1 << 30
-_ORDERS_FOR_A_WORKER = 8
+_BYTES_PER_WORKER = 1 << 30
+_ASSIGNMENTS_PER_WORKER = 8
 """Some wait in a common queue, so that no core is idle while the batch waits for the disk."""
 _THREAD_LIMITS = (
     VARIABLE,
@@ -36,13 +36,15 @@ _THREAD_LIMITS = (
 _PROGRAM = "import vidbw.batches.worker; vidbw.batches.worker.serve()"
 
 
-class Pool:
+class Pool(Workers):
+    """At most `workers` processes, and no more than `jobs`. Leaving the block kills them."""
+
     def __init__(self, workers: int | None, jobs: int) -> None:
-        affordable = psutil.virtual_memory().available // _BYTES_FOR_A_WORKER
+        affordable = psutil.virtual_memory().available // _BYTES_PER_WORKER
         self._size = max(1, min(jobs, workers or min(cores(), affordable)))
-        self._orders: SimpleQueue[tuple[int, Order] | None] = SimpleQueue()
-        self._news: SimpleQueue[News] = SimpleQueue()
-        self._unanswered = 0
+        self._assignments: SimpleQueue[tuple[int, Assignment] | None] = SimpleQueue()
+        self._updates: SimpleQueue[WorkerUpdate] = SimpleQueue()
+        self._unfinished = 0
         self._workers = [_Worker(max(1, cores() // self._size)) for _ in range(self._size)]
 
     def __enter__(self) -> Self:
@@ -52,30 +54,30 @@ class Pool:
 
     def __exit__(self, *error: object) -> None:
         for worker in self._workers:
-            worker.dismiss()
-            self._orders.put(None)
+            worker.shut_down()
+            self._assignments.put(None)
 
     def has_room(self) -> bool:
-        return self._unanswered < _ORDERS_FOR_A_WORKER * self._size
+        return self._unfinished < _ASSIGNMENTS_PER_WORKER * self._size
 
-    def submit(self, key: int, order: Order) -> None:
-        self._unanswered += 1
-        self._orders.put((key, order))
+    def submit(self, key: int, assignment: Assignment) -> None:
+        self._unfinished += 1
+        self._assignments.put((key, assignment))
 
-    def wait(self) -> list[News]:
-        news = drained(self._news)
-        self._unanswered -= sum(isinstance(item, Receipt) for _, item in news)
-        return news
+    def wait(self) -> list[WorkerUpdate]:
+        updates = drain(self._updates)
+        self._unfinished -= sum(isinstance(item, AttemptResult) for _, item in updates)
+        return updates
 
     def _feed(self, worker: "_Worker") -> None:
         # The keyboard's signals are the batch's to handle. A worker inherits this thread's mask,
         # and so is deaf to them from its first instruction.
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
-        for key, order in iter(self._orders.get, None):
-            for item in worker.carry_out(order):
-                self._news.put((key, item))
-        worker.bury()
+        for key, assignment in iter(self._assignments.get, None):
+            for item in worker.run(assignment):
+                self._updates.put((key, item))
+        worker.reap()
 
 
 class _Worker:
@@ -85,34 +87,34 @@ class _Worker:
         self._environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads))
         self._environment["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
         self._process: subprocess.Popen[bytes] | None = None
-        self._is_dismissed = False
+        self._is_shut_down = False
         self._lock = threading.Lock()
 
-    def carry_out(self, order: Order) -> Iterator[Receipt | float]:
-        """Yield the shares done, and then always a receipt."""
+    def run(self, assignment: Assignment) -> Iterator[AttemptResult | float]:
+        """Yield the shares done, and then always a result."""
         try:
             process = self._living_process()
             assert process.stdin and process.stdout
-            pickle.dump(order, process.stdin)
+            pickle.dump(assignment, process.stdin)
             process.stdin.flush()
-            while not isinstance(item := pickle.load(process.stdout), Receipt):
+            while not isinstance(item := pickle.load(process.stdout), AttemptResult):
                 yield item
             yield item
         except Exception as error:
-            cause = error if (status := self.bury()) is None else f"status {status}"
-            yield Receipt(
-                f"{order.source}: its worker died ({cause}), perhaps for lack of memory.\n"
+            cause = error if (status := self.reap()) is None else f"status {status}"
+            yield AttemptResult(
+                f"{assignment.job.source}: its worker died ({cause}), perhaps for lack of memory.\n"
                 "Run the batch again, if need be with fewer --workers."
             )
 
-    def dismiss(self) -> None:
+    def shut_down(self) -> None:
         with self._lock:
-            self._is_dismissed = True
+            self._is_shut_down = True
             if process := self._process:
                 process.kill()
                 process.wait()
 
-    def bury(self) -> int | None:
+    def reap(self) -> int | None:
         process, self._process = self._process, None
         if process is None:
             return None
@@ -123,10 +125,10 @@ class _Worker:
 
     def _living_process(self) -> "subprocess.Popen[bytes]":
         with self._lock:
-            if self._is_dismissed:
+            if self._is_shut_down:
                 raise ChildProcessError("the batch has ended")
             if self._process is None or self._process.poll() is not None:
-                self.bury()
+                self.reap()
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-c", _PROGRAM],
                     stdin=subprocess.PIPE,

@@ -13,43 +13,43 @@ from typing import get_args
 from vidbw.batches.drafts import Drafts
 from vidbw.batches.folder import shown
 from vidbw.batches.journal import Journal
-from vidbw.batches.resuming import Assessor, Claim
-from vidbw.batches.tasks import Outcome, Status, Target
+from vidbw.batches.outcome import Outcome, Status
+from vidbw.batches.resuming import Resumer
 from vidbw.errors import UsageError, VidbwError
-from vidbw.io.staging import write_error
+from vidbw.io.outputs import Target
+from vidbw.io.staging import writing
 
 VERSION = 1
 _COLUMNS = [field.name for field in fields(Outcome)]
 
 
 def checked_name(path: Path | str) -> str:
+    """Return a report's absolute path, if its suffix names one of the formats."""
     if Path(path).suffix.lower() not in (".json", ".csv"):
         raise UsageError(f"{path}: a report's name ends in .json or .csv")
     return os.path.abspath(path)
 
 
-class Report:
-    """Claimed before the work. Like any output, it replaces only the batch's own earlier one."""
+class BatchReport:
+    """Checked before the work. Like any output, it replaces only the batch's own earlier one."""
 
-    def __init__(self, path: str, assessor: Assessor, journal: Journal, overwrite: bool) -> None:
+    def __init__(self, path: str, resumer: Resumer, journal: Journal, overwrite: bool) -> None:
         self._path, self._journal = path, journal
         self._recipe = os.urandom(16).hex()  # No two runs report the same.
-        verdict = assessor.assess_targets([Target(path)], self._recipe, overwrite)
-        if verdict.status == "failed":
-            raise VidbwError(shown(verdict.message))
-        self._claims: list[Claim] = verdict.claims
-        Drafts(self._claims, journal).discard()  # If it cannot be written, say so now.
+        decision = resumer.decide_targets([Target(path)], self._recipe, overwrite)
+        if decision.status == "failed":
+            raise VidbwError(shown(decision.message))
+        self._existing = decision.existing
+        Drafts(self._existing, journal).discard()  # If it cannot be written, say so now.
 
     def write(self, outcomes: Sequence[Outcome]) -> None:
+        """Publish the report, with a row for each outcome."""
         text = _as_csv(outcomes) if self._path.lower().endswith(".csv") else _as_json(outcomes)
-        drafts = Drafts(self._claims, self._journal)
-        draft = Path(drafts.paths("report")[0])
-        try:
-            draft.parent.mkdir()
-            draft.write_bytes(text.encode(errors="backslashreplace"))
-        except OSError as error:
-            raise write_error(self._path, error) from error
-        drafts.record("report", self._recipe)
+        drafts = Drafts(self._existing, self._journal)
+        draft = os.path.join(drafts.folders[0], "report")
+        with writing(self._path):
+            Path(draft).write_bytes(text.encode(errors="backslashreplace"))
+        drafts.record([draft], self._recipe)
         self._journal.sync()
         drafts.publish()
 

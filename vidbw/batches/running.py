@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from vidbw.batches.clashes import check_and_link
 from vidbw.batches.cluster import Cluster
-from vidbw.batches.dispatch import Dispatcher, Progress
-from vidbw.batches.folder import Folder, shown
-from vidbw.batches.jobfile import Entry, read_entries
+from vidbw.batches.dispatch import BatchProgress, Dispatcher
+from vidbw.batches.folder import ProjectFolder, shown
+from vidbw.batches.jobfile import read_entries
 from vidbw.batches.journal import Journal
-from vidbw.batches.planning import tasks_of
+from vidbw.batches.outcome import Outcome
+from vidbw.batches.planning import plan_batch
 from vidbw.batches.pool import Pool
-from vidbw.batches.report import Report, checked_name
-from vidbw.batches.resuming import Assessor
-from vidbw.batches.tasks import Outcome, Task
+from vidbw.batches.report import BatchReport, checked_name
+from vidbw.batches.resuming import Resumer
 from vidbw.errors import UsageError
+from vidbw.jobs.plan import PlannedJob
 
 
 def batch(
@@ -28,12 +28,28 @@ def batch(
     report: Path | str | None = None,
     overwrite: bool = False,
     redo: bool = False,
-    progress: Progress = lambda done, total, failed: None,
+    progress: BatchProgress = lambda done, total, failed: None,
 ) -> list[Outcome]:
     """Run what is still to do of a job file, and return what became of every job, in order.
 
-    A fault in the file raises `UsageError` before any work. A job that fails raises nothing: its
-    outcome says why. The keywords are the flags of `vidbw batch`.
+    Args:
+        path: The YAML job file. The names in it are relative to its folder.
+        workers: How many jobs to run at once. By default, one for each core, or for each free GB
+            of memory if that is fewer.
+        scheduler: The address of a Dask scheduler, such as `tcp://HOST:8786`, in place of workers.
+        dry_run: Only check the file. The jobs that would run come back as `pending`.
+        report: A .json or .csv file for the outcomes. It is written after Ctrl-C too.
+        overwrite: Also replace files that this batch did not write, or that were edited since.
+        redo: Run finished jobs again.
+        progress: Called with the jobs finished (with the shares of those under way), the jobs to
+            run, and the failures.
+
+    Returns:
+        An outcome for each job. A job that fails raises nothing: its outcome says why.
+
+    Raises:
+        UsageError: The file or an argument is wrong. No job has run.
+        VidbwError: The journal or the report cannot be written, or the scheduler is gone.
     """
     if workers is not None and scheduler is not None:
         raise UsageError("give --workers or --scheduler, not both")
@@ -42,35 +58,30 @@ def batch(
     path, report = Path(path), None if report is None else checked_name(report)
     with _naming(path):
         entries = read_entries(path)
-    folder = Folder(path.parent)
+    folder = ProjectFolder(path.parent)
     journal = Journal(path, folder)
+
+    def plan() -> list[PlannedJob]:
+        job_file = os.path.join(folder.path, path.name)
+        with _naming(path):
+            return plan_batch(entries, folder, job_file, journal.own_paths(), report)
+
     # A faulty file leaves no journal behind. Once there is one, it must hold still for planning.
-    tasks = None if journal.exists else _plan(path, entries, folder, journal, report)
+    jobs = None if journal.exists else plan()
 
     with ExitStack() as stack:
         is_stale = (report or not dry_run) and stack.enter_context(journal.writing())
-        if tasks is None or is_stale:
-            tasks = _plan(path, entries, folder, journal, report)
-        assessor = Assessor(journal, folder, overwrite=overwrite, redo=redo)
-        dispatcher = Dispatcher(tasks, assessor, journal)
+        if jobs is None or is_stale:
+            jobs = plan()
+        resumer = Resumer(journal, folder, overwrite=overwrite, redo=redo)
+        dispatcher = Dispatcher(jobs, resumer, journal)
         if report:  # Also after Ctrl-C.
-            write = Report(report, assessor, journal, overwrite).write
+            write = BatchReport(report, resumer, journal, overwrite).write
             stack.callback(lambda: write(list(dispatcher.outcomes.values())))
         if dispatcher.pending and not dry_run:
-            with Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending) as hands:
-                dispatcher.run(hands, progress)
+            with Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending) as pool:
+                dispatcher.run(pool, progress)
     return list(dispatcher.outcomes.values())
-
-
-def _plan(
-    path: Path, entries: list[Entry], folder: Folder, journal: Journal, report: str | None
-) -> list[Task]:
-    job_file = os.path.join(folder.path, path.name)
-    own = journal.own_paths() | {job_file}
-    with _naming(path):
-        tasks = [task for entry in entries for task in tasks_of(entry, folder, own)]
-        check_and_link(tasks, job_file, report)
-    return tasks
 
 
 @contextmanager

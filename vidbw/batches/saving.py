@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from vidbw.batches.folder import Folder
+from vidbw.batches.folder import ProjectFolder
 from vidbw.batches.jobfile import VERSION
 from vidbw.jobs import Job
 from vidbw.settings.media import MediaOptions
@@ -13,7 +13,7 @@ from vidbw.settings.stylize import PRESETS
 
 def job_file_text(job: Job[MediaOptions], path: Path) -> str:
     """Return a job file to be saved at `path`, with only the settings that were given."""
-    folder = Folder(path.parent)
+    folder = ProjectFolder(path.parent)
 
     def relative(name: Path | str) -> str:
         whole = Path(name).absolute()

@@ -16,6 +16,7 @@ _OUTPUTS = _NAMES | {
 
 
 def job_file_schema() -> dict[str, Any]:
+    """Return a draft-07 schema, made from the installed settings."""
     settings = {command: {"$ref": f"#/definitions/{command}"} for command in COMMANDS}
     keys = {command: _keys(options) for command, options in COMMANDS.items()}
     jobs = [

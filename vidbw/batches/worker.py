@@ -1,4 +1,4 @@
-"""A process of the pool: orders come in on stdin, and news goes out on stdout."""
+"""A process of the pool: assignments come in on stdin, and updates go out on stdout."""
 
 import os
 import pickle
@@ -6,33 +6,34 @@ import threading
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from vidbw.batches.attempt import Order, Receipt, attempt
+from vidbw.batches.attempt import Assignment, AttemptResult, attempt
 
 
 def serve() -> None:
+    """Attempt each assignment that arrives, until the pipe closes."""
     # The pipes are moved aside, so that a library that prints or reads cannot garble them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
-    orders: SimpleQueue[Order] = SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, orders), daemon=True).start()
+    assignments: SimpleQueue[Assignment] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, assignments), daemon=True).start()
 
-    def send(news: Receipt | float) -> None:
+    def send(update: AttemptResult | float) -> None:
         try:
-            pickle.dump(news, outgoing)
+            pickle.dump(update, outgoing)
             outgoing.flush()
         except OSError:
             os._exit(1)
 
     while True:
-        send(attempt(orders.get(), send))
+        send(attempt(assignments.get(), send))
 
 
-def _listen(incoming: BinaryIO, orders: SimpleQueue[Order]) -> None:
+def _listen(incoming: BinaryIO, assignments: SimpleQueue[Assignment]) -> None:
     """The pipe ends when the batch does, however it dies, and this process ends with it."""
     try:
         while True:
-            orders.put(pickle.load(incoming))
+            assignments.put(pickle.load(incoming))
     finally:
         os._exit(1)

@@ -7,7 +7,7 @@ from typing import Annotated, TypeAlias
 from cyclopts import Parameter
 
 from vidbw.batches.folder import shown
-from vidbw.batches.tasks import Outcome
+from vidbw.batches.outcome import Outcome
 from vidbw.commands.shared import Quiet, progress_bar, say
 
 _Switch: TypeAlias = Annotated[bool, Parameter(negative=())]

@@ -1,31 +1,31 @@
-"""The flags and the run loop that the commands on media share."""
+"""The flags and the loop over jobs that the commands on media share."""
 
 import errno
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from cyclopts import Parameter
 
-from vidbw.batches.globs import find
 from vidbw.errors import StoppedEarly, VidbwError
 from vidbw.jobs import Job, Result, run
-from vidbw.jobs.plan import plan_jobs
+from vidbw.jobs.globs import Match, find
+from vidbw.jobs.messages import each_warning_once
+from vidbw.jobs.plan import PlannedJob, check_and_link, plan_jobs
 from vidbw.settings.media import MediaOptions
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-Inputs: TypeAlias = Annotated[
+InputPaths: TypeAlias = Annotated[
     list[Path],
     Parameter(name="INPUT", help="Videos, stills or folders of frames.", negative=()),
 ]
-Outputs: TypeAlias = Annotated[
+OutputNames: TypeAlias = Annotated[
     list[str],
     Parameter(
         name=["--output", "-o"],
@@ -42,25 +42,6 @@ _BAR_LOCK = RLock()
 log = logging.getLogger("vidbw")
 
 
-@contextmanager
-def each_warning_once() -> Iterator[None]:
-    """A warning about settings is the same for a thousand inputs."""
-    said: set[str] = set()
-
-    def is_new(record: logging.LogRecord) -> bool:
-        if record.levelno != logging.WARNING:
-            return True
-        is_repeat = (message := record.getMessage()) in said
-        said.add(message)
-        return not is_repeat
-
-    log.addFilter(is_new)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_new)
-
-
 @each_warning_once()
 def run_jobs(
     sources: Sequence[Path], outputs: Sequence[str], options: MediaOptions, quiet: bool
@@ -69,22 +50,20 @@ def run_jobs(
     if quiet:
         log.setLevel(logging.WARNING)
     jobs = plan_jobs(_expanded(sources), outputs, options)
+    check_and_link(jobs)
     failed = False
-    unwritten: set[Path] = set()
-    for job in jobs:
+    unwritten: set[PlannedJob] = set()
+    for planned in jobs:
         try:
-            for path in unwritten.intersection(job.inputs):  # One that is there is an older one.
-                raise VidbwError(
-                    f"{job.source}: needs {path}, which {jobs[0].source} did not save."
-                )
-            result = run(job) if quiet else _run_with_bar(job)
+            planned.check_needs(unwritten)
+            result = run(planned.job) if quiet else _run_with_bar(planned.job)
         except VidbwError as error:
             if len(jobs) == 1:
                 raise
             log.error("%s", error)
             failed = True
             if not isinstance(error, StoppedEarly):
-                unwritten.update(job.options.paths("output"))
+                unwritten.add(planned)
         else:
             if result.summary and not quiet:
                 say(result.summary)
@@ -92,6 +71,7 @@ def run_jobs(
 
 
 def say(text: str) -> None:
+    """Print a result on standard output. A reader that has gone away is no error."""
     try:
         print(text, flush=True)
     except OSError as error:
@@ -100,16 +80,17 @@ def say(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _expanded(sources: Sequence[Path]) -> list[Path]:
+def _expanded(sources: Sequence[Path]) -> list[Match]:
     """Windows' shells leave `*.jpg` to the program. What matches nothing is reported later."""
     expanded = []
     for source in sources:
         matches = find(source.as_posix(), os.curdir) if "*" in str(source) else ()
-        expanded += [Path(match.path) for match in matches] or [source]
+        expanded += list(matches) or [Match(str(source))]
     return expanded
 
 
 def progress_bar(*, quiet: bool = False, **looks: Any) -> "tqdm[Any]":
+    """Return a bar on standard error that shows only on a terminal. `looks` go to tqdm."""
     from tqdm import tqdm
 
     # Its own lock is for several processes, and may start one more, that complains at a hang-up.

@@ -1,14 +1,14 @@
 from typing import Annotated
 
-from vidbw.commands.shared import FLAGS, Inputs, Outputs, Quiet, run_jobs
+from vidbw.commands.shared import FLAGS, InputPaths, OutputNames, Quiet, run_jobs
 from vidbw.settings.track import TrackOptions
 
 
 def track(
-    inputs: Inputs,
+    inputs: InputPaths,
     /,
     *,
-    output: Outputs,
+    output: OutputNames,
     options: Annotated[TrackOptions | None, FLAGS] = None,
     quiet: Quiet = False,
 ) -> int:

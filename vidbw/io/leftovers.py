@@ -18,7 +18,7 @@ from typing import BinaryIO
 
 from filelock import lock_descriptor
 
-from vidbw.io.outputs import FOLDER_PATTERN, FRAME_MARK
+from vidbw.io.outputs import FRAME_MARK, Target
 
 _USUAL_SLOTS = 4
 """More runs than this seldom write one output at once. Beyond them, a gap ends the search."""
@@ -41,6 +41,7 @@ class Lease:
         self.stem = place / f"{self._path.stem}-{os.urandom(4).hex()}"
 
     def release(self) -> None:
+        """Unlock and remove the lock file. The files under `stem` must be gone by now."""
         _remove_lock(self._path, self._file)
 
 
@@ -54,6 +55,7 @@ class Swap:
         )
 
     def make(self, old: Iterable[Path], new: dict[str, Path]) -> None:
+        """Set the `old` files aside, and move each `new` one into the folder, under its key."""
         self._aside.mkdir()
         for path in old:
             path.replace(self._aside / path.name)
@@ -62,6 +64,7 @@ class Swap:
             path.replace(self._folder / name)
 
     def keep(self) -> None:
+        """Delete the old files, after which the swap cannot be undone."""
         with suppress(OSError):  # In one step, lest a kill leave half of them to be put back.
             self._aside.replace(self._spent)
         for path in (self._list, self._spent):
@@ -97,14 +100,9 @@ class Swap:
 
 def remove_leftovers(output: Path | str, inputs: Sequence[Path] = ()) -> None:
     """Undo what killed runs did to an output, named as on `-o`, but spare any `inputs`."""
-    path = Path(output, FOLDER_PATTERN) if str(output).endswith(("/", os.sep)) else Path(output)
-    if FRAME_MARK in path.name:
-        target = Path(os.path.realpath(path.parent), path.name)
-        places = target.parents[:2]
-    else:
-        target = Path(os.path.realpath(path))
-        places = target.parents[:1]
-    for place in places:
+    path, pattern, _ = Target.of(str(output))
+    target = Path(os.path.realpath(path), pattern or "")
+    for place in target.parents[: 2 if pattern else 1]:
         for slot in count():
             lock = _lock_path(place, target, slot)
             if not os.path.lexists(lock):
@@ -115,7 +113,17 @@ def remove_leftovers(output: Path | str, inputs: Sequence[Path] = ()) -> None:
                     _clear_if_dead(lock, target.parent)
 
 
+def remove_hidden_folder(path: Path | str) -> None:
+    """Remove a folder of staged outputs, and undo the swaps that they began in the one above."""
+    folder = Path(path)
+    with suppress(OSError):
+        if not folder.is_symlink():
+            _clear(folder.iterdir(), folder.parent)
+            folder.rmdir()
+
+
 def remove(path: Path) -> None:
+    """Remove a file or a whole folder, as far as that is possible. Never raises."""
     with suppress(OSError):
         if path.is_dir():
             shutil.rmtree(path)
@@ -130,13 +138,17 @@ def _clear_if_dead(lock: Path, folder: Path) -> None:
         if not os.path.samestat(os.fstat(file.fileno()), lock.stat()):
             return  # Its run has just ended, and another has taken the slot.
         names = [name for name in _names_in(lock.parent) if name.startswith(f"{lock.stem}-")]
-        # An undo comes first, as it reads its list.
-        for name in sorted(names, key=lambda name: not name.endswith("-old")):
-            if name.endswith("-old"):
-                Swap(lock.with_name(name.removesuffix("-old")), folder).undo()
-            else:
-                remove(lock.with_name(name))
+        _clear(map(lock.with_name, names), folder)
         _remove_lock(lock, file)
+
+
+def _clear(paths: Iterable[Path], folder: Path) -> None:
+    # An undo comes first, as it reads its list.
+    for path in sorted(paths, key=lambda path: not path.name.endswith("-old")):
+        if path.name.endswith("-old"):
+            Swap(path.with_name(path.name.removesuffix("-old")), folder).undo()
+        else:
+            remove(path)
 
 
 def _remove_lock(path: Path, file: BinaryIO) -> None:

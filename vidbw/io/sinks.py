@@ -14,7 +14,7 @@ import numpy as np
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.encoding import VideoWriter
-from vidbw.io.outputs import FRAME_MARK, Kind, frame_name, kind_of
+from vidbw.io.outputs import FRAME_MARK, OutputKind, frame_name, kind_of
 from vidbw.io.source import Source
 from vidbw.io.staging import Staging, write_error
 from vidbw.io.stills import write_still
@@ -154,7 +154,11 @@ class _FileWriter(Generic[Item]):
     """A file for each frame, or one file for the only frame."""
 
     def __init__(
-        self, kind: Kind, source: Source, staging: Staging, write: Callable[[Path, Item], None]
+        self,
+        kind: OutputKind,
+        source: Source,
+        staging: Staging,
+        write: Callable[[Path, Item], None],
     ) -> None:
         self._kind = kind
         self._write = write

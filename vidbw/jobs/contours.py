@@ -1,6 +1,7 @@
 """Run `vidbw contours` on files."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -8,45 +9,38 @@ from pathlib import Path
 from vidbw.contouring.examples import Example, prepare_example
 from vidbw.contouring.finding import find_contours
 from vidbw.contouring.models import ContourModel, fit_model, model_for
+from vidbw.contouring.rendering import Contours
 from vidbw.curves import trace_strokes
-from vidbw.errors import UsageError, VidbwError
+from vidbw.errors import VidbwError
 from vidbw.frames import Frame
 from vidbw.io.contour_models import encode_contour_model, load_contour_model
 from vidbw.io.outputs import kind_of
 from vidbw.io.sinks import open_file_sink, open_sink
-from vidbw.io.staging import Staging
 from vidbw.io.stills import read_still, read_with_alpha
 from vidbw.io.vectors import VectorLayer, encode_curves
-from vidbw.jobs.job import Job, Progress, Result
-from vidbw.jobs.opening import opened_source
+from vidbw.jobs.processing import Processor
 from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSettings
 
 
-def run(job: Job[ContoursOptions], progress: Progress) -> Result:
-    options = job.options
-    source = opened_source(job)
-    done = 0
-    with Staging(overwrite=options.overwrite, inputs=job.inputs) as staging, ExitStack() as stack:
-        sinks, dpi = [], options.dots_per_inch(source.size[0])
-        for output in job.outputs:
-            curved = kind_of(output).content == "curves"
-            if curved:
+class ContoursProcessor(Processor[ContoursOptions, tuple[Frame, Contours]]):
+    def open_outputs(self) -> None:
+        options, source, staging = self.options, self.source, self.staging
+        for output in self.job.outputs:
+            if kind_of(output).content == "curves":
                 sink = open_file_sink(output, source, staging, partial(_write_strokes, options))
+                self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].centre_lines))
             else:
-                sink = open_sink(output, source, staging, dpi=dpi)
-            sinks.append((stack.enter_context(sink), curved))
+                sink = open_sink(output, source, staging, dpi=options.dots_per_inch(source.size[0]))
+                self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].picture))
 
-        model = model_for(options, _taught(options))
+    def results(self) -> Generator[tuple[Frame, Contours], None, None]:
+        """Learn or load the model, and yield each frame with the contours found in it."""
+        options = self.options
+        model = model_for(options, _given_model(options))
         if options.save_model:
-            _save_once(model, options.save_model, job)
-
-        frames = stack.enter_context(closing(source.frames()))
-        for frame, found in stack.enter_context(closing(find_contours(frames, model, options))):
-            for sink, curved in sinks:
-                sink.write(replace(frame, pixels=found.centre_lines if curved else found.picture))
-            done += 1
-            progress(done, source.expected)
-    return Result(done)
+            self.staging.write_once(options.save_model, encode_contour_model(model))
+        with closing(self.source.frames()) as frames:
+            yield from find_contours(frames, model, options)
 
 
 def _write_strokes(options: ContoursOptions, path: Path, frame: Frame) -> None:
@@ -55,7 +49,7 @@ def _write_strokes(options: ContoursOptions, path: Path, frame: Frame) -> None:
     path.write_bytes(encode_curves(path.suffix, layers, width=options.width, line_width=pen))
 
 
-def _taught(options: ContoursOptions) -> ContourModel | None:
+def _given_model(options: ContoursOptions) -> ContourModel | None:
     if options.model:
         return load_contour_model(options.model)
     if not (pairs := options.example):
@@ -89,21 +83,3 @@ def _read_example(photo: Path, drawing: Path, size: int) -> Example:
         return prepare_example(shown, drawn, size)
     except VidbwError as error:
         raise VidbwError(f"{drawing}: {error}") from None
-
-
-def _save_once(model: ContourModel, path: Path, job: Job[ContoursOptions]) -> None:
-    """Write the model, unless an earlier job, or one in another worker, has written this one."""
-    if any(path.resolve() == Path(output).resolve() for output in job.outputs):
-        raise UsageError(f"{path}: an output has this name too. Save the model under another.")
-    data = encode_contour_model(model)
-
-    def is_there() -> bool:
-        return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
-
-    try:
-        if not is_there():
-            with Staging(overwrite=job.options.overwrite, inputs=job.inputs) as staging:
-                staging.file(path).write_bytes(data)
-    except VidbwError:
-        if not is_there():
-            raise

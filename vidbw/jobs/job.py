@@ -2,11 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import lru_cache
 from pathlib import Path
-from typing import Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
+from vidbw.errors import UsageError
+from vidbw.io.outputs import OutputKind, Target, kind_of
 from vidbw.settings.media import MediaOptions
+
+if TYPE_CHECKING:
+    from vidbw.io.staging import Staging
 
 Options = TypeVar("Options", bound=MediaOptions, covariant=True)
 
@@ -16,9 +21,17 @@ Progress: TypeAlias = Callable[[int, int | None], None]
 
 @dataclass(frozen=True)
 class Job(Generic[Options]):
+    """What one run of a command does with one source.
+
+    Args:
+        source: A video, a still or a folder of frames.
+        outputs: Names as `-o` takes them, with `{stem}` and `{folder}` already filled in. They
+            are text, not paths, because a final slash means a folder.
+        options: The command's options. Their class says which command it is.
+    """
+
     source: Path
     outputs: tuple[str, ...]
-    """Text, not paths, because a final slash means a folder. `{stem}` is already filled in."""
     options: Options
 
     @property
@@ -26,16 +39,60 @@ class Job(Generic[Options]):
         """Every file that the job reads."""
         return [self.source, *self.options.paths("input")]
 
+    @property
+    def targets(self) -> list[Target]:
+        """Everything that the job writes: its outputs, and then what its options name."""
+        named = [Target(str(path), is_option=True) for path in self.options.paths("output")]
+        return [*map(Target.of, self.outputs), *named]
+
 
 @dataclass(frozen=True)
 class Result:
+    """What a finished job reports."""
+
     frames: int
+    """How many frames were written."""
     summary: str = ""
     """Findings to show on the terminal."""
 
 
-def run(job: Job[MediaOptions], progress: Progress = lambda done, total: None) -> Result:
-    """Do a job. Its outputs appear whole or not at all."""
-    # Imported by name, so that a job loads only the libraries of its own kind.
-    result: Result = import_module(f"vidbw.jobs.{job.options.command}").run(job, progress)
-    return result
+def run(
+    job: Job[MediaOptions],
+    progress: Progress = lambda done, total: None,
+    staging: "Staging | None" = None,
+) -> Result:
+    """Do a job. Its outputs appear whole or not at all.
+
+    Args:
+        job: The source, outputs and options.
+        progress: Called with the frames done and the frames expected, or None if that is not
+            known. What it raises cancels the job.
+        staging: Where the outputs are written until they are whole. By default, beside their
+            places, into which they are renamed at the end.
+
+    Returns:
+        The number of frames, and the command's findings.
+
+    Raises:
+        UsageError: The request is wrong.
+        StoppedEarly: The view changed, and the outputs hold the frames before that.
+        VidbwError: The job cannot be done. No output was written.
+    """
+    from vidbw.jobs.processing import process  # Loads NumPy, which `--help` must not.
+
+    return process(job, progress, staging)
+
+
+@lru_cache(maxsize=64)
+def output_kind(output: str, command: str) -> OutputKind:
+    """Return what an output's name or template asks for, if `command` can write that."""
+    kind = kind_of(output)
+    if command == "track":
+        is_possible = kind.suffix == ".png" if kind.is_sequence else kind.content != "curves"
+        choices = "a video, a .png of the paths, a folder/ of masks, or .txt, .json, .xml or .csv"
+    else:
+        is_possible = kind.content != "tracks"
+        choices = "a video, a still, curves or a folder/ of frames"
+    if not is_possible:
+        raise UsageError(f"{output}: {command} cannot write this. Use {choices}.")
+    return kind

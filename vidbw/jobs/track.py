@@ -1,43 +1,114 @@
-"""Track a source, and feed every output from the one pass."""
+"""Run `vidbw track` on files. One pass over the source feeds every output."""
 
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
-from vidbw.errors import CannotGoOn, UsageError, VidbwError
+from vidbw.errors import UsageError
+from vidbw.frames import Frame
+from vidbw.io.exports.coco import CocoWriter
+from vidbw.io.exports.cvat import CvatWriter
+from vidbw.io.exports.masks import palette_indices, write_mask
+from vidbw.io.exports.report import Report
+from vidbw.io.exports.tables import EventsWriter, MotWriter, SightingsWriter, SummaryWriter
+from vidbw.io.exports.writer import TrackWriter
+from vidbw.io.outputs import kind_of
+from vidbw.io.sinks import Sink, open_file_sink, open_sink
 from vidbw.io.source import Source
 from vidbw.io.staging import Staging
-from vidbw.jobs.job import Job, Progress, Result
-from vidbw.jobs.opening import opened_source, stopped_at
-from vidbw.jobs.track_outputs import Outputs
+from vidbw.io.stills import write_still
+from vidbw.io.track_models import encode_track_model
+from vidbw.jobs.job import Job
+from vidbw.jobs.processing import Processor
 from vidbw.jobs.tracked import prepared_tracker
+from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import TrackOptions, parse_named_points
-from vidbw.tracking.counting import Counter
+from vidbw.tracking.counting import Counter, Event
+from vidbw.tracking.overlay import Overlay
+from vidbw.tracking.paths import PathsPicture
+from vidbw.tracking.summary import Journey, Journeys
+
+_WRITERS: dict[str, Callable[[Path, Source], TrackWriter]] = {
+    ".txt": MotWriter,
+    ".json": CocoWriter,
+    ".xml": CvatWriter,
+    ".csv": SightingsWriter,
+}
 
 
-def run(job: Job[TrackOptions], progress: Progress) -> Result:
-    options = job.options
-    source = opened_source(job)
-    counter = _counter(options, source)
-    done, stop = 0, None
-    with (
-        Staging(overwrite=options.overwrite, inputs=job.inputs) as staging,
-        Outputs(job, source, staging, counter) as outputs,
-    ):
-        progress(0, source.expected)
-        tracker = prepared_tracker(source, options)
-        outputs.begin(tracker)
-        try:
-            with closing(source.frames()) as frames, closing(tracker.run(frames)) as stream:
-                for done, tracked in enumerate(stream, 1):
-                    outputs.write(tracked)
-                    progress(done, source.expected)
-        except CannotGoOn as error:
-            stop = stopped_at(error, source, done)
-        if not done:
-            raise stop or VidbwError(f"{source.path}: no frame can be read.")
-        outputs.finish()
-    if stop:
-        raise stop
-    return Result(done, outputs.report.text(source.path.name, done))
+class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
+    def __init__(self, job: Job[TrackOptions], source: Source, staging: Staging) -> None:
+        super().__init__(job, source, staging)
+        self._counter = counter = _counter(job.options, source)
+        self._overlay, self._journeys, self._report = Overlay(counter), Journeys(), Report(counter)
+        self._paths: PathsPicture | None = None
+        self._videos: list[Sink[Frame]] = []
+        self._writers: list[TrackWriter] = []
+        self._stills: list[Path] = []
+
+    def open_outputs(self) -> None:
+        options, source, staging = self.options, self.source, self.staging
+        for output in self.job.outputs:
+            kind = kind_of(output)
+            if kind.content == "video":
+                self._videos.append(self.enter_context(open_sink(output, source, staging)))
+            elif kind.content == "tracks":
+                writer = _WRITERS[kind.suffix](staging.file(kind.path), source)
+                self._writers.append(self.enter_context(writer))
+            elif kind.is_sequence:
+                self.add_sink(open_file_sink(output, source, staging, write_mask), _mask_frame)
+            else:
+                self._stills.append(staging.file(kind.path))
+        named = options.save_model, options.summary, options.events
+        self._model, summary, events = (path and staging.file(path) for path in named)
+        self._summary = summary and self.enter_context(SummaryWriter(summary))
+        self._events = events and self.enter_context(EventsWriter(events))
+
+    def results(self) -> Generator[TrackedFrame, None, None]:
+        """Learn or load the tracker's model, and yield each frame with its objects."""
+        tracker = prepared_tracker(self.source, self.options)
+        for writer in self._writers:
+            if isinstance(writer, CvatWriter):
+                writer.outlined = {outline.frame for outline in tracker.outlines}
+        if self._model:
+            self._model.write_bytes(encode_track_model(tracker.model))
+        if self._stills:
+            self._paths = PathsPicture(tracker.model.background_image)
+        with closing(self.source.frames()) as frames:
+            yield from tracker.run(frames)
+
+    def write(self, tracked: TrackedFrame) -> None:
+        self._record(self._counter.update(tracked), self._journeys.update(tracked))
+        if self._videos:
+            drawn = replace(tracked.frame, pixels=self._overlay.draw(tracked))
+            for sink in self._videos:
+                sink.write(drawn)
+        super().write(tracked)
+        for writer in self._writers:
+            writer.write(tracked)
+        if self._paths:
+            self._paths.add(tracked)
+
+    def finish(self, frames: int) -> str:
+        self._record(self._counter.finish(), self._journeys.finish())
+        if self._paths:
+            for path in self._stills:
+                write_still(path, self._paths.picture(self._counter))
+        return self._report.text(self.source.path.name, frames)
+
+    def _record(self, events: Iterable[Event], journeys: Iterable[Journey]) -> None:
+        for event in events:
+            if self._events:
+                self._events.write(event)
+        for journey in journeys:
+            self._report.add(journey)
+            if self._summary:
+                self._summary.write(journey)
+
+
+def _mask_frame(tracked: TrackedFrame) -> Frame:
+    return replace(tracked.frame, pixels=palette_indices(tracked.ids))
 
 
 def _counter(options: TrackOptions, source: Source) -> Counter:

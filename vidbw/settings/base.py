@@ -6,7 +6,6 @@ control and reference entry. For each command, `...Settings` holds what the algo
 """
 
 import difflib
-import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -17,8 +16,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from vidbw.errors import UsageError
 
 Role: TypeAlias = Literal["input", "output"]
-
-PLACEHOLDER = re.compile(r"\{(stem|folder)\}")
 
 InputPath: TypeAlias = Annotated[Path, "input"]
 """A file that a job reads besides its source."""
@@ -74,20 +71,12 @@ class JobOptions(Settings):
             path for name in _path_fields(type(self), role) for path in _paths(getattr(self, name))
         ]
 
-    def shared_by_inputs(self) -> tuple[Path, Self] | None:
-        """An output option that serves several inputs at once, and the later inputs' options."""
-        return None
-
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
         """A copy with every InputPath and OutputPath changed."""
         names = (*_path_fields(type(self), "input"), *_path_fields(type(self), "output"))
         given = (name for name in names if name in self.model_fields_set)
         changed = {name: _changed(getattr(self, name), change) for name in given}
         return self.model_copy(update=changed)
-
-
-def is_per_input(*paths: Path) -> bool:
-    return any(PLACEHOLDER.search(str(path)) for path in paths)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath, Settings, is_per_input
+from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import CurveOptions
 from vidbw.settings.effects import PIXELS, Needs
 from vidbw.settings.media import MediaOptions
@@ -83,11 +83,6 @@ class ContoursOptions(MediaOptions, CurveOptions, ContoursSettings):
 
     save_model: OutputPath | None = None
     """Save what was learned, for `--model`."""
-
-    def shared_by_inputs(self) -> tuple[Path, Self] | None:
-        if self.save_model is None or is_per_input(self.save_model, *self.paths("input")):
-            return None
-        return self.save_model, self
 
     @model_validator(mode="after")
     def _one_teacher(self) -> Self:

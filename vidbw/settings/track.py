@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath, is_per_input
+from vidbw.settings.base import InputPath, OutputPath
 from vidbw.settings.effects import Needs
 from vidbw.settings.media import MediaOptions
 
@@ -145,12 +144,6 @@ class TrackOptions(OutlineOptions):
     save_model: OutputPath | None = None
     """Keep what was learned, for other recordings by the same camera. With several inputs, it is
     learned from the first and serves the others."""
-
-    def shared_by_inputs(self) -> tuple[Path, Self] | None:
-        if not (self.save_model and self.outlines) or is_per_input(self.save_model, *self.outlines):
-            return None
-        reusing = {"model": self.save_model, "save_model": None, "outlines": (), "frame": ()}
-        return self.save_model, self.model_copy(update=reusing | {"trust_outlines": False})
 
     @field_validator("line", "zone")
     @classmethod

@@ -9,10 +9,10 @@ from pathlib import Path
 from vidbw.batches.saving import job_file_text
 from vidbw.errors import UsageError
 from vidbw.io.annotations.tuning import TUNING
-from vidbw.io.outputs import kind_of
 from vidbw.io.staging import Staging
 from vidbw.jobs import Job
-from vidbw.jobs.plan import job_for
+from vidbw.jobs.globs import Match
+from vidbw.jobs.plan import plan_jobs
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import TrackOptions
@@ -34,16 +34,14 @@ class ExportRequest:
     def job(self, drawings: DrawingFiles) -> Job[MediaOptions]:
         """The job, with every file that it touches checked to be inside the folder."""
         folder, kind = self.folder, StylizeOptions if self.command == "stylize" else TrackOptions
-        job = job_for(folder.source(self.clip), self._outputs(), kind.of(**self._values(drawings)))
-        outputs = []
-        for output in job.outputs:
-            kind_of(output)
-            ending = os.sep if output.endswith(("/", os.sep)) else ""
-            outputs.append(f"{folder.path(output)}{ending}")
-            folder.path(kind_of(outputs[-1]).path)
-        return Job(job.source, tuple(outputs), job.options.with_paths(folder.path))
+        source, options = Match(str(folder.source(self.clip))), kind.of(**self._values(drawings))
+        (planned,) = plan_jobs([source], self._outputs(), options, lambda it: str(folder.path(it)))
+        for target in planned.targets:  # A sequence's folder may be a link.
+            folder.path(target.path)
+        return planned.job
 
     def command_line(self, drawings: DrawingFiles) -> str:
+        """Return two lines for a shell: a `cd` to the folder, and the command that does the job."""
         self.job(drawings)
         words = ["vidbw", self.command, "./" * self.clip.startswith("-") + self.clip]
         for name, value in {"output": self._outputs(), **self._values(drawings)}.items():

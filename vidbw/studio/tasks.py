@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 
 from vidbw.errors import VidbwError
 from vidbw.jobs import Progress
+from vidbw.jobs.messages import collecting_warnings
 from vidbw.studio.folder import StudioFolder
 
 Value = TypeVar("Value")
@@ -20,11 +21,10 @@ class _Cancelled(Exception):
     pass
 
 
-class BackgroundTask(logging.Handler):
+class BackgroundTask:
     """Starts at once, and gathers the warnings that the command line would print."""
 
     def __init__(self, clip: str, work: Callable[[Progress], object], folder: StudioFolder) -> None:
-        super().__init__(logging.WARNING)
         self.state: Literal["running", "done", "failed", "cancelled"] = "running"
         self._clip, self._folder = clip, folder
         self._result: object = None
@@ -38,6 +38,7 @@ class BackgroundTask(logging.Handler):
         self._thread.start()
 
     def status(self) -> dict[str, object]:
+        """Return what the page shows. `done` and `total` are frames, and `rate` frames a second."""
         elapsed = monotonic() - self._first_frame_time
         return {
             "clip": self._clip,
@@ -48,18 +49,16 @@ class BackgroundTask(logging.Handler):
             "rate": (self._done - 1) / elapsed if self._done > 1 and elapsed > 0.5 else None,
             "result": self._result,
             "error": self._error,
-            "warnings": self._warnings,
+            "warnings": list(map(self._folder.explain, self._warnings)),
         }
 
     def cancel(self) -> None:
+        """Ask the work to stop at its next frame, and return at once."""
         self._is_cancelled.set()
 
     def wait(self) -> None:
+        """Return once the work has ended and cleaned up."""
         self._thread.join()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if not record.exc_info:
-            self._warnings.append(self._folder.explain(record.getMessage()))
 
     def _progress(self, done: int, total: int | None) -> None:
         if self._is_cancelled.is_set():
@@ -69,17 +68,15 @@ class BackgroundTask(logging.Handler):
         self._done, self._total = done, total
 
     def _run(self, work: Callable[[Progress], object]) -> None:
-        log.addHandler(self)
         try:
-            self._result, self.state = work(self._progress), "done"
+            with collecting_warnings(self._warnings.append):
+                self._result, self.state = work(self._progress), "done"
         except _Cancelled:
             self.state = "cancelled"
         except Exception as error:
             if not isinstance(error, VidbwError):
                 log.exception("the studio failed")
             self._error, self.state = self._folder.explain(error), "failed"
-        finally:
-            log.removeHandler(self)
 
 
 class LatestOnly:
@@ -91,6 +88,7 @@ class LatestOnly:
         self._lock = Lock()
 
     def run(self, make: Callable[[], Value]) -> Value | None:
+        """Return `make()`, or None without calling it if a newer call is waiting."""
         ticket = self._newest = next(self._tickets)
         with self._lock:
             return make() if ticket == self._newest else None

@@ -17,6 +17,8 @@ _MOST_DESCENTS = 3
 
 
 class Match(NamedTuple):
+    """A source that a name or a glob found."""
+
     path: str
     subfolder: str = "."
     """The folders that hold it, from the first wildcard on."""
