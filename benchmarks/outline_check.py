@@ -17,7 +17,8 @@ import numpy as np
 from PIL import Image
 
 import vidbw
-from vidbw.tracking.outline_fit import better_frame, doubt, fits_around, is_on_ground
+from vidbw.sources import MemorySource
+from vidbw.tracking.outline_check import WrongFrame, check_outlines, fits_around
 
 OFFSETS = (-150, -10, -1, 1, 3, 40)
 
@@ -38,10 +39,11 @@ def redrawn(mask, random):
 
 def verdict(mask, number, frames):
     outline = vidbw.Outline(mask.astype(np.int32), number)
-    (fits,) = fits_around([outline], lambda start, end: frames[start:end])
-    if better_frame(fits, number) is not None or is_on_ground(fits, number):
+    try:
+        doubts = check_outlines([outline], fits_around([outline], MemorySource(frames, 25)))
+    except WrongFrame:
         return "refused"
-    return "warned" if doubt(fits, number) else "passed"
+    return "warned" if doubts else "passed"
 
 
 def main():

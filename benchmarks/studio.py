@@ -53,7 +53,7 @@ def score_proposals(sequence: Path, scratch: Path) -> None:
     clip = Clip(video)
     samples = clip.samples(clip.whole)
     for name, frame in ("suggested", suggested_frame(samples)), ("same", given):
-        shapes = proposed_shapes(samples, clip.reel.frame(frame))
+        shapes = proposed_shapes(samples, clip.cache.frame(frame))
         if not shapes:
             print(f"  {name} frame {frame}: no proposals")
             continue
@@ -65,7 +65,7 @@ def score_proposals(sequence: Path, scratch: Path) -> None:
             f"  {name} frame {frame}: {score:.3f} ({score - true:+.3f}) "
             f"from {len(shapes)} proposals, whose own region F is {own:.3f}"
         )
-    clip.reel.close()
+    clip.cache.close()
 
 
 def time_preview(video: Path, scratch: Path) -> None:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
-from vidbw.tracking.identities import Identifier, learn_shapes
+from vidbw.tracking.identities import TemplateLinker, learn_shapes
+from vidbw.tracking.parts import Evidence
 
 SIZE = (200, 320)
 RED, BLUE, GREEN, GREY = (200, 40, 40), (40, 60, 200), (40, 160, 60), (70, 70, 70)
@@ -77,14 +78,16 @@ class Scene:
         palette = np.array([(150, 150, 140), *(actor.colour for actor in self.actors)], np.uint8)
         return Frame(palette[self.truth(number)], number, number / self.fps)
 
-    def identified(self, outline=None):
+    def identified(self, outline=None, detect=lambda number: ()):
         outline = outline or Outline(self.truth(0))
         masks = [self.truth(number) > 0 for number in self.numbers[:: len(self.numbers) // 20]]
-        identifier = Identifier(learn_shapes([outline], masks), SIZE, [outline])
+        linker = TemplateLinker(learn_shapes([outline], masks), Size.of(outline.ids), [outline])
         results = []
         for number in self.numbers:
-            results += identifier.update(self.frame(number), self.truth(number) > 0)
-        return results + list(identifier.finish())
+            results += linker.update(
+                self.frame(number), Evidence(self.truth(number) > 0, detect(number))
+            )
+        return results + list(linker.finish())
 
     def ids_of(self, results, actor):
         """Every id that held most of the actor in a frame that shows him well."""

@@ -25,10 +25,12 @@ from .outlines import Outline as Outline
 from .outlines import Sighting as Sighting
 from .outlines import TrackedFrame as TrackedFrame
 from .stylizing.stylizer import stylize as stylize
+from .tracking.api import track as track
 from .tracking.counting import Counter as Counter
+from .tracking.model import TrackModel as TrackModel
+from .tracking.model import learn_tracker as learn_tracker
 from .tracking.overlay import Overlay as Overlay
+from .tracking.parts import Detection as Detection
 from .tracking.segmentation import ViewChanged as ViewChanged
-from .tracking.streams import track as track
 from .tracking.tracker import Tracker as Tracker
-from .tracking.tracker import TrackModel as TrackModel
-from .tracking.tracker import learn_tracker as learn_tracker
+from .tracking.tracker import TrackerParts as TrackerParts

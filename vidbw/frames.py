@@ -15,6 +15,7 @@ Pixels: TypeAlias = NDArray[np.uint8]
 
 Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
+Doubles: TypeAlias = NDArray[np.float64]
 Rgb: TypeAlias = tuple[int, int, int]
 
 

@@ -7,10 +7,11 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from vidbw.camera import CameraMotion
 from vidbw.frames import Frame
 
 Ids: TypeAlias = NDArray[np.int32]
-"""A picture of object ids; 0 is the ground."""
+"""A picture of object ids; 0 is the background."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,7 @@ class Outline:
     frame: int = 0
     labels: Mapping[int, str] = field(default_factory=dict)
     binary: bool = False
-    """The source told only object from ground, so `ids` is 0 or 1 and names nobody."""
+    """The source told only object from background, so `ids` is 0 or 1 and names nobody."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +44,5 @@ class TrackedFrame:
     frame: Frame
     ids: Ids
     objects: tuple[Sighting, ...]
+    camera: CameraMotion = field(default_factory=CameraMotion)
+    """The camera's shake in this frame. `ids` and the boxes are in the frame's own pixels."""

@@ -13,7 +13,7 @@ from track_fixtures import PETS, PETS_OUTLINE, overlap
 from vidbw import Outline, open_source, read_outlines
 from vidbw.cli import main
 from vidbw.frames import Size
-from vidbw.io.annotations import read_examples
+from vidbw.io.annotations import read_outline_files
 from vidbw.io.annotations.rasterizing import polygon_mask
 from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.watermarks import Watermark, read_watermark, watermarked
@@ -198,7 +198,7 @@ def test_a_track_left_open_outlines_no_empty_ground(exported, source, tmp_path):
 
 def test_an_unedited_export_says_so_and_gives_way_to_the_first_outlines(exported, source, caplog):
     for paths in [PETS_OUTLINE, exported], [exported, PETS_OUTLINE]:
-        ((_, outline),) = read_examples(paths, source)
+        (outline,) = read_outline_files(paths, source)
         assert (outline.ids == np.array(Image.open(PETS_OUTLINE))).all()
     assert "no corrections were found" in caplog.text
 

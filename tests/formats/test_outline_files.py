@@ -13,7 +13,7 @@ from pycocotools import mask as coco_masks
 from track_fixtures import PETS, overlap, pets_ids
 
 from vidbw import VidbwError, read_outlines
-from vidbw.io.annotations import read_area, read_examples
+from vidbw.io.annotations import read_area, read_outline_files
 from vidbw.io.annotations.stroke_filling import fill_strokes
 from vidbw.io.sources import open_source
 
@@ -228,11 +228,10 @@ def test_several_frames_from_one_file_or_many(save, source, frames):
     path = save("a.json", coco("frame_000008.png", "frame_000002.png"))
     assert [outline.frame for outline in read_outlines(path, source)] == [2, 8]
     assert [outline.frame for outline in read_outlines(path, source, [8])] == [8]
-    examples = read_examples(
+    outlines = read_outline_files(
         [save("b.json", labelme({})), save("c.json", labelme({}))], source, [5, 1]
     )
-    assert [(outline.frame, outline.binary) for _, outline in examples] == [(1, True), (5, False)]
-    assert (examples[1][0] == frames[5]).all()
+    assert [(outline.frame, outline.binary) for outline in outlines] == [(1, True), (5, False)]
 
 
 def test_white_marks_an_area_however_large(save, source):

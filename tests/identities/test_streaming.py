@@ -5,12 +5,13 @@ import gc
 import cv2
 import numpy as np
 import pytest
-from staged_scenes import SIZE, Actor, Scene, assert_consistent
+from staged_scenes import Actor, Scene, assert_consistent
 
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
-from vidbw.tracking.identities import Identifier, learn_shapes
+from vidbw.tracking.identities import TemplateLinker, learn_shapes
 from vidbw.tracking.identities.tracks import Step, Track
+from vidbw.tracking.parts import Evidence
 
 
 def random_run(seed):
@@ -33,11 +34,11 @@ def random_run(seed):
         random.choice([0.1, 0.2, 0.0, -1.0, 3600.0], 50, p=[0.5, 0.4, 0.05, 0.03, 0.02])
     )
     pixels = random.integers(0, 256, (*size, 3) if seed % 2 else size, np.uint8)
-    identifier = Identifier(learn_shapes(outlines, masks[::10]), size, outlines)
+    linker = TemplateLinker(learn_shapes(outlines, masks[::10]), Size.of(pixels), outlines)
     results = []
     for number, mask in enumerate(masks):
-        results += identifier.update(Frame(pixels, number, float(times[number])), mask)
-    return masks, outlines, results + list(identifier.finish())
+        results += linker.update(Frame(pixels, number, float(times[number])), Evidence(mask))
+    return masks, outlines, results + list(linker.finish())
 
 
 @pytest.mark.filterwarnings("error")
@@ -54,12 +55,12 @@ def test_any_masks_give_consistent_frames(seed):
 def test_nothing_piles_up_as_people_come_and_go():
     scene = Scene([Actor([(0, -20, 150), (4, 340, 150)])], 5)
     outline = Outline(scene.truth(20), 20)
-    identifier = Identifier(learn_shapes([outline], []), SIZE)
+    linker = TemplateLinker(learn_shapes([outline], []), Size.of(outline.ids))
     pictures = [(scene.frame(n).pixels, scene.truth(n) > 0) for n in scene.numbers]
     kept, names = [], set()
     for number in range(20 * len(pictures)):
         pixels, mask = pictures[number % len(pictures)]
-        for tracked in identifier.update(Frame(pixels, number, number / 10), mask):
+        for tracked in linker.update(Frame(pixels, number, number / 10), Evidence(mask)):
             assert number - tracked.frame.number <= 42
             names |= {sighting.id for sighting in tracked.objects}
         if number in (8 * len(pictures), 19 * len(pictures)):
@@ -73,6 +74,8 @@ def test_large_frames_shorten_the_look_ahead():
     ids = np.zeros((1080, 1920), np.int32)
     ids[400:600, 900:970] = 1
     pixels = np.zeros((*ids.shape, 3), np.uint8)
-    identifier = Identifier(learn_shapes([Outline(ids)], []), ids.shape)
-    held = next(n for n in range(240) if list(identifier.update(Frame(pixels, n, n / 60), ids > 0)))
+    linker = TemplateLinker(learn_shapes([Outline(ids)], []), Size.of(ids))
+    held = next(
+        n for n in range(240) if list(linker.update(Frame(pixels, n, n / 60), Evidence(ids > 0)))
+    )
     assert 30 < held < 400e6 / pixels.nbytes

@@ -14,7 +14,7 @@ from PIL import Image
 from vidbw.cli import main
 from vidbw.io.annotations import read_outlines
 from vidbw.io.sources import open_source
-from vidbw.studio.reel import Reel
+from vidbw.studio.frame_cache import FrameCache
 from vidbw.studio.shapes import mask_of, shape_of
 from vidbw.studio.tasks import LatestOnly
 
@@ -51,10 +51,10 @@ def type_in(command_line, monkeypatch):
 
 def test_frames_are_the_same_in_any_order(folder):
     source = open_source(folder / "pets.mp4")
-    frames, reel = list(source.frames()), Reel(source)
+    frames, cache = list(source.frames()), FrameCache(source)
     for number in (0, 1, 70, 69, 68, 99, 5, 30, 29, 71, 98):
-        assert np.array_equal(reel.frame(number).pixels, frames[number].pixels)
-    reel.close()
+        assert np.array_equal(cache.frame(number).pixels, frames[number].pixels)
+    cache.close()
 
 
 def test_previews_are_what_the_copied_command_writes(client, folder, monkeypatch):

@@ -1,8 +1,8 @@
 """What videos, stills and frame folders have in common."""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Size
 from vidbw.settings.media import MediaOptions, parse_position
+from vidbw.sources import FrameSource, Shrink
 
 TIME_SLACK = 0.0005
 """A frame this many seconds before a time counts as at it: containers round to milliseconds."""
@@ -23,10 +24,9 @@ class Sound:
     """The time of frame 0 on the file's own clock."""
 
 
-class Source(ABC):
-    """Frames to read, as often as needed. Nothing stays open between passes."""
+class Source(FrameSource):
+    """Footage on disk, read as RGB as often as needed. Nothing stays open between passes."""
 
-    is_still = False
     states_rate = True
     """Whether the source has its own times, so that the `fps` setting can do nothing."""
     sound: Sound | None = None
@@ -44,7 +44,6 @@ class Source(ABC):
     def frames(
         self, start: int | None = None, end: int | None = None
     ) -> Generator[Frame, None, None]:
-        """Yield the chosen range as RGB or, given either argument, those frames of the source."""
         if start is None and end is None:
             yield from self._read_range()
         elif end is None or max(start or 0, 0) < end:
@@ -58,13 +57,7 @@ class Source(ABC):
         """Return whether timestamps can find the sound for an output that ends with `last`."""
         return not last.clock_shift
 
-    def sample(
-        self, count: int, shrink: Callable[[Frame], Frame] = lambda frame: frame
-    ) -> list[Frame]:
-        """Return up to `count` frames, spread evenly over the chosen range.
-
-        Each goes through `shrink` as it is read, so that large frames never pile up.
-        """
+    def sample(self, count: int, shrink: Shrink = lambda frame: frame) -> list[Frame]:
         start, end = self.range
         if end is None or not self.has_frame(end - 1):
             end = self.count()
@@ -76,6 +69,7 @@ class Source(ABC):
         """Return the number of frames in the whole source."""
 
     def has_frame(self, number: int) -> bool:
+        """Return whether the source is that long, which may be quicker than `count`."""
         return number < self.count()
 
     @cached_property
@@ -94,6 +88,10 @@ class Source(ABC):
                 f"--end {options.end}. The end is excluded."
             )
         return start, end
+
+    @property
+    def first(self) -> int:
+        return self.range[0]
 
     @property
     def expected(self) -> int | None:

@@ -28,7 +28,13 @@ def open_source(
 ) -> Source:
     """Look at a source, and refuse it now if it cannot be read or the range is empty.
 
-    If the work `is_timed` and the rate can only be assumed, that is said.
+    Args:
+        path: A video, a still, a TIFF stack or a folder of pictures.
+        options: The range to work on, and the rate of footage that states none.
+        is_timed: Whether times matter to the work. If so, a rate that is assumed is logged.
+
+    Returns:
+        The source, whose frames are RGB and upright.
     """
     options = options or MediaOptions()
     try:

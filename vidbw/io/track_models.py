@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vidbw.io.models import encode_model, load_model, save_model
-from vidbw.tracking.tracker import TrackModel
+from vidbw.tracking.model import TrackModel
 
 _KIND, _VERSION = "track", 1
 

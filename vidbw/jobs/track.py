@@ -1,7 +1,6 @@
 """Run `vidbw track` on files. One pass over the source feeds every output."""
 
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from vidbw.io.stills import write_still
 from vidbw.io.track_models import encode_track_model
 from vidbw.jobs.job import Job
 from vidbw.jobs.processing import Processor
-from vidbw.jobs.tracked import prepared_tracker
+from vidbw.jobs.tracked import tracker_setup
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.counting import Counter, Event
@@ -67,16 +66,15 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
 
     def results(self) -> Generator[TrackedFrame, None, None]:
         """Learn or load the tracker's model, and yield each frame with its objects."""
-        tracker = prepared_tracker(self.source, self.options)
+        setup = tracker_setup(self.source, self.options)
         for writer in self._writers:
             if isinstance(writer, CvatWriter):
-                writer.outlined = {outline.frame for outline in tracker.outlines}
+                writer.outlined = {outline.frame for outline in setup.outlines}
         if self._model:
-            self._model.write_bytes(encode_track_model(tracker.model))
+            self._model.write_bytes(encode_track_model(setup.model))
         if self._stills:
-            self._paths = PathsPicture(tracker.model.background_image)
-        with closing(self.source.frames()) as frames:
-            yield from tracker.run(frames)
+            self._paths = PathsPicture(setup.model.background_image)
+        yield from setup.track()
 
     def write(self, tracked: TrackedFrame) -> None:
         self._record(self._counter.update(tracked), self._journeys.update(tracked))

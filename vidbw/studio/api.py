@@ -87,12 +87,12 @@ class Studio:
         return {"revision": self._store.save(self._name(clip), work, revision)}
 
     def frame(self, clip: str, number: Count) -> EncodedImage:
-        return pictures.as_jpeg(self._clip(clip).reel.frame(number).pixels)
+        return pictures.as_jpeg(self._clip(clip).cache.frame(number).pixels)
 
     def filmstrip(self, clip: str) -> EncodedImage:
         """Small frames, evenly spread, one above the other."""
         opened = self._clip(clip)
-        samples = opened.samples(opened.whole) or [opened.reel.frame(0)]
+        samples = opened.samples(opened.whole) or [opened.cache.frame(0)]
         return pictures.as_jpeg(
             np.vstack([pictures.shrink_to_fit(s.pixels, _FILMSTRIP_SIDE) for s in samples])
         )
@@ -104,14 +104,14 @@ class Studio:
 
     def propose(self, clip: str, work: Work, number: Count) -> object:
         opened = self._clip(clip)
-        samples, frame = opened.samples(opened.chosen(work)), opened.reel.frame(number)
+        samples, frame = opened.samples(opened.chosen(work)), opened.cache.frame(number)
         return self._proposals.run(partial(proposals.proposed_shapes, samples, frame))
 
     def cut_out(self, clip: str, number: Count, box: tuple[Count, Count, Count, Count]) -> object:
-        return proposals.cut_out(self._clip(clip).reel.frame(number).pixels, box)
+        return proposals.cut_out(self._clip(clip).cache.frame(number).pixels, box)
 
     def thumbnail(self, clip: str, number: Count, preset: str) -> EncodedImage:
-        return previews.thumbnail(self._clip(clip).reel.frame(number), preset)
+        return previews.thumbnail(self._clip(clip).cache.frame(number), preset)
 
     def preview(
         self, clip: str, work: Work, number: Count, layer: str | None = None
@@ -166,7 +166,7 @@ class Studio:
         for task in self._tasks.values():
             task.wait()
         for clip in self._clips.values():
-            clip.reel.close()
+            clip.cache.close()
 
     def _name(self, clip: str) -> str:
         return self.folder.name(self.folder.path(clip))
@@ -179,7 +179,7 @@ class Studio:
             clip = self._clips.pop(key) if key in self._clips else Clip(self.folder.source(name))
             self._clips[key] = clip
             if len(self._clips) > _OPEN_CLIPS:
-                self._clips.pop(next(iter(self._clips))).reel.close()
+                self._clips.pop(next(iter(self._clips))).cache.close()
             return clip
 
     def _start(self, kind: TaskKind, clip: str, work: Callable[[Progress], object]) -> object:

@@ -10,18 +10,18 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.source import Source
 from vidbw.io.sources import open_source
-from vidbw.jobs.tracked import ignored_area, learning_samples
+from vidbw.jobs.tracked import ignored_area
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.track import OutlineOptions
-from vidbw.studio.reel import Reel
+from vidbw.studio.frame_cache import FrameCache
 from vidbw.studio.work import Work
-from vidbw.tracking.tracker import Tracker, TrackModel, ViewChanged, learn_tracker
+from vidbw.tracking.setup import TrackerSetup, learning_samples, set_up_tracker
 
 Value = TypeVar("Value")
 
 
-class Remembered(Generic[Value]):
+class LastValue(Generic[Value]):
     """The last value made. Whoever asks while it is being made waits for it."""
 
     def __init__(self) -> None:
@@ -29,6 +29,7 @@ class Remembered(Generic[Value]):
         self._lock = Lock()
 
     def get(self, key: object, make: Callable[[], Value]) -> Value:
+        """Return the kept value if it has this `key`, and otherwise `make` one."""
         with self._lock:
             if self._last is None or self._last[0] != key:
                 self._last = key, make()
@@ -36,13 +37,15 @@ class Remembered(Generic[Value]):
 
 
 class Clip:
+    """A source, with its latest frames, samples and tracker set-up kept between requests."""
+
     def __init__(self, path: Path) -> None:
         self.whole = open_source(path)
-        self.reel = Reel(self.whole)
-        self._chosen = Remembered[Source]()
-        self._samples = Remembered[list[Frame]]()
-        self._model = Remembered[TrackModel]()
-        self._tracked = Remembered[TrackedFrame]()
+        self.cache = FrameCache(self.whole)
+        self._chosen = LastValue[Source]()
+        self._samples = LastValue[list[Frame]]()
+        self._setup = LastValue[TrackerSetup]()
+        self._tracked = LastValue[TrackedFrame]()
 
     def chosen(self, work: Work) -> Source:
         """The source as the job will open it."""
@@ -56,42 +59,44 @@ class Clip:
         )
 
     def samples(self, source: Source) -> list[Frame]:
+        """Return the frames of the source's range that the tracker learns from."""
         return self._samples.get(source.range, lambda: learning_samples(source))
 
     def frames_from(self, first: int, work: Work) -> Generator[Frame, None, None]:
+        """Yield the frames from number `first` to the end of the work's range, or of the clip."""
         source = self.chosen(work)
-        end = source.range[1]
-        return source.frames(first, end if end and first < end else None)
+        return source.frames(first, _end_after(first, source))
 
     def tracked_from(self, first: int, work: Work) -> Generator[TrackedFrame, None, None]:
-        """Track with what the whole job would learn, but begin at any frame."""
+        """Yield the same frames, tracked with what the whole job would learn."""
         if not work.outlines:
             raise UsageError("Outline the people in one frame first.")
-        source, outlines = self.chosen(work), work.painted_outlines()
+        source = self.chosen(work)
 
-        def learn() -> TrackModel:
+        def set_up() -> TrackerSetup:
             areas = OutlineOptions.of(ignore=work.region_texts("ignore")).ignore
-            examples = [(self.reel.frame(outline.frame).pixels, outline) for outline in outlines]
-            return learn_tracker(examples, self.samples(source), ignored_area(areas, source))
+            ignore, samples = ignored_area(areas, source), self.samples(source)
+            return set_up_tracker(source, work.painted_outlines(), ignore=ignore, samples=samples)
 
-        tracker = Tracker(self._model.get(_lesson(work), learn), outlines)
-        tracker.trace_outlined(source.frames, first)
-        try:
-            with closing(self.frames_from(first, work)) as frames:
-                yield from tracker.run(frames)
-        except ViewChanged as change:
-            raise VidbwError(f"{source.path}: {change}") from None
+        yield from self._setup.get(_setup_key(work), set_up).track(first, _end_after(first, source))
 
     def tracked_at(self, number: int, work: Work) -> TrackedFrame:
+        """Return one frame, tracked from there."""
+
         def track() -> TrackedFrame:
             with closing(self.tracked_from(number, work)) as frames:
                 for tracked in frames:
                     return tracked
             raise VidbwError(f"{self.whole.path}: frame {number} cannot be read.")
 
-        return self._tracked.get((number, _lesson(work)), track)
+        return self._tracked.get((number, _setup_key(work)), track)
 
 
-def _lesson(work: Work) -> object:
+def _end_after(first: int, source: Source) -> int | None:
+    end = source.range[1]
+    return end if end and first < end else None
+
+
+def _setup_key(work: Work) -> object:
     """All that the tracker's learning depends on."""
     return work.outlines, work.names, work.region_texts("ignore"), work.media_options()

@@ -27,7 +27,7 @@ _THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
 
 def still(clip: Clip, work: Work, number: int, layer: str | None) -> EncodedImage:
     """One frame, as the first frame of a job comes out."""
-    frame = clip.tracked_at(number, work) if work.uses_outlines else clip.reel.frame(number)
+    frame = clip.tracked_at(number, work) if work.uses_outlines else clip.cache.frame(number)
     (picture,) = _stylized([frame], number, work, layer)
     return picture
 

@@ -27,10 +27,10 @@ _LEAST_SHARE = 0.02
 
 
 def suggested_frame(samples: Sequence[Frame]) -> int:
-    """The sample that shows the most objects whole, apart, and plain against their ground."""
+    """The sample that shows the most objects whole, apart, and plain against their background."""
     pictures = [shrink_to_fit(sample.pixels, _SURVEY_SIDE) for sample in samples]
-    ground = np.median(pictures, axis=0).astype(np.uint8)
-    merits = [_merit(colour_difference(picture, ground)) for picture in pictures]
+    background = np.median(pictures, axis=0).astype(np.uint8)
+    merits = [_merit(colour_difference(picture, background)) for picture in pictures]
     return samples[int(np.argmax(merits))].number
 
 

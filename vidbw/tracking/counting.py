@@ -13,24 +13,16 @@ import cv2
 import numpy as np
 
 from vidbw.errors import UsageError
+from vidbw.frames import Size
 from vidbw.outlines import Sighting, TrackedFrame
 from vidbw.settings.track import Point
-
-STEP = 0.35
-"""How far is clear of a line, relative to the square root of the area of the object's box."""
-
-LINGER = 1.0
-"""Seconds just inside a zone that make an entry."""
-
-PATIENCE = 1.0
-"""Seconds after which an id that is no longer reported has left."""
-
-EDGE = 0.025
-"""A line or zone that ends this near the picture's edge reaches it. Of the shorter side."""
+from vidbw.tracking.tuning import COUNTING
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """A crossing, an entry or an exit, with the number and time (seconds) of its frame."""
+
     frame: int
     time: float
     id: int
@@ -55,6 +47,7 @@ class Footstep:
     """Moves shorter than this many pixels may be jitter."""
 
     def event(self, region: str, kind: str, dwell: float | None = None) -> Event:
+        """Return an event of this object at this moment."""
         who = self.sighting
         return Event(self.frame, self.time, who.id, who.label, region, kind, dwell)
 
@@ -64,7 +57,7 @@ def footsteps(tracked: TrackedFrame) -> Iterator[Footstep]:
     for sighting in tracked.objects:
         left, top, width, height = sighting.box
         point = (left + width / 2, min(top + height, len(tracked.ids) - 0.5))
-        stride = STEP * math.sqrt(width * height)
+        stride = COUNTING.stride * math.sqrt(width * height)
         yield Footstep(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 
 
@@ -76,25 +69,31 @@ class Counter:
         lines: Mapping[str, Sequence[Point]] | None = None,
         zones: Mapping[str, Sequence[Point]] | None = None,
     ) -> None:
+        """Make a counter with all totals at 0.
+
+        Args:
+            lines: By name, two or more (x, y) points in pixels from the top left corner.
+            zones: By name, two opposite corners or a polygon's points.
+        """
         self.lines = {name: Line(name, points) for name, points in (lines or {}).items()}
         self.zones = {name: Zone(name, points) for name, points in (zones or {}).items()}
         self.regions: list[Line | Zone] = [*self.lines.values(), *self.zones.values()]
         self._latest: dict[int, Footstep] = {}
-        self._shape: tuple[int, ...] = ()
+        self._size: Size | None = None
 
     def update(self, tracked: TrackedFrame) -> list[Event]:
-        """Return the events that this frame confirms; they may have happened a little earlier."""
-        if self._shape != tracked.ids.shape:
-            self._shape = tracked.ids.shape
+        """Return the events that the next `tracked` frame confirms; they may be a little older."""
+        if self._size != (size := Size.of(tracked.ids)):
+            self._size = size
             for region in self.regions:
-                region.reach_edges(np.array(self._shape[::-1]), max(3, EDGE * min(self._shape)))
+                region.reach_edges(np.array(size), max(3, COUNTING.edge_margin * min(size)))
         events: list[Event] = []
         for step in footsteps(tracked):
             before = self._latest.get(step.sighting.id, step)
             self._latest[step.sighting.id] = step
             for region in self.regions:
                 events += region.follow(before, step)
-        return events + self._let_go(tracked.frame.time - PATIENCE)
+        return events + self._let_go(tracked.frame.time - COUNTING.patience)
 
     def finish(self) -> list[Event]:
         """Return the events that were still open when the footage ended."""
@@ -110,6 +109,8 @@ class Counter:
 
 
 class Line:
+    """A polyline, with its `crossings` by direction."""
+
     def __init__(self, name: str, points: Sequence[Point]) -> None:
         self.name = name
         self.points = _checked_points(name, points)
@@ -142,6 +143,7 @@ class Line:
         self._lay([(x, y) for x, y in path.tolist()])
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+        """Take an object's move, and return its crossing once it is clear of the line."""
         id = step.sighting.id
         if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self._path)):
             balance, _ = self._unsettled.get(id, (0, step))
@@ -151,6 +153,7 @@ class Line:
         return []
 
     def settle(self, id: int) -> list[Event]:
+        """Count an object's pending crossing, if it has ended on the other side."""
         balance, step = self._unsettled.pop(id, (0, None))
         if step is None or balance == 0:
             return []
@@ -168,6 +171,8 @@ class _Visit:
 
 
 class Zone:
+    """A polygon, with its `entries`, the number `inside` now, and their `dwell` time."""
+
     def __init__(self, name: str, points: Sequence[Point]) -> None:
         self.name = name
         self.points = polygon_of(_checked_points(name, points))
@@ -200,6 +205,7 @@ class Zone:
         self._contour = np.array(contour, np.float32)
 
     def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+        """Take an object's move, and return the entry or exit that it confirms."""
         depth = _depth(self._contour, step.point)
         if depth < 0:
             return self.settle(step.sighting.id) if depth < -step.stride else []
@@ -208,7 +214,7 @@ class Zone:
         visit.seconds_inside += step.time - before.time
         enough = min(step.stride, self._deep)
         is_well_in = max(depth, math.dist(visit.first.point, step.point) / 2) >= enough
-        if visit.entered or not (is_well_in or visit.seconds_inside >= LINGER):
+        if visit.entered or not (is_well_in or visit.seconds_inside >= COUNTING.linger):
             return []
         visit.entered = True
         self.entries += 1
@@ -216,6 +222,7 @@ class Zone:
         return [visit.first.event(self.name, "enter")]
 
     def settle(self, id: int) -> list[Event]:
+        """End an object's visit, and return its exit if it had entered."""
         visit = self._visits.pop(id, None)
         if visit is None or not visit.entered:
             return []

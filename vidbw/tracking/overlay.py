@@ -6,10 +6,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from vidbw.frames import Pixels
+from vidbw.frames import Pixels, Rgb
+from vidbw.imaging import as_rgb
 from vidbw.outlines import Sighting, TrackedFrame
 from vidbw.settings.track import Point
-from vidbw.tracking.colours import Colour, id_colour
+from vidbw.tracking.colours import id_colour
 from vidbw.tracking.counting import Counter, Footstep, footsteps
 from vidbw.tracking.pen import INK, WHITE, Pen
 from vidbw.tracking.silhouettes import silhouettes
@@ -23,12 +24,14 @@ class Overlay:
     """Give it the frames in order. It shows a counter's totals; updating that is the caller's."""
 
     def __init__(self, counter: Counter | None = None) -> None:
+        """Make an overlay, which also shows the lines, zones and totals of a `counter`."""
         self._counter = counter
         self._labels: set[str] = set()
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
 
     def draw(self, tracked: TrackedFrame) -> Pixels:
-        pen = Pen(rgb_copy(tracked.frame.pixels))
+        """Return the next `tracked` frame drawn on, as new RGB, and add it to the trails."""
+        pen = Pen(as_rgb(tracked.frame.pixels).copy())
         if self._counter:
             draw_regions(pen, self._counter)
         self._extend_trails(tracked)
@@ -54,10 +57,6 @@ class Overlay:
                 del self._trails[id]
 
 
-def rgb_copy(pixels: Pixels) -> Pixels:
-    return np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()
-
-
 def smoothed(time: float, point: Point, step: Footstep) -> Point:
     """Move from an earlier point towards the feet, without the bobbing of each stride."""
     share = 1 - math.exp((time - step.time) / _SMOOTHING_SECONDS)
@@ -66,6 +65,7 @@ def smoothed(time: float, point: Point, step: Footstep) -> Point:
 
 
 def draw_regions(pen: Pen, counter: Counter) -> None:
+    """Draw the lines and zones in white, over a shadow."""
     borders = [line.points for line in counter.lines.values()]
     borders += [[*zone.points, zone.points[0]] for zone in counter.zones.values()]
     for points in borders:
@@ -88,14 +88,14 @@ def draw_totals(pen: Pen, counter: Counter, *, running: bool) -> None:
         pen.tag(f"{zone.name}: {counts}", (x, y - 2 * pen.weight), INK, WHITE, align=(0, 1))
 
 
-def _draw_trail(pen: Pen, points: list[Point], colour: Colour) -> None:
+def _draw_trail(pen: Pen, points: list[Point], colour: Rgb) -> None:
     """The older half is thinner, which shows the direction of travel."""
     middle = len(points) // 2
     pen.line(points[: middle + 1], colour, max(1, pen.weight // 2))
     pen.line(points[middle:], colour)
 
 
-def _draw_silhouette(pen: Pen, corner: tuple[int, int], mask: Pixels, colour: Colour) -> None:
+def _draw_silhouette(pen: Pen, corner: tuple[int, int], mask: Pixels, colour: Rgb) -> None:
     (left, top), (height, width) = corner, mask.shape
     under = pen.canvas[top : top + height, left : left + width]
     tinted = cv2.transform(under, np.c_[np.eye(3) * (1 - _TINT), np.multiply(colour, _TINT)])

@@ -1,9 +1,17 @@
-"""The values that pass between the tracker's parts."""
+"""The tracker's replaceable parts, and the values that pass between them.
 
-from typing import NamedTuple
+    frame -> ForegroundSegmenter -> Segmentation --+-> Evidence -> Linker -> TrackedFrame
+    frame -> Detector -> Detections ---------------+
+
+`vidbw.tracking.tracker.TrackerParts` says which of each a tracker uses.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from vidbw.camera import CameraMotion
-from vidbw.frames import Mask
+from vidbw.frames import Frame, Mask
+from vidbw.outlines import Sighting, TrackedFrame
 
 
 class Segmentation(NamedTuple):
@@ -12,3 +20,56 @@ class Segmentation(NamedTuple):
     foreground: Mask
     """At the frame's full size, and in the frame's own coordinates."""
     camera: CameraMotion
+
+
+class Detection(NamedTuple):
+    """An object that a detector finds in one frame."""
+
+    box: tuple[float, float, float, float]
+    """Left, top, width and height, in the frame's pixels."""
+    score: float = 1.0
+    """From 0 to 1."""
+    label: str = "object"
+
+
+class Evidence(NamedTuple):
+    """All that the linker is told of one frame."""
+
+    foreground: Mask
+    detections: Sequence[Detection] = ()
+    camera: CameraMotion = CameraMotion()
+
+
+class Hint(NamedTuple):
+    """Where one of the user's objects is in a frame that was not outlined."""
+
+    frame: int
+    sighting: Sighting
+
+
+class ForegroundSegmenter(Protocol):
+    """Serves one run of frames, which come in order."""
+
+    def segment(self, frame: Frame) -> Segmentation:
+        """Take the next frame and return its foreground, or raise `ViewChanged`."""
+
+
+class Detector(Protocol):
+    """Looks at each frame alone. It may be shown one frame more than once."""
+
+    def __call__(self, frame: Frame, /) -> Sequence[Detection]:
+        """Return the objects in a frame, or none for a frame that it skips."""
+
+
+class Linker(Protocol):
+    """Does data association over one run of frames. It may look ahead before it answers."""
+
+    @property
+    def former_ids(self) -> Mapping[int, int]:
+        """For each of the user's ids, the one that its object had before the outlined frame."""
+
+    def update(self, frame: Frame, evidence: Evidence) -> Iterator[TrackedFrame]:
+        """Take the next frame, and yield those that are now final. Use the result up."""
+
+    def finish(self) -> Iterator[TrackedFrame]:
+        """Yield the frames that are still held back."""

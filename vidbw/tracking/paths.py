@@ -1,4 +1,4 @@
-"""A still of everyone's path over the empty scene."""
+"""A still of everyone's path over the background image."""
 
 import math
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidbw.frames import Pixels
+from vidbw.imaging import as_rgb
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import Point
 from vidbw.tracking.colours import id_colour
 from vidbw.tracking.counting import Counter, footsteps
-from vidbw.tracking.overlay import draw_regions, draw_totals, rgb_copy, smoothed
+from vidbw.tracking.overlay import draw_regions, draw_totals, smoothed
 from vidbw.tracking.pen import Pen
 
 MOST_NAMED = 60
@@ -20,13 +21,14 @@ MOST_NAMED = 60
 class PathsPicture:
     """Paths are drawn as they grow, so hours of footage take no more memory than seconds."""
 
-    def __init__(self, empty_scene: Pixels) -> None:
-        self._scene = empty_scene
-        self._pen = Pen(np.zeros((*empty_scene.shape[:2], 4), np.uint8))
+    def __init__(self, background: Pixels) -> None:
+        self._background = background
+        self._pen = Pen(np.zeros((*background.shape[:2], 4), np.uint8))
         self._heads: dict[int, _Head] = {}
         self._starts: dict[int, Point] = {}
 
     def add(self, tracked: TrackedFrame) -> None:
+        """Extend the paths by the next frame."""
         heads = {}
         for step in footsteps(tracked):
             id = step.sighting.id
@@ -41,7 +43,8 @@ class PathsPicture:
         self._heads = heads
 
     def picture(self, counter: Counter | None = None) -> Pixels:
-        scene = rgb_copy(self._scene).astype(np.float32)
+        """Return the paths so far as RGB, with the regions and totals of a `counter`."""
+        scene = as_rgb(self._background).astype(np.float32)
         muted = 0.4 * scene + 0.25 * scene.mean(axis=2, keepdims=True)
         paths = self._pen.canvas
         pen = Pen((muted * (1 - paths[..., 3:] / 255) + paths[..., :3]).clip(0, 255).astype("u1"))

@@ -6,13 +6,12 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from vidbw.frames import Pixels
+from vidbw.frames import Pixels, Rgb
 from vidbw.settings.track import Point
 from vidbw.text import printable
-from vidbw.tracking.colours import Colour
 
-INK: Colour = (18, 20, 26)
-WHITE: Colour = (255, 255, 255)
+INK: Rgb = (18, 20, 26)
+WHITE: Rgb = (255, 255, 255)
 
 _SHIFT = 4
 """OpenCV takes fractions of a pixel as this many extra bits."""
@@ -29,22 +28,25 @@ class Pen:
         self.text_size = max(9, round(13 * scale))
         self._tags: list[tuple[int, int, int]] = []
 
-    def line(self, points: Sequence[Point], colour: Colour, weight: int | None = None) -> None:
+    def line(self, points: Sequence[Point], colour: Rgb, weight: int | None = None) -> None:
+        """Draw a polyline through (x, y) points, `weight` pixels wide or as wide as is usual."""
         thickness = weight or self.weight
         cv2.polylines(
             self.canvas, [_fixed(points)], False, (*colour, 255), thickness, cv2.LINE_AA, _SHIFT
         )
 
-    def fill(self, points: Sequence[Point], colour: Colour) -> None:
+    def fill(self, points: Sequence[Point], colour: Rgb) -> None:
+        """Fill the polygon with these (x, y) corners."""
         cv2.fillPoly(self.canvas, [_fixed(points)], (*colour, 255), cv2.LINE_AA, _SHIFT)
 
-    def dot(self, point: Point, radius: float, colour: Colour) -> None:
+    def dot(self, point: Point, radius: float, colour: Rgb) -> None:
+        """Fill a disc of `radius` pixels."""
         x, y = _fixed([point])[0].tolist()
         size = round(radius * (1 << _SHIFT))
         cv2.circle(self.canvas, (x, y), size, (*colour, 255), cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
     def tag(
-        self, text: str, at: Point, ground: Colour, ink: Colour = INK, align: Point = (0.5, 1)
+        self, text: str, at: Point, ground: Rgb, ink: Rgb = INK, align: Point = (0.5, 1)
     ) -> None:
         """Letter on a rounded plate, moved into the picture and above earlier ones if need be.
 
@@ -74,7 +76,7 @@ def _font() -> cv2.FontFace:
 
 
 @lru_cache(256)
-def _plate(text: str, size: int, ground: Colour, ink: Colour) -> tuple[np.ndarray, np.ndarray]:
+def _plate(text: str, size: int, ground: Rgb, ink: Rgb) -> tuple[np.ndarray, np.ndarray]:
     text = printable(text[:80])
     margin, height = round(0.4 * size), round(1.35 * size)
     width = cv2.getTextSize((0, 0), text, (0, 0), _font(), size, 600)[2] + 2 * margin

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from vidbw.outlines import TrackedFrame
 from vidbw.tracking.counting import Footstep, footsteps
-
-_LONGEST_GAP = 15.0
-"""Seconds. The tracker recognises someone whom it has lost for nearly this long."""
+from vidbw.tracking.tuning import LINKING
 
 
 @dataclass(slots=True)
 class Journey:
+    """One track in brief. Distances are in pixels, and times in seconds."""
+
     first: Footstep
     last: Footstep
     milestone: Footstep
@@ -35,15 +35,17 @@ class Journeys:
         self._open: dict[int, Journey] = {}
 
     def update(self, tracked: TrackedFrame) -> list[Journey]:
+        """Take the next frame, and return the tracks that can no longer go on."""
         for step in footsteps(tracked):
             journey = self._open.setdefault(step.sighting.id, Journey(step, step, step))
             journey.last = step
             journey.hidden_frames += step.sighting.hidden
             if math.dist(journey.milestone.point, step.point) > step.stride:
                 journey.covered, journey.milestone = journey.distance, step
-        return self._let_go(tracked.frame.time - _LONGEST_GAP)
+        return self._let_go(tracked.frame.time - LINKING.longest_gap)
 
     def finish(self) -> list[Journey]:
+        """Return the tracks that were still open when the footage ended."""
         return self._let_go(math.inf)
 
     def _let_go(self, unseen_since: float) -> list[Journey]:

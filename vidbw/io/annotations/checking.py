@@ -9,24 +9,24 @@ from typing import Literal, TypeAlias
 from vidbw.io.annotations.parsing import BadFile
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
-from vidbw.tracking.outline_fit import (
-    FURTHEST,
-    IF_RIGHT,
-    WEAK,
+from vidbw.tracking.outline_check import (
     Fits,
+    WrongFrame,
     better_frame,
-    doubt,
+    check_outlines,
     fits_around,
     fits_within,
 )
+from vidbw.tracking.tuning import OUTLINE_CHECK
 
-Clue: TypeAlias = Literal["flag", "file", "picture", "name"]
-"""What told the frames: `--frame`, numbers in the file, its pictures, or their names."""
+Clue: TypeAlias = Literal["flag", "file", "picture", "name", "drawing"]
+"""What told the frames: `--frame`, the file's numbers, pictures or their names, or a drawing."""
 
 _CLAIMS: dict[Clue, str] = {
     "flag": "--frame says",
     "file": "it says frame",
     "picture": "its picture shows frame",
+    "drawing": "it is drawn on frame",
     "name": "its name says frame",
 }
 
@@ -39,24 +39,32 @@ def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: So
     """Refuse outlines that plainly belong to other frames, and warn of those that may."""
     if source.is_still:
         return
-    pairs = list(zip(outlines, fits_around(outlines, source.frames), strict=True))
-    for outline, fits in pairs:
+    found = fits_around(outlines, source)
+    for outline, fits in zip(outlines, found, strict=True):
         if outline.frame not in fits:
             raise missing_frame(outline.frame, source)
-        if (better := better_frame(fits, outline.frame)) is not None:
-            advice = "Say which with --frame N; frames count from 0."
-            if len(outlines) > 1 or clue in ("flag", "picture"):
-                advice = f"Frames count from 0. Check that it was made on {source.path}."
-            raise Misplaced(
-                f"{_CLAIMS[clue]} {outline.frame}, but its outlines fit frame {better}.\n"
-                f"{advice} {IF_RIGHT}"
-            )
-    for outline, fits in pairs:
-        if words := doubt(fits, outline.frame):
-            logging.getLogger("vidbw").warning("%s: %s", path, words)
+    if clue == "drawing":  # It is on its frame, however well it fits another.
+        found = [{it.frame: fits[it.frame]} for it, fits in zip(outlines, found, strict=True)]
+    try:
+        doubts = check_outlines(outlines, found)
+    except WrongFrame as wrong:
+        finding = f"its outlines fit frame {wrong.better}"
+        advice = "Say which with --frame N; frames count from 0."
+        if wrong.better is None:
+            finding = "that frame shows only the ground under its outlines"
+            advice = "They were drawn on another frame, or on other footage."
+        elif len(outlines) > 1 or clue in ("flag", "picture"):
+            advice = f"Frames count from 0. Check that it was made on {source.path}."
+        raise Misplaced(
+            f"{_CLAIMS[clue]} {wrong.frame}, but {finding}.\n"
+            f"{advice} If they are right, add --trust-outlines."
+        ) from None
+    for doubt in doubts:
+        logging.getLogger("vidbw").warning("%s: %s", path, doubt)
 
 
 def missing_frame(number: int, source: Source) -> BadFile:
+    """Return the error for an outlined frame that the source does not have."""
     if number < source.count():
         return BadFile(f"frame {number} of {source.path} is damaged. Outline another.")
     return Misplaced(
@@ -67,26 +75,30 @@ def missing_frame(number: int, source: Source) -> BadFile:
 
 def counts_from_one(outlines: Sequence[Outline], source: Source) -> bool:
     """ffmpeg does, in the names of the frames that it saves. More outlines need less proof."""
-    fits = fits_within(outlines, source.frames, [1] * len(outlines))
+    fits = fits_within(outlines, source, [1] * len(outlines))
     named, before = (_shifted(outlines, fits, shift) for shift in (0, -1))
     if len(before) < len(outlines) or len(named) < len(outlines):
         return len(before) == len(outlines)
     named_score, score = (fmean(f[n].score for n, f in pairs) for pairs in (named, before))
-    return score > max(WEAK, named_score * (1 + 0.1 / len(outlines) ** 0.5))
+    return score > max(OUTLINE_CHECK.weak, named_score * (1 + 0.1 / len(outlines) ** 0.5))
 
 
 def common_shift(outlines: Sequence[Outline], source: Source) -> int:
     """The one shift that puts the outlines in their places, as in a clip trimmed since; or 0."""
-    fits = fits_within(outlines, source.frames, [FURTHEST] * len(outlines))
+    fits = fits_within(outlines, source, [OUTLINE_CHECK.furthest] * len(outlines))
     shifts = {n - it.frame for it, found in zip(outlines, fits, strict=True) for n in found}
 
     def merit(shift: int) -> float:
         """Outlines that the shift takes out of the footage count for nothing."""
-        return sum(found[n].total - WEAK for n, found in _shifted(outlines, fits, shift))
+        return sum(
+            found[n].total - OUTLINE_CHECK.weak for n, found in _shifted(outlines, fits, shift)
+        )
 
     best = max(sorted(shifts), key=merit, default=0)
     placed = _shifted(outlines, fits, best)
-    is_sound = all(better_frame(f, n) is None and f[n].total > WEAK for n, f in placed)
+    is_sound = all(
+        better_frame(f, n) is None and f[n].total > OUTLINE_CHECK.weak for n, f in placed
+    )
     return best if is_sound and len(placed) >= max(2, len(outlines) / 3) else 0
 
 

@@ -11,7 +11,8 @@ from vidbw.frames import Mask, Pixels, Size
 from vidbw.imaging import resize
 from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.source import Source
-from vidbw.tracking.outline_fit import POOR, Fit, OutlineFit
+from vidbw.tracking.outline_check import Fit, OutlineFit
+from vidbw.tracking.tuning import OUTLINE_CHECK
 
 
 def find_images(
@@ -91,9 +92,9 @@ def find_mask(mask: Mask, source: Source) -> int | None:
             if match.frame == 0 and match.is_clear(TUNING.mask_match_ratio):
                 break
     if match.cost < 0.8 * np.median(costs or [0]) or match.is_clear(TUNING.mask_match_ratio):
-        return match.frame if best.score > POOR else None
+        return match.frame if best.score > OUTLINE_CHECK.poor else None
     # People who hardly move fit every frame, and the first will do.
-    is_first = first.score > POOR and costs[0] < min(1.1 * match.cost, 1 / 20)
+    is_first = first.score > OUTLINE_CHECK.poor and costs[0] < min(1.1 * match.cost, 1 / 20)
     return 0 if is_first else None
 
 

@@ -26,7 +26,8 @@ from vidbw.io.annotations.stroke_filling import fill_strokes
 from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
-from vidbw.tracking.outline_fit import POOR, OutlineFit
+from vidbw.tracking.outline_check import OutlineFit
+from vidbw.tracking.tuning import OUTLINE_CHECK
 
 _NO_OBJECTS = ("__ignore__", "_background_", "__background__")
 """Labels that LabelMe's converters reserve."""
@@ -35,17 +36,16 @@ log = logging.getLogger("vidbw")
 
 
 class _FileOutline(NamedTuple):
-    path: Path
     outline: Outline
     has_own_ids: bool
     """Its ids are the user's, and so hold across frames."""
     is_repeat: bool = False
 
 
-def read_examples(
+def read_outline_files(
     paths: Sequence[Path], source: Source, frames: Sequence[int] = (), *, trust: bool = False
-) -> list[tuple[Pixels, Outline]]:
-    """Read several files' outlines, each with its frame's pixels.
+) -> list[Outline]:
+    """Read several files' outlines.
 
     Args:
         paths: Files of the kinds that `read_outlines` takes.
@@ -54,7 +54,7 @@ def read_examples(
         trust: Do not check that the outlines fit their frames.
 
     Returns:
-        Pairs of an RGB frame and its outline, in the order of the frames.
+        An outline for each frame, in order.
 
     Raises:
         VidbwError: As `read_outlines` does, and if two files outline one frame.
@@ -69,15 +69,14 @@ def read_examples(
                     by_frame[frame] = found
                 elif not found.is_repeat:
                     raise BadFile(f"frame {frame} is outlined twice. Put both in one file.")
-    examples = []
+    outlines = []
     has_ids = False
-    for path, outline, has_own_ids, _ in by_frame.values():
+    for outline, has_own_ids, _ in by_frame.values():
         if has_ids and not has_own_ids:  # They do not say who is who, so must rename nobody.
             outline = Outline((outline.ids > 0).astype(np.int32), outline.frame, binary=True)
         has_ids |= not outline.binary
-        with file_errors(path):
-            examples.append((_frame_pixels(source, outline.frame), outline))
-    return sorted(examples, key=lambda example: example[1].frame)
+        outlines.append(outline)
+    return sorted(outlines, key=lambda outline: outline.frame)
 
 
 def read_outlines(
@@ -98,8 +97,7 @@ def read_outlines(
     Raises:
         VidbwError: The file cannot be read, holds no outlines, or does not fit the footage.
     """
-    examples = read_examples([Path(path)], source, frames, trust=trust_outlines)
-    return [outline for _, outline in examples]
+    return read_outline_files([Path(path)], source, frames, trust=trust_outlines)
 
 
 def read_area(path: Path, source: Source) -> Mask:
@@ -124,7 +122,7 @@ def read_area(path: Path, source: Source) -> Mask:
         elif content.is_mask(_frame_pixels(source, source.range[0])):
             area = content.objects(light_marks=True)[0] > 0
         else:
-            area = _OutlineReader(path, source).from_drawing(content.rgb, None).ids > 0
+            area = _OutlineReader(path, source, trust=True).from_drawing(content.rgb, None).ids > 0
         if not area.any():
             raise BadFile("it marks nothing. Paint the regions to leave out white, on black.")
     return area
@@ -141,7 +139,7 @@ class _OutlineReader:
     def read(self, frames: Sequence[int]) -> list[_FileOutline]:
         content = _parse(self.path, self.source)
         if isinstance(content, OutlineImage):
-            return [_FileOutline(self.path, self._from_image(content, frames), content.has_own_ids)]
+            return [_FileOutline(self._from_image(content, frames), content.has_own_ids)]
         for image in content:
             image.shapes = [shape for shape in image.shapes if shape.label not in _NO_OBJECTS]
         images = frame_assignment.matching_images(content, self.source)
@@ -170,7 +168,10 @@ class _OutlineReader:
         if unclosed.sum() > max(source.size) / 10:
             y, x = np.argwhere(unclosed)[0]
             log.warning("%s: the line at %d,%d is not closed, and is left out", self.path, x, y)
-        return Outline(inside.astype(np.int32), frame, binary=True)
+        outline = Outline(inside.astype(np.int32), frame, binary=True)
+        if OutlineFit(inside).of(pixels).score < OUTLINE_CHECK.poor:
+            self._check([outline], "drawing")
+        return outline
 
     def _from_image(self, image: OutlineImage, frames: Sequence[int]) -> Outline:
         frame = frame_assignment.only_frame(frames)
@@ -207,7 +208,7 @@ class _OutlineReader:
         uses = Counter(id for image in kept.values() for id in {s.instance for s in image.shapes})
         lasting = {id for id in uses if isinstance(id, int) or (id is not None and uses[id] > 1)}
         return [
-            _FileOutline(path, outline, any(s.instance in lasting for s in it.shapes), it.is_repeat)
+            _FileOutline(outline, any(s.instance in lasting for s in it.shapes), it.is_repeat)
             for outline, it in zip(_rasterize(kept, size), kept.values(), strict=True)
         ]
 
@@ -271,7 +272,9 @@ class _OutlineReader:
         pixels = _frame_pixels(self.source, frame)
 
         def fits(shape: AnnotatedShape) -> bool:
-            return OutlineFit(shape.rasterize(self.source.size)).of(pixels).score > POOR
+            return (
+                OutlineFit(shape.rasterize(self.source.size)).of(pixels).score > OUTLINE_CHECK.poor
+            )
 
         kept = [shape for shape in image.shapes if shape.is_keyframe or fits(shape)]
         return replace(image, shapes=kept or image.shapes)
@@ -321,6 +324,6 @@ def _instance_ids(shapes: list[AnnotatedShape]) -> list[int]:
 
 
 def _frame_pixels(source: Source, number: int) -> Pixels:
-    if frames := list(source.frames(number, number + 1)):
-        return frames[0].pixels
+    if frame := source.frame(number):
+        return frame.pixels
     raise checking.missing_frame(number, source)

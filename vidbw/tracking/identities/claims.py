@@ -8,19 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from vidbw.outlines import Outline, Sighting
+from vidbw.outlines import Outline
 from vidbw.tracking.identities.blobs import outlined_blobs
-from vidbw.tracking.identities.shapes import Box, Kind, Shapes
+from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
+from vidbw.tracking.parts import Hint
 
 _LEAST_OVERLAP = 0.25
-
-
-@dataclass(frozen=True, slots=True)
-class Hint:
-    """Where one of the user's objects is in a frame that was not outlined."""
-
-    frame: int
-    sighting: Sighting
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +51,17 @@ def matched(
     The user drew what can be seen, so a box with someone in it beats a hidden one behind it.
     """
     visible = [box.within(picture) or box for box in followed]
-    overlaps = np.array([[box.overlap(other) for other in visible] for box in claimed])
+    overlaps = np.array([[box.iou(other) for other in visible] for box in claimed])
     merits = overlaps * (1 + np.array(visibilities))
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return {row: column for row, column in pairs if overlaps[row, column] > _LEAST_OVERLAP}
 
 
-def first_guess(claim: Claim, box: Box, shapes: Shapes, picture: Box) -> tuple[Kind, Box]:
-    """The kind of a drawn object, and its whole box, completed where the picture's edge cuts it."""
+def first_guess(label: str, box: Box, shapes: Shapes, picture: Box) -> tuple[ObjectClass, Box]:
+    """The class of an object, and its whole box, completed where the picture's edge cuts it."""
     kind = max(
         shapes.kinds,
-        key=lambda kind: (kind.label == claim.label, shapes.usual_box(kind, box).overlap(box)),
+        key=lambda kind: (kind.label == label, shapes.usual_box(kind, box).iou(box)),
     )
     usual = shapes.usual_box(kind, box)
     x, width = _completed(box.x, box.width, usual.width, picture.width)

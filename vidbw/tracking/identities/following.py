@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from vidbw.tracking.identities.cells import Cells
 from vidbw.tracking.identities.claims import Claim, first_guess, matched
-from vidbw.tracking.identities.layers import Layer, Stack, View
+from vidbw.tracking.identities.colour_grid import ColourGrid
+from vidbw.tracking.identities.kalman import KalmanFilter
+from vidbw.tracking.identities.layers import ObjectLayer, Stack, View
 from vidbw.tracking.identities.merging import Merger
-from vidbw.tracking.identities.motion import Motion
 from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed
-from vidbw.tracking.identities.obstacles import LEAST_GAIN
-from vidbw.tracking.identities.oddments import Oddments
-from vidbw.tracking.identities.shapes import Box, Kind
+from vidbw.tracking.identities.occlusion import LEAST_GAIN
+from vidbw.tracking.identities.priors import ScenePriors
+from vidbw.tracking.identities.shapes import Box, ObjectClass
 from vidbw.tracking.identities.splitting import Splitter
-from vidbw.tracking.identities.stage import Stage
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step, Track
+from vidbw.tracking.identities.unexplained import UnexplainedBlobs
 
 _TRIAL_EVERY = 0.3
 """Seconds between trials of one layer for two, and of two for one."""
@@ -22,42 +22,51 @@ _LEAST_EXPOSURE = 0.15
 
 
 class Follower:
-    """Keeps `tracks` and `oddments` up with the frames."""
+    """Keeps `tracks` and `unexplained` up with the frames."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, priors: ScenePriors) -> None:
         self.tracks: list[Track] = []
-        self.oddments = Oddments()
-        self._stage = stage
-        self._merger, self._splitter = Merger(stage), Splitter(stage)
+        self.unexplained = UnexplainedBlobs()
+        self._priors = priors
+        self._merger, self._splitter = Merger(priors), Splitter(priors)
         self._last_trial = 0.0
 
     def update(
-        self, cells: Cells, time: float, duration: float, claims: Mapping[Claim, Box]
+        self,
+        cells: ColourGrid,
+        time: float,
+        duration: float,
+        claims: Mapping[Claim, Box],
+        detections: Sequence[tuple[str, Box]],
     ) -> None:
-        stage = self._stage
+        priors = self._priors
         present = {track: track.motion for track in self.tracks if track.motion}
         for motion in present.values():
-            motion.predict(time, stage.shapes)
+            motion.predict(time, priors.shapes)
         claimed = self._claim(present, claims, time) if claims else {}
+        if detections:
+            self._start_detected(present, detections, time)
 
-        layers = [stage.layer(track, motion.box) for track, motion in present.items()]
-        stack = Stack(cells, stage.misses, layers)
+        layers = [priors.layer(track, motion.box) for track, motion in present.items()]
+        stack = Stack(cells, priors.occlusion, layers)
         gains = _fit_all(stack, list(present.values()))
         layers = [layer._replace(box=stack.box(index)) for index, layer in enumerate(layers)]
 
-        newcomers, loose = find_newcomers(cells, stage.misses, stage.shapes, layers, stack.cover())
+        newcomers, loose = find_newcomers(
+            cells, priors.occlusion, priors.shapes, layers, stack.cover()
+        )
         for kind, layer, gain in newcomers:
             self._start(kind, layer.box, time, present)
             layers.append(layer)
             gains.append(gain)
         if newcomers:
-            stack = Stack(cells, stage.misses, layers)
-        self.oddments.update(loose, [layer.box for layer in layers], time, duration)
+            stack = Stack(cells, priors.occlusion, layers)
+        self.unexplained.update(loose, [layer.box for layer in layers], time, duration)
 
         for index, (track, motion) in enumerate(present.items()):
             box, gain, moved = stack.box(index), gains[index], motion.speed * duration
             # Only passers-by teach where things stand in the way: a poor fit that stays would too.
-            view = stack.view(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
+            view = stack.observe(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
             if self._is_body_part(track, box, view, layers):
                 gain, view = min(gain, 0.0), view._replace(exposure=0.0)
             if gain > FULL_GAIN:
@@ -65,10 +74,10 @@ class Follower:
             step = Step.measured(time, duration, box, gain, view, claimed.get(track))
             track.add(step)
             motion.correct(box, step.visibility)
-            stage.observe(track, step, moved)
-            if track.is_lost(stage.picture):
+            priors.observe(track, step, moved)
+            if track.is_lost(priors.picture):
                 track.lose()
-        stage.end_frame(duration)
+        priors.end_frame(duration)
         if time - self._last_trial >= _TRIAL_EVERY:
             self._last_trial, by_track = time, dict(zip(present, layers, strict=True))
             self._merger.trial(cells, by_track)
@@ -83,10 +92,10 @@ class Follower:
         ]
 
     def _claim(
-        self, present: dict[Track, Motion], claims: Mapping[Claim, Box], time: float
+        self, present: dict[Track, KalmanFilter], claims: Mapping[Claim, Box], time: float
     ) -> dict[Track, Claim]:
         """Pair the user's objects with tracks; one that was drawn and has none gets its own."""
-        picture, tracks = self._stage.picture, list(present)
+        picture, tracks = self._priors.picture, list(present)
         boxes = [motion.box for motion in present.values()]
         visibilities = [track.steps[-1].visibility if track.steps else 0.0 for track in tracks]
         pairs = matched(list(claims.values()), boxes, visibilities, picture)
@@ -95,18 +104,33 @@ class Follower:
             if index in pairs:
                 claimed[tracks[pairs[index]]] = claim
             elif claim.drawn:
-                kind, whole = first_guess(claim, box, self._stage.shapes, picture)
+                kind, whole = first_guess(claim.label, box, self._priors.shapes, picture)
                 claimed[self._start(kind, whole, time, present)] = claim
         return claimed
 
-    def _start(self, kind: Kind, box: Box, time: float, present: dict[Track, Motion]) -> Track:
-        motion = Motion(kind, box, time, self._stage.shapes)
+    def _start_detected(
+        self, present: dict[Track, KalmanFilter], detections: Sequence[tuple[str, Box]], time: float
+    ) -> None:
+        """Start a track at each detection that has none. It lasts only if the mask bears it out."""
+        shapes, picture = self._priors.shapes, self._priors.picture
+        boxes = [motion.box for motion in present.values()]
+        pairs = matched([box for _, box in detections], boxes, [0.0] * len(boxes), picture)
+        for index, (label, box) in enumerate(detections):
+            if index not in pairs:
+                self._start(*first_guess(label, box, shapes, picture), time, present)
+
+    def _start(
+        self, kind: ObjectClass, box: Box, time: float, present: dict[Track, KalmanFilter]
+    ) -> Track:
+        motion = KalmanFilter(kind, box, time, self._priors.shapes)
         track = Track(kind, motion)
         self.tracks.append(track)
         present[track] = motion
         return track
 
-    def _is_body_part(self, track: Track, box: Box, view: View, layers: Sequence[Layer]) -> bool:
+    def _is_body_part(
+        self, track: Track, box: Box, view: View, layers: Sequence[ObjectLayer]
+    ) -> bool:
         """A small layer within a large one finds some gain by posing as its head or legs."""
         if track.claimed:
             return False
@@ -115,17 +139,17 @@ class Follower:
             return is_dwarfed(
                 box, [one for one in alike if box.shared_area(one.box) > 0.6 * box.area]
             )
-        usual = self._stage.shapes.usual_box(track.kind, box)
+        usual = self._priors.shapes.usual_box(track.kind, box)
         return box.height < 0.75 * usual.height or is_dwarfed(box, alike)
 
     def _tightened(self, box: Box, view: View) -> Box:
         """Thin legs hold a template's end only loosely. In plain view the pixels say it better."""
         tight = box._replace(y=(view.top + view.bottom) / 2, height=view.bottom - view.top)
-        plain = view.crowding < 0.02 and self._stage.picture.holds(tight, margin=1)
+        plain = view.crowding < 0.02 and self._priors.picture.holds(tight, margin=1)
         return tight if plain and tight.height > _TIGHTEST * box.height else box
 
 
-def _fit_all(stack: Stack, motions: list[Motion]) -> list[float]:
+def _fit_all(stack: Stack, motions: list[KalmanFilter]) -> list[float]:
     """Fit each layer in turn, and those that touch a second time. Return their gains."""
     gains = [stack.fit(index, motion.box, motion.spread) for index, motion in enumerate(motions)]
     for index in stack.touching():

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Floats
+from vidbw.frames import Doubles, Floats
 from vidbw.kernels import kernel
-from vidbw.tracking.identities.cells import COLOURS, Cells
+from vidbw.tracking.identities.colour_grid import COLOURS, ColourGrid
 from vidbw.tracking.identities.shapes import BOX_COLUMNS, BOX_ROWS, COLUMNS, ROWS, USUAL_MISS, Box
 
 BANDS = 7
@@ -28,12 +28,11 @@ _EVIDENCE = 15.0
 ANYONE = np.ones((BANDS, COLOURS), np.float32)
 """The odds of a layer whose colours are unknown."""
 
-Numbers = NDArray[np.float64]
-_Arrays = tuple[Cells, Floats, Numbers, Floats, Floats, NDArray[np.intp]]
-"""Cells, misses, and the layers' boxes, templates, odds and order from the front."""
+_Arrays = tuple[ColourGrid, Floats, Doubles, Floats, Floats, NDArray[np.intp]]
+"""The grid, the occlusion map, and the layers' boxes, templates, odds and order from the front."""
 
 
-class Layer(NamedTuple):
+class ObjectLayer(NamedTuple):
     box: Box
     template: Floats
     odds: Floats
@@ -59,7 +58,7 @@ class View(NamedTuple):
 class Stack:
     """Layers over one frame. The lower an object's feet, the nearer it is."""
 
-    def __init__(self, cells: Cells, misses: Floats, layers: Sequence[Layer]) -> None:
+    def __init__(self, cells: ColourGrid, occlusion: Floats, layers: Sequence[ObjectLayer]) -> None:
         boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
         templates = np.array([layer.template for layer in layers], np.float32).reshape(
             -1, ROWS, COLUMNS
@@ -67,7 +66,7 @@ class Stack:
         odds = np.array([layer.odds for layer in layers], np.float32).reshape(-1, BANDS, COLOURS)
         order = np.argsort(-boxes[:, 1] - boxes[:, 3] / 2, kind="stable")
         self._cells, self._boxes, self._templates = cells, boxes, templates
-        self._arrays = cells, misses, boxes, templates, odds, order
+        self._arrays = cells, occlusion, boxes, templates, odds, order
 
     def touching(self) -> list[int]:
         """The layers whose templates may overlap another's."""
@@ -82,10 +81,10 @@ class Stack:
         """Move one layer to its likeliest box, the others held still, and return its gain."""
         return _fit(self._arrays, index, np.array(expected, float), np.array(spread, float))
 
-    def view(self, index: int, lesson: float = 0.0) -> View:
-        """Look at one layer; with a lesson's weight, also learn where the mask misses it."""
+    def observe(self, index: int, learning_rate: float = 0.0) -> View:
+        """Update the occlusion map under one layer, and return what can be seen of the layer."""
         colours = np.zeros((BANDS, COLOURS), np.float32)
-        return View(colours, *_view(self._arrays, index, lesson, colours))
+        return View(colours, *_view(self._arrays, index, learning_rate, colours))
 
     def cover(self) -> Floats:
         """The chance that some layer covers each cell."""
@@ -101,10 +100,14 @@ class Stack:
 
 
 def explained(
-    cells: Cells, misses: Floats, layer: Layer, others: list[Layer], play: float = 0.005
+    cells: ColourGrid,
+    occlusion: Floats,
+    layer: ObjectLayer,
+    others: list[ObjectLayer],
+    play: float = 0.005,
 ) -> tuple[float, Box]:
     """The log likelihood that a layer adds after a little fitting, and its box."""
-    stack = Stack(cells, misses, [*others, layer])
+    stack = Stack(cells, occlusion, [*others, layer])
     gain = stack.fit(len(others), layer.box, spread_of(layer.box, play))
     return gain * layer.box.area * float(layer.template.sum()), stack.box(len(others))
 
@@ -121,7 +124,7 @@ def _span(centre: float, reach: float, first: int, end: int) -> tuple[int, int]:
 
 
 @kernel
-def _extent(box: Numbers, left: int, top: int, right: int, bottom: int) -> tuple[int, ...]:
+def _extent(box: Doubles, left: int, top: int, right: int, bottom: int) -> tuple[int, ...]:
     """The cells of a window that a layer's template reaches."""
     left, right = _span(box[0], box[2] * COLUMNS / BOX_COLUMNS / 2, left, right)
     top, bottom = _span(box[1], box[3] * ROWS / BOX_ROWS / 2, top, bottom)
@@ -129,12 +132,12 @@ def _extent(box: Numbers, left: int, top: int, right: int, bottom: int) -> tuple
 
 
 @kernel
-def _row(box: Numbers, y: int) -> int:
+def _row(box: Doubles, y: int) -> int:
     return min(max(int((y + 0.5 - box[1]) * BOX_ROWS / box[3] + ROWS / 2), 0), ROWS - 1)
 
 
 @kernel
-def _column(box: Numbers, x: int) -> int:
+def _column(box: Doubles, x: int) -> int:
     return min(max(int((x + 0.5 - box[0]) * BOX_COLUMNS / box[2] + COLUMNS / 2), 0), COLUMNS - 1)
 
 
@@ -145,7 +148,7 @@ def _context(arrays: _Arrays, index: int, window: tuple[int, ...]) -> Floats:
     With cover `a` and likelihood `p`, the layer multiplies a cell's likelihood by
     `1 + a * (p * context[0] - context[1])`. `context[2]` is the chance that no other covers it.
     """
-    cells, misses, boxes, templates, odds, order = arrays
+    cells, occlusion, boxes, templates, odds, order = arrays
     left, top, right, bottom = window
     context = np.empty((bottom - top, right - left, 3), np.float32)
     # At first the planes hold the likelihood from in front, from behind, and what is uncovered.
@@ -165,7 +168,7 @@ def _context(arrays: _Arrays, index: int, window: tuple[int, ...]) -> Floats:
             row = _row(box, y)
             for x in range(x0, x1):
                 cover, code = templates[other, row, _column(box, x)], cells[y, x]
-                own = odds[other, row * BANDS // ROWS, code] if code >= 0 else misses[0, y, x]
+                own = odds[other, row * BANDS // ROWS, code] if code >= 0 else occlusion[0, y, x]
                 context[y - top, x - left, side] += context[y - top, x - left, 2] * cover * own
                 context[y - top, x - left, 2] *= 1 - cover
                 if side == 0:
@@ -181,13 +184,13 @@ def _context(arrays: _Arrays, index: int, window: tuple[int, ...]) -> Floats:
 
 @kernel
 def _gain(
-    cells: Cells,
-    misses: Floats,
+    cells: ColourGrid,
+    occlusion: Floats,
     template: Floats,
     odds: Floats,
     context: Floats,
     window: tuple[int, ...],
-    box: Numbers,
+    box: Doubles,
 ) -> float:
     """The log likelihood that a layer adds, in cells."""
     left, top, right, bottom = window
@@ -204,7 +207,7 @@ def _gain(
             if cover < 0.02 or at_x < left or at_x >= right:
                 continue
             x = int(at_x)
-            own = odds[band, cells[y, x]] if cells[y, x] >= 0 else misses[0, y, x]
+            own = odds[band, cells[y, x]] if cells[y, x] >= 0 else occlusion[0, y, x]
             product *= 1 + cover * (
                 own * context[y - top, x - left, 0] - context[y - top, x - left, 1]
             )
@@ -213,7 +216,7 @@ def _gain(
 
 
 @kernel
-def _surprise(box: Numbers, expected: Numbers, spread: Numbers) -> float:
+def _surprise(box: Doubles, expected: Doubles, spread: Doubles) -> float:
     """Heavy-tailed in position, because people do turn on their heels."""
     moved = ((box[0] - expected[0]) / spread[0]) ** 2 + ((box[1] - expected[1]) / spread[1]) ** 2
     grown = ((box[2] - expected[2]) / spread[2]) ** 2 + ((box[3] - expected[3]) / spread[3]) ** 2
@@ -227,9 +230,9 @@ _MOVES = np.array(
 
 
 @kernel
-def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> float:
+def _fit(arrays: _Arrays, index: int, expected: Doubles, spread: Doubles) -> float:
     """A coarse search over position, then ever smaller moves of position and size."""
-    cells, misses, boxes, templates, odds, _ = arrays
+    cells, occlusion, boxes, templates, odds, _ = arrays
     template, own_odds = templates[index], odds[index]
     width, height = expected[2], expected[3]
     reach_x, reach_y = 3 * spread[0] + width / 4, 3 * spread[1] + height / 8
@@ -243,7 +246,7 @@ def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> flo
             mass += template[row, column] * width * height / (BOX_ROWS * BOX_COLUMNS)
 
     best, trial = boxes[index], np.empty(4)
-    best_gain = _gain(cells, misses, template, own_odds, context, window, best) / mass
+    best_gain = _gain(cells, occlusion, template, own_odds, context, window, best) / mass
     best_score = _EVIDENCE * best_gain - _surprise(best, expected, spread)
     stride_x, stride_y = max(width / 3, reach_x / 6), max(height / 6, reach_y / 4)
     steps_x, steps_y = int(reach_x / stride_x), int(reach_y / stride_y)
@@ -251,7 +254,7 @@ def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> flo
         for across in range(-steps_x, steps_x + 1):
             trial[0], trial[1] = expected[0] + across * stride_x, expected[1] + down * stride_y
             trial[2], trial[3] = width, height
-            gain = _gain(cells, misses, template, own_odds, context, window, trial) / mass
+            gain = _gain(cells, occlusion, template, own_odds, context, window, trial) / mass
             score = _EVIDENCE * gain - _surprise(trial, expected, spread)
             if score > best_score:
                 best_score, best_gain = score, gain
@@ -267,7 +270,7 @@ def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> flo
                 trial[axis] = best[axis] + (change if move % 2 else -change)
             if trial[2] < 1 or trial[3] < 1:
                 continue
-            gain = _gain(cells, misses, template, own_odds, context, window, trial) / mass
+            gain = _gain(cells, occlusion, template, own_odds, context, window, trial) / mass
             score = _EVIDENCE * gain - _surprise(trial, expected, spread)
             if score > best_score:
                 best_score, best_gain, improved = score, gain, True
@@ -281,8 +284,8 @@ def _fit(arrays: _Arrays, index: int, expected: Numbers, spread: Numbers) -> flo
 
 
 @kernel
-def _view(arrays: _Arrays, index: int, lesson: float, colours: Floats) -> tuple[float, ...]:
-    cells, misses, boxes, templates, odds, _ = arrays
+def _view(arrays: _Arrays, index: int, learning_rate: float, colours: Floats) -> tuple[float, ...]:
+    cells, occlusion, boxes, templates, odds, _ = arrays
     box = boxes[index]
     window = _extent(box, 0, 0, cells.shape[1], cells.shape[0])
     left, top, right, bottom = window
@@ -308,17 +311,19 @@ def _view(arrays: _Arrays, index: int, lesson: float, colours: Floats) -> tuple[
                 if cover > 0.03:
                     highest, lowest = min(highest, y), y
     # Beyond the object's own pixels, a miss may only mean that the box is too tall.
-    for y in range(highest, lowest + 1 if lesson > 0 else 0):
+    for y in range(highest, lowest + 1 if learning_rate > 0 else 0):
         for x in range(left, right):
             if templates[index, _row(box, y), _column(box, x)] > 0.7:
-                misses[1, y, x] = min(misses[1, y, x] + lesson, _MISS_MEMORY)
+                occlusion[1, y, x] = min(occlusion[1, y, x] + learning_rate, _MISS_MEMORY)
                 target = USUAL_MISS if cells[y, x] >= 0 else 1.0
-                misses[0, y, x] += lesson * (target - misses[0, y, x]) / misses[1, y, x]
+                occlusion[0, y, x] += (
+                    learning_rate * (target - occlusion[0, y, x]) / occlusion[1, y, x]
+                )
     return crowded / mass, exposed / mass, spilt / around, float(highest), lowest + 1.0
 
 
 @kernel
-def _cover(boxes: Numbers, templates: Floats, cover: Floats) -> None:
+def _cover(boxes: Doubles, templates: Floats, cover: Floats) -> None:
     for index in range(len(boxes)):
         box = boxes[index]
         left, top, right, bottom = _extent(box, 0, 0, cover.shape[1], cover.shape[0])

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from vidbw.errors import UsageError
-from vidbw.frames import Floats, Mask
+from vidbw.frames import Doubles, Floats, Mask
 from vidbw.imaging import dilate
 from vidbw.outlines import Outline
 from vidbw.tracking.identities.blobs import Blob, connected_blobs, outlined_blobs
-from vidbw.tracking.identities.obstacles import find_obstacles
+from vidbw.tracking.identities.occlusion import find_obstacles
 from vidbw.tracking.identities.shapes import (
     BOX_COLUMNS,
     BOX_ROWS,
@@ -21,7 +20,7 @@ from vidbw.tracking.identities.shapes import (
     ROWS,
     UNLABELLED,
     Box,
-    Kind,
+    ObjectClass,
     Shapes,
 )
 
@@ -29,8 +28,6 @@ _HEIGHT_SPREAD = 0.12
 """How much objects of one kind differ in log height at one place."""
 _ASPECT_SPREAD = 0.45
 _MOST_KINDS = 4
-
-Numbers = NDArray[np.float64]
 
 
 def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
@@ -124,16 +121,16 @@ def _log_aspect(blobs: Sequence[Blob]) -> float:
     return _median(aspects, [blob.area for blob in blobs])
 
 
-def _median(values: Sequence[float], weights: Sequence[float] | Numbers) -> float:
+def _median(values: Sequence[float], weights: Sequence[float] | Doubles) -> float:
     return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
-def _likeness(found: Sequence[Blob], drawn: Sequence[Blob]) -> Numbers:
+def _likeness(found: Sequence[Blob], drawn: Sequence[Blob]) -> Doubles:
     aspects = np.log([blob.area / blob.box.height**2 for blob in found])
     return _bell((aspects - _log_aspect(drawn)) / _ASPECT_SPREAD)
 
 
-def _bell(deviations: Numbers) -> Numbers:
+def _bell(deviations: Doubles) -> Doubles:
     return np.asarray(np.exp(-0.5 * deviations**2))
 
 
@@ -146,7 +143,7 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     areas = np.array([blob.area for blob in drawn])
     weight[: len(drawn)] = max(2, weight.sum() / 5) * areas / areas.sum()
 
-    def agreement(expected: Numbers) -> Numbers:
+    def agreement(expected: Doubles) -> Doubles:
         return np.asarray(weight * _bell(np.log(height / np.maximum(expected, 1)) / _HEIGHT_SPREAD))
 
     anchors = np.argsort(-weight, kind="stable")[:40]
@@ -173,7 +170,7 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     return Shapes((float(corner), float(per_column), float(per_row)), limits)
 
 
-def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> Kind:
+def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> ObjectClass:
     """Average the outlines and the blobs that resemble them."""
     blobs = drawn + found
     scales = np.array([perspective.scale_at(blob.box.x, blob.box.foot) for blob in blobs])
@@ -187,7 +184,7 @@ def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool)
     mean = np.average([silhouette(blobs[i], aspect) for i in best], axis=0, weights=weight[best])
     template = cv2.GaussianBlur((mean + mean[:, ::-1]) / 2, (0, 0), 0.6)
     template = template * (0.97 / max(template.max(), 1e-6))
-    return Kind(_common_label(drawn), template.astype(np.float32), aspect * height, height)
+    return ObjectClass(_common_label(drawn), template.astype(np.float32), aspect * height, height)
 
 
 def silhouette(blob: Blob, aspect: float) -> Floats:

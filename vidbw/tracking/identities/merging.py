@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from vidbw.frames import Floats
-from vidbw.tracking.identities.cells import Cells
-from vidbw.tracking.identities.layers import ANYONE, Layer, explained
-from vidbw.tracking.identities.shapes import Box, Kind
-from vidbw.tracking.identities.stage import Stage
+from vidbw.tracking.identities.colour_grid import ColourGrid
+from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, explained
+from vidbw.tracking.identities.priors import ScenePriors
+from vidbw.tracking.identities.shapes import Box, ObjectClass
 from vidbw.tracking.identities.tracks import Track
 
 _VOTES = 3
@@ -19,11 +19,11 @@ _AS_GOOD, _AS_GOOD_SIDE_BY_SIDE = 0.9, 0.96
 class Merger:
     """Joins two layers that have never been apart, once one layer keeps doing as well."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, priors: ScenePriors) -> None:
+        self._priors = priors
         self._votes: dict[tuple[Track, Track], int] = {}
 
-    def trial(self, cells: Cells, layers: Mapping[Track, Layer]) -> None:
+    def trial(self, cells: ColourGrid, layers: Mapping[Track, ObjectLayer]) -> None:
         earlier, self._votes = self._votes, {}
         for elder, younger in combinations(layers, 2):
             pair = layers[elder], layers[younger]
@@ -38,7 +38,7 @@ class Merger:
                 if track not in (elder, younger) and layer.box.gap(union) < 0
             ]
             kind = (elder if pair[0].box.area > pair[1].box.area else younger).kind
-            if box := _single_box(cells, self._stage.misses, kind, pair, others):
+            if box := _single_box(cells, self._priors.occlusion, kind, pair, others):
                 self._votes[elder, younger] = earlier.get((elder, younger), 0) + 1
                 if self._votes[elder, younger] >= _VOTES:
                     elder.absorb(younger, kind, box)
@@ -50,7 +50,11 @@ def _may_be_part(track: Track, other: Track) -> bool:
 
 
 def _single_box(
-    cells: Cells, misses: Floats, kind: Kind, pair: tuple[Layer, Layer], others: Sequence[Layer]
+    cells: ColourGrid,
+    occlusion: Floats,
+    kind: ObjectClass,
+    pair: tuple[ObjectLayer, ObjectLayer],
+    others: Sequence[ObjectLayer],
 ) -> Box | None:
     """The box of one object that accounts for the shape of both, if there is one."""
     union = Box.around([layer.box for layer in pair])
@@ -60,10 +64,10 @@ def _single_box(
         return None
     width = min(max(union.width, aspect * union.height / leeway), aspect * union.height * leeway)
     first, second, *around = (layer._replace(odds=ANYONE) for layer in (*pair, *others))
-    apart = explained(cells, misses, first, around)[0]
-    apart += explained(cells, misses, second, [*around, first])[0]
-    single = Layer(union._replace(width=width), kind.template, ANYONE)
-    together, box = explained(cells, misses, single, around, 0.05)
+    apart = explained(cells, occlusion, first, around)[0]
+    apart += explained(cells, occlusion, second, [*around, first])[0]
+    single = ObjectLayer(union._replace(width=width), kind.template, ANYONE)
+    together, box = explained(cells, occlusion, single, around, 0.05)
     in_shape = abs(math.log(box.width / box.height / aspect)) < math.log(1.15 * leeway)
     share = _AS_GOOD_SIDE_BY_SIDE if _side_by_side(first.box, second.box) else _AS_GOOD
     return box if in_shape and together > share * apart > 0 else None

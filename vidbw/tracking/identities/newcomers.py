@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats
-from vidbw.tracking.identities.cells import Cells
-from vidbw.tracking.identities.layers import ANYONE, Layer, Stack, spread_of
-from vidbw.tracking.identities.shapes import Box, Kind, Shapes
+from vidbw.tracking.identities.colour_grid import ColourGrid
+from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, Stack, spread_of
+from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
 
 _BIRTH_GAIN = 0.6
 # Shares of the box that is usual at that place.
@@ -21,8 +21,8 @@ _MOST_LAYERS = 150
 
 
 class Newcomer(NamedTuple):
-    kind: Kind
-    layer: Layer
+    kind: ObjectClass
+    layer: ObjectLayer
     gain: float
 
 
@@ -32,7 +32,11 @@ class _Piece(NamedTuple):
 
 
 def find_newcomers(
-    cells: Cells, misses: Floats, shapes: Shapes, known: Sequence[Layer], cover: Floats
+    cells: ColourGrid,
+    occlusion: Floats,
+    shapes: Shapes,
+    known: Sequence[ObjectLayer],
+    cover: Floats,
 ) -> tuple[list[Newcomer], list[Box]]:
     """Return the new layers, and the loose pieces that are still left, largest first."""
     layers, found = list(known), []
@@ -40,24 +44,24 @@ def find_newcomers(
     pieces = _unexplained(cells, cover, shapes)
     while pieces and len(tried) < _MOST_TRIES and len(layers) < _MOST_LAYERS:
         tried.append(pieces.pop())
-        if newcomer := _explain(cells, misses, shapes, layers, tried[-1]):
+        if newcomer := _explain(cells, occlusion, shapes, layers, tried[-1]):
             found.append(newcomer)
             layers.append(newcomer.layer)
-            cover = np.maximum(cover, Stack(cells, misses, [newcomer.layer]).cover())
+            cover = np.maximum(cover, Stack(cells, occlusion, [newcomer.layer]).cover())
             pieces = [piece for piece in _unexplained(cells, cover, shapes) if piece not in tried]
     return found, [piece.box for piece in tried if _is_loose(piece.box, layers)]
 
 
-def is_dwarfed(box: Box, layers: Sequence[Layer]) -> bool:
+def is_dwarfed(box: Box, layers: Sequence[ObjectLayer]) -> bool:
     """Against someone much taller, a layer is more likely their head than a far-off person."""
     return any(box.height < 0.6 * layer.box.height and box.gap(layer.box) < 0 for layer in layers)
 
 
-def _is_loose(place: Box, layers: Sequence[Layer]) -> bool:
+def _is_loose(place: Box, layers: Sequence[ObjectLayer]) -> bool:
     return all(place.gap(layer.box) > 0.12 * layer.box.size for layer in layers)
 
 
-def _unexplained(cells: Cells, cover: Floats, shapes: Shapes) -> list[_Piece]:
+def _unexplained(cells: ColourGrid, cover: Floats, shapes: Shapes) -> list[_Piece]:
     left_over = ((cells >= 0) & (cover < 0.2)).view(np.uint8)
     borders, _ = cv2.findContours(left_over, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     pieces = []
@@ -73,7 +77,7 @@ def _unexplained(cells: Cells, cover: Floats, shapes: Shapes) -> list[_Piece]:
 
 
 def _explain(
-    cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], piece: _Piece
+    cells: ColourGrid, occlusion: Floats, shapes: Shapes, others: list[ObjectLayer], piece: _Piece
 ) -> Newcomer | None:
     place = piece.box
     least_area = shapes.least_area(place)
@@ -81,7 +85,7 @@ def _explain(
     if piece.area < _LEAST_BORN * least_area:
         return None
     others = [other for other in others if place.gap(other.box) < 3 * math.sqrt(least_area)]
-    options = [_usual(cells, misses, shapes, others, kind, place) for kind in shapes.kinds]
+    options = [_usual(cells, occlusion, shapes, others, kind, place) for kind in shapes.kinds]
     best = max(options, key=lambda option: option.gain * option.layer.box.area)
     if best.layer.box.gap(place) > 0:
         return None  # It has slid off to something else.
@@ -95,26 +99,33 @@ def _explain(
     aspect = best.kind.width / best.kind.height
     shaped = abs(math.log(place.width / place.height / aspect)) < 0.5
     if shaped and place.height > best.layer.box.height / 2:
-        own = Layer(place._replace(width=aspect * place.height), best.kind.template, ANYONE)
-        gain = _settle(cells, misses, others, own)
+        own = ObjectLayer(place._replace(width=aspect * place.height), best.kind.template, ANYONE)
+        gain = _settle(cells, occlusion, others, own)
         if gain * own.box.area > 1.2 * best.gain * best.layer.box.area and gain > 2 * _BIRTH_GAIN:
             return Newcomer(best.kind, own, gain)
     return best if best.gain > _BIRTH_GAIN else None
 
 
-def _settle(cells: Cells, misses: Floats, others: list[Layer], layer: Layer) -> float:
+def _settle(
+    cells: ColourGrid, occlusion: Floats, others: list[ObjectLayer], layer: ObjectLayer
+) -> float:
     """The gain of a layer about where it is."""
-    return Stack(cells, misses, [*others, layer]).fit(
+    return Stack(cells, occlusion, [*others, layer]).fit(
         len(others), layer.box, spread_of(layer.box, 0.02)
     )
 
 
 def _usual(
-    cells: Cells, misses: Floats, shapes: Shapes, others: list[Layer], kind: Kind, place: Box
+    cells: ColourGrid,
+    occlusion: Floats,
+    shapes: Shapes,
+    others: list[ObjectLayer],
+    kind: ObjectClass,
+    place: Box,
 ) -> Newcomer:
     """The best layer of the usual size near a place."""
     usual = shapes.usual_box(kind, place)
-    stack = Stack(cells, misses, [*others, Layer(usual, kind.template, ANYONE)])
+    stack = Stack(cells, occlusion, [*others, ObjectLayer(usual, kind.template, ANYONE)])
     wide = spread_of(usual, 0.05)._replace(
         x=max(place.width, usual.width) / 3, y=max(place.height, usual.height) / 4
     )
@@ -122,4 +133,4 @@ def _usual(
     # Where it has settled, perspective asks for another size.
     usual = shapes.usual_box(kind, stack.box(len(others)))
     gain = stack.fit(len(others), usual, spread_of(usual, 0.05))
-    return Newcomer(kind, Layer(stack.box(len(others)), kind.template, ANYONE), gain)
+    return Newcomer(kind, ObjectLayer(stack.box(len(others)), kind.template, ANYONE), gain)

@@ -7,8 +7,8 @@ import numpy as np
 
 from vidbw.frames import Floats, Mask
 from vidbw.outlines import Ids
-from vidbw.tracking.identities.cells import GROUND, Cells
-from vidbw.tracking.identities.layers import Layer, Stack
+from vidbw.tracking.identities.colour_grid import BACKGROUND, ColourGrid
+from vidbw.tracking.identities.layers import ObjectLayer, Stack
 from vidbw.tracking.identities.shapes import Box
 
 REACH = 0.6
@@ -17,11 +17,11 @@ REACH = 0.6
 
 def paint(
     mask: Mask,
-    cells: Cells,
+    cells: ColourGrid,
     step: int,
-    misses: Floats,
-    seen: Mapping[int, Layer],
-    unseen: Mapping[int, Layer],
+    occlusion: Floats,
+    seen: Mapping[int, ObjectLayer],
+    unseen: Mapping[int, ObjectLayer],
 ) -> tuple[Ids, dict[int, Box]]:
     """Return the picture of ids, and the extent of each id in it.
 
@@ -29,7 +29,7 @@ def paint(
     """
     extents: dict[int, Box] = {}
     ids = np.zeros(mask.shape, np.int32)
-    touched = (cells != GROUND).view(np.uint8)
+    touched = (cells != BACKGROUND).view(np.uint8)
     borders, _ = cv2.findContours(touched, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for border in borders:
         left, top, width, height = cv2.boundingRect(border)
@@ -45,7 +45,7 @@ def paint(
         pixels = mask[window] & (enlarged[:rows, :columns] > 0)
         parts = [pixels]
         if len(owners) > 1:
-            shares = Stack(cells, misses, list(owners.values())).shares(left, top, width, height)
+            shares = Stack(cells, occlusion, list(owners.values())).shares(left, top, width, height)
             blur = max(0.8, 0.05 * min(layer.box.size for layer in owners.values()))
             parts = _divided(pixels, shares * (inside / shares.sum(axis=0)), blur, step)
         for name, part in zip(owners, parts, strict=True):
@@ -70,7 +70,7 @@ def _divided(pixels: Mask, shares: Floats, blur: float, step: int) -> list[Mask]
     return [pixels & (winner == index) for index in range(len(shares))]
 
 
-def _on(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:
+def _on(piece: Box, layers: Mapping[int, ObjectLayer]) -> dict[int, ObjectLayer]:
     return {
         name: layer
         for name, layer in layers.items()
@@ -78,7 +78,7 @@ def _on(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:
     }
 
 
-def _nearest(piece: Box, layers: Mapping[int, Layer]) -> dict[int, Layer]:
+def _nearest(piece: Box, layers: Mapping[int, ObjectLayer]) -> dict[int, ObjectLayer]:
     def gap(name: int) -> float:
         return piece.gap(layers[name].box) / layers[name].box.size
 

@@ -90,14 +90,14 @@ class Box(NamedTuple):
             return 0.0
         return min(across, self.width, other.width) * min(down, self.height, other.height)
 
-    def overlap(self, other: "Box") -> float:
+    def iou(self, other: "Box") -> float:
         """Intersection over union."""
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Kind:
+class ObjectClass:
     """One sort of object, such as people or cars."""
 
     label: str
@@ -121,7 +121,7 @@ class Shapes:
     """Scale in pixels at the top left corner, and its growth per column and per row."""
     limits: tuple[float, float]
     """The least and the greatest scale."""
-    kinds: tuple[Kind, ...] = ()
+    kinds: tuple[ObjectClass, ...] = ()
     obstacles: Floats = field(default_factory=lambda: np.full((1, 1), USUAL_MISS, np.float32))
     """A coarse map of the chance that the mask misses an object, as it does behind a post."""
 
@@ -130,7 +130,7 @@ class Shapes:
         corner, per_column, per_row = self.plane
         return min(max(corner + per_column * x + per_row * foot, self.limits[0]), self.limits[1])
 
-    def usual_box(self, kind: Kind, place: Box) -> Box:
+    def usual_box(self, kind: ObjectClass, place: Box) -> Box:
         """The size of one that stands where `place` does, about the same centre."""
         scale = self.scale_at(place.x, place.foot)
         return Box(place.x, place.y, kind.width * scale, kind.height * scale)
@@ -182,6 +182,6 @@ class Shapes:
         return cls(
             tuple(plane.tolist()),
             tuple(limits.tolist()),
-            tuple(Kind(label, template, *size) for label, template, size in kinds),
+            tuple(ObjectClass(label, template, *size) for label, template, size in kinds),
             obstacles,
         )

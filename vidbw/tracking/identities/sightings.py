@@ -27,8 +27,8 @@ def sighting(track: Track, box: Box, extent: Box | None, picture: Box) -> Sighti
     return Sighting(track.id, inside.corner_and_size, track.label)
 
 
-def with_limbs(track: Track, box: Box, extent: Box | None, time: float) -> Box:
-    """Widen a template's box by what arms, legs and bags add to it, averaged over a stride."""
+def update_limbs(track: Track, box: Box, extent: Box | None, time: float) -> None:
+    """Average, over a stride, how far arms, legs and bags reach past a template's box."""
     left, right = track.limbs
     if extent and (step := track.step_at(time)):
         rate = 1 - math.exp(-step.duration / _STRIDE_SECONDS)
@@ -36,6 +36,11 @@ def with_limbs(track: Track, box: Box, extent: Box | None, time: float) -> Box:
         left += rate * (min(max((spare - shift) / box.width, 0), _LONGEST_LIMB) - left)
         right += rate * (min(max((spare + shift) / box.width, 0), _LONGEST_LIMB) - right)
         track.limbs = left, right
+
+
+def with_limbs(track: Track, box: Box) -> Box:
+    """A template's box, widened by that reach."""
+    left, right = track.limbs
     return box._replace(
         x=box.x + box.width * (right - left) / 2, width=box.width * (1 + left + right)
     )

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from vidbw.tracking.identities.cells import Cells
-from vidbw.tracking.identities.layers import ANYONE, Layer, Stack, explained
+from vidbw.tracking.identities.colour_grid import ColourGrid
+from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, Stack, explained
+from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box
-from vidbw.tracking.identities.stage import Stage
 from vidbw.tracking.identities.tracks import Track
 
 _WIDE = 1.08
@@ -16,11 +16,11 @@ _VOTES = 3
 
 
 class Splitter:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, priors: ScenePriors) -> None:
+        self._priors = priors
         self._votes: dict[Track, int] = {}
 
-    def trial(self, cells: Cells, layers: Mapping[Track, Layer]) -> list[Track]:
+    def trial(self, cells: ColourGrid, layers: Mapping[Track, ObjectLayer]) -> list[Track]:
         """Return the new tracks, for layers where two have done better several times running."""
         earlier, self._votes, companions = self._votes, {}, []
         for track, layer in layers.items():
@@ -43,23 +43,23 @@ class Splitter:
         return companions
 
     def _pair(
-        self, cells: Cells, track: Track, box: Box, others: list[Layer]
+        self, cells: ColourGrid, track: Track, box: Box, others: list[ObjectLayer]
     ) -> tuple[Box, Box] | None:
-        kind, misses = track.kind, self._stage.misses
+        kind, occlusion = track.kind, self._priors.occlusion
         width = min(box.width, 1.15 * box.height * kind.width / kind.height)
-        single = Layer(box._replace(width=width), kind.template, ANYONE)
-        usual = self._stage.shapes.usual_box(kind, box)
+        single = ObjectLayer(box._replace(width=width), kind.template, ANYONE)
+        usual = self._priors.shapes.usual_box(kind, box)
         if not 0.85 < box.height / usual.height < 1.3:
             return None
         starts = [usual._replace(x=box.x + side * 0.3 * usual.width) for side in (-1, 1)]
-        stack = Stack(cells, misses, [single._replace(box=start) for start in starts] + others)
+        stack = Stack(cells, occlusion, [single._replace(box=start) for start in starts] + others)
         spread = Box(0.3 * usual.width, 0.1 * usual.height, 0.02 * usual.width, 0.03 * usual.height)
         for index in (0, 1, 0, 1):
             stack.fit(index, starts[index], spread)
         left, right = (single._replace(box=stack.box(index)) for index in (0, 1))
         if abs(left.box.x - right.box.x) < _LEAST_APART * usual.width:
             return None
-        as_two = explained(cells, misses, left, others)[0]
-        as_two += explained(cells, misses, right, [*others, left])[0]
-        as_one = explained(cells, misses, single, others, 0.03)[0]
+        as_two = explained(cells, occlusion, left, others)[0]
+        as_two += explained(cells, occlusion, right, [*others, left])[0]
+        as_one = explained(cells, occlusion, single, others, 0.03)[0]
         return (left.box, right.box) if as_two > _CLEARLY_BETTER * as_one else None

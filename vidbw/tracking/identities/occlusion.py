@@ -1,4 +1,4 @@
-"""Learn where posts, signs and walls hide people: there the mask misses what a template covers."""
+"""The occlusion map: where posts, signs and walls make the mask miss what a template covers."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Mask
-from vidbw.tracking.identities.cells import cell_step, to_cells
+from vidbw.tracking.identities.colour_grid import cell_step, colour_grid
 from vidbw.tracking.identities.layers import Stack
 from vidbw.tracking.identities.newcomers import find_newcomers
 from vidbw.tracking.identities.shapes import Shapes
@@ -26,7 +26,7 @@ def filled_in(obstacles: Floats, width: float) -> Floats:
     return np.asarray(cv2.morphologyEx(obstacles, cv2.MORPH_CLOSE, row), np.float32)
 
 
-def starting_misses(obstacles: Floats, rows: int, columns: int) -> Floats:
+def starting_occlusion(obstacles: Floats, rows: int, columns: int) -> Floats:
     """For each cell, the chance of a miss and the number of observations behind it."""
     chances = cv2.resize(obstacles, (columns, rows), interpolation=cv2.INTER_LINEAR)
     return np.array([chances, np.full_like(chances, _FIRST_TRUST)], np.float32)
@@ -38,11 +38,11 @@ def find_obstacles(shapes: Shapes, masks: Sequence[Mask]) -> Floats:
         return shapes.obstacles
     step = cell_step(shapes, *masks[0].shape)
     small = shapes.shrunk(step)
-    pictures = [to_cells(np.zeros(mask.shape, np.uint8), mask, step) for mask in masks]
-    misses = starting_misses(shapes.obstacles, *pictures[0].shape)
+    pictures = [colour_grid(np.zeros(mask.shape, np.uint8), mask, step) for mask in masks]
+    occlusion = starting_occlusion(shapes.obstacles, *pictures[0].shape)
     for cells in pictures + pictures:
-        found, _ = find_newcomers(cells, misses, small, [], np.zeros(cells.shape, np.float32))
-        stack = Stack(cells, misses, [newcomer.layer for newcomer in found])
+        found, _ = find_newcomers(cells, occlusion, small, [], np.zeros(cells.shape, np.float32))
+        stack = Stack(cells, occlusion, [newcomer.layer for newcomer in found])
         for index, newcomer in enumerate(found):
-            stack.view(index, 0.5 * (newcomer.gain > LEAST_GAIN))
-    return np.array(misses[0])
+            stack.observe(index, 0.5 * (newcomer.gain > LEAST_GAIN))
+    return np.array(occlusion[0])

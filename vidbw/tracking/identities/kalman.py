@@ -3,7 +3,7 @@
 import math
 from copy import copy
 
-from vidbw.tracking.identities.shapes import Box, Kind, Shapes
+from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
 
 # Distances are in units of the object's size, and times in seconds.
 _FIRST_SPEED = 2.0
@@ -15,10 +15,10 @@ _SIZE_MEMORY = 1.5
 _WIDTH_PLAY, _HEIGHT_PLAY = 0.08, 0.04
 
 
-class Motion:
+class KalmanFilter:
     """A constant-velocity Kalman filter, and a slowly changing size that follows perspective."""
 
-    def __init__(self, kind: Kind, box: Box, time: float, shapes: Shapes) -> None:
+    def __init__(self, kind: ObjectClass, box: Box, time: float, shapes: Shapes) -> None:
         self.kind, self.box = kind, box
         self._time, self._shapes = time, shapes
         self._velocity = (0.0, 0.0)
@@ -27,7 +27,7 @@ class Motion:
         self._elapsed = 0.0
         self._measured = 0.0
 
-    def beside(self, box: Box) -> "Motion":
+    def beside(self, box: Box) -> "KalmanFilter":
         """The motion of a companion."""
         companion = copy(self)
         companion.box = box

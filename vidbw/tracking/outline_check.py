@@ -3,33 +3,36 @@
 `benchmarks/outline_check.py` measures how often the verdicts are wrong.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
-from vidbw.errors import VidbwError
+from vidbw.errors import UsageError
 from vidbw.frames import Floats, Frame, Mask, Pixels
-from vidbw.imaging import gaussian
+from vidbw.imaging import erode, gaussian
 from vidbw.outlines import Outline
+from vidbw.sources import FrameSource
+from vidbw.tracking.tuning import OUTLINE_CHECK as TUNING
 
-Reader: TypeAlias = Callable[[int, int], Iterable[Frame]]
-"""Gives the frames from the first number up to the second, which is excluded."""
-
-POOR, WEAK, CLEAR = 0.3, 0.5, 0.8
-"""Scores. Plain ground is near 0, a box round a person near 0.7, and a close outline over 1."""
-
-NEAR, FAR, FURTHEST = 2, 250, 2500
-"""How many frames to each side are searched, from a clear, a middling and a weak fit."""
-
-IF_RIGHT = "If they are right, add --trust-outlines."
-
-# How much better another frame must fit. Among many, one fits well by chance.
-_DOUBTFUL_RATIO, _PLAIN_RATIO, _PLAIN_GAP = 1.5, 1.8, 0.6
-_LEAST_FOREGROUND = 0.06
 _POINTS, _POINTS_KEPT, _BACKGROUND_FRAMES = 500, 200, 32
-_CHANCE = 0.35
+
+
+class WrongFrame(UsageError):
+    """Outlines do not belong to the frame that they name."""
+
+    def __init__(self, frame: int, better: int | None) -> None:
+        super().__init__(frame, better)
+        self.frame = frame
+        self.better = better
+        """The frame that they do fit. None if only background lies under them."""
+
+    def __str__(self) -> str:
+        fault = f"the outlines given for frame {self.frame} fit frame {self.better}"
+        if self.better is None:
+            fault = f"frame {self.frame} shows only the ground under its outlines"
+        return f"{fault}; frames count from 0. If they are right, pass trust_outlines=True."
 
 
 class Fit(NamedTuple):
@@ -46,8 +49,8 @@ class Fit(NamedTuple):
         return self.score + self.foreground - self.foreground_around
 
     @property
-    def may_be_scenery(self) -> bool:
-        return self.score < CLEAR and self.foreground < _LEAST_FOREGROUND
+    def may_be_background(self) -> bool:
+        return self.score < TUNING.clear and self.foreground < TUNING.least_foreground
 
 
 Fits: TypeAlias = dict[int, Fit]
@@ -65,7 +68,7 @@ class OutlineFit:
         solid = mask.astype(np.uint8)
         depth = cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 3).max()
         distance = cv2.distanceTransform(1 - solid, cv2.DIST_L2, 3)
-        border = _some_points(solid > cv2.erode(solid, np.ones((3, 3), np.uint8)))
+        border = _some_points(solid > erode(solid, 1))
         smooth = np.pad(gaussian(solid.astype(np.float32), 1.5, truncate=None), (0, 1))
         inwards = np.stack([np.gradient(smooth, axis=axis)[*border.T] for axis in (0, 1)], 1)
         inwards *= max(1.0, min(mask.shape) / 576) / np.maximum(np.hypot(*inwards.T), 1e-6)[:, None]
@@ -87,6 +90,7 @@ class OutlineFit:
         return _fit(self._values(pixels))
 
     def add(self, frame: Frame) -> None:
+        """Measure one more frame, for `fits`."""
         values = self._values(frame.pixels)
         self._fits[frame.number] = _fit(values)
         self._kept.append(values[:2, :_POINTS_KEPT].clip(0, 255).astype(np.uint8))
@@ -111,19 +115,40 @@ class OutlineFit:
         return np.asarray((values - low) * np.clip(200 / (high - low + 1), 1, 8))
 
 
-def fits_around(outlines: Sequence[Outline], read: Reader) -> list[Fits]:
+def check_outlines(outlines: Sequence[Outline], found: Sequence[Fits]) -> list[str]:
+    """Raise `WrongFrame` for outlines that plainly do not fit, and return warnings about others.
+
+    `found` is what `fits_around` gives for them.
+    """
+    fitted = list(zip(outlines, found, strict=True))
+    for outline, fits in fitted:
+        if (better := better_frame(fits, outline.frame)) is not None:
+            raise WrongFrame(outline.frame, better)
+    for outline, fits in fitted:
+        # Outlines of other footage fit no frame at all, and would teach that the background moves.
+        own = fits[outline.frame]
+        if outline.ids.any() and own.score < TUNING.poor and own.may_be_background:
+            raise WrongFrame(outline.frame, None)
+    return [words for outline, fits in fitted if (words := _doubt(fits, outline.frame))]
+
+
+def fits_around(outlines: Sequence[Outline], source: FrameSource) -> list[Fits]:
     """Each outline's fit to its frame and to others: the worse it fits, the further they reach."""
-    fits = fits_within(outlines, read, [NEAR] * len(outlines))
-    own = [f.get(it.frame, Fit(CLEAR, 0)).score for it, f in zip(outlines, fits, strict=True)]
-    doubtful = [place for place, score in enumerate(own) if score < CLEAR]
-    reaches = [FURTHEST if own[place] < WEAK else FAR for place in doubtful]
-    further = fits_within([outlines[place] for place in doubtful], read, reaches)
+    fits = fits_within(outlines, source, [TUNING.near] * len(outlines))
+    own = [
+        f.get(it.frame, Fit(TUNING.clear, 0)).score for it, f in zip(outlines, fits, strict=True)
+    ]
+    doubtful = [place for place, score in enumerate(own) if score < TUNING.clear]
+    reaches = [TUNING.furthest if own[place] < TUNING.weak else TUNING.far for place in doubtful]
+    further = fits_within([outlines[place] for place in doubtful], source, reaches)
     for place, found in zip(doubtful, further, strict=True):
         fits[place] = found
     return fits
 
 
-def fits_within(outlines: Sequence[Outline], read: Reader, reaches: Sequence[int]) -> list[Fits]:
+def fits_within(
+    outlines: Sequence[Outline], source: FrameSource, reaches: Sequence[int]
+) -> list[Fits]:
     """Each outline's fit to the frames within its reach. No frame is read twice."""
     spans = [
         range(max(0, outline.frame - reach), outline.frame + reach + 1)
@@ -132,7 +157,7 @@ def fits_within(outlines: Sequence[Outline], read: Reader, reaches: Sequence[int
     measures = [OutlineFit(outline.ids > 0) for outline in outlines]
     done = 0
     for start, stop in sorted((span.start, span.stop) for span in spans):
-        for frame in read(max(start, done), stop):
+        for frame in source.frames(max(start, done), stop):
             for span, measure in zip(spans, measures, strict=True):
                 if frame.number in span:
                     measure.add(frame)
@@ -144,54 +169,30 @@ def better_frame(fits: Fits, frame: int) -> int | None:
     """The frame that an outline plainly belongs to, if that is not `frame`."""
     for other in _rivals(fits, frame):
         if fits[other].total > max(
-            _PLAIN_RATIO * fits[frame].total, fits[frame].total + _PLAIN_GAP
+            TUNING.wrong_ratio * fits[frame].total, fits[frame].total + TUNING.wrong_gap
         ):
             return other
     return None
 
 
-def doubt(fits: Fits, frame: int) -> str | None:
+def _doubt(fits: Fits, frame: int) -> str | None:
     """Words for an outline that is suspect, though not plainly of another frame."""
     if rivals := _rivals(fits, frame):
         return f"the outlines of frame {frame} fit frame {rivals[0]} better; check which it is"
-    own = fits.get(frame, Fit(CLEAR, 0))
-    if own.total < POOR or own.may_be_scenery:
+    own = fits.get(frame, Fit(TUNING.clear, 0))
+    if own.total < TUNING.poor or own.may_be_background:
         return f"little in frame {frame} moves or stands out under its outlines; check the frame"
     return None
-
-
-def is_on_ground(fits: Fits, frame: int) -> bool:
-    """Whether nothing stands out under an outline, and its place looks as it always does."""
-    own = fits.get(frame)
-    return own is not None and own.score < POOR and own.foreground < _LEAST_FOREGROUND
-
-
-def poor_fits(
-    examples: Sequence[tuple[Pixels, Outline]], read: Reader
-) -> list[tuple[Outline, Fits]]:
-    """The outlines that may lie on bare ground, with their fits. Only these cost any reading."""
-    poor = [it for pixels, it in examples if OutlineFit(it.ids > 0).of(pixels).score < POOR]
-    return list(zip(poor, fits_within(poor, read, [FURTHEST] * len(poor)), strict=True))
-
-
-def refuse_bare_ground(fitted: Iterable[tuple[Outline, Fits]]) -> None:
-    """Outlines of other footage fit no frame at all, and would teach that the ground moves."""
-    for outline, fits in fitted:
-        if outline.ids.any() and is_on_ground(fits, outline.frame):
-            raise VidbwError(
-                f"frame {outline.frame} shows only the ground under its outlines.\n"
-                f"They were drawn on another frame, or on other footage. {IF_RIGHT}"
-            )
 
 
 def _rivals(fits: Fits, frame: int) -> list[int]:
     """The frames that fit much better than this one, the best first."""
     if (own := fits.get(frame)) is None:
         return []
-    least = max(WEAK, _DOUBTFUL_RATIO * own.total)
+    least = max(TUNING.weak, TUNING.doubtful_ratio * own.total)
     # Where someone has stood for long, their absence is foreground, but has a weaker border.
     rivals = [n for n, fit in fits.items() if fit.total > least and fit.contrast > own.contrast]
-    rivals = [number for number in rivals if not fits[number].may_be_scenery]
+    rivals = [number for number in rivals if not fits[number].may_be_background]
     return sorted(rivals, key=lambda n: fits[n].total * fits[n].contrast, reverse=True)
 
 
@@ -203,7 +204,7 @@ def _fit(values: Floats) -> Fit:
     bins = (light[..., 0].clip(0, 255) // 16 + hues @ (16, 112)[: hues.shape[2]]).astype(int)
     inside, around = (np.bincount(part, minlength=16 * 49) / _POINTS for part in bins)
     hellinger = np.sqrt(max(0, 1 - np.sqrt(inside * around).sum()))
-    score = (across - along) / (across + along + 8) + 2 * hellinger - _CHANCE
+    score = (across - along) / (across + along + 8) + 2 * hellinger - TUNING.chance
     return Fit(float(score), float(across))
 
 

@@ -21,7 +21,7 @@ _MOST_OVERFLOW = 0.08
 _STEADY_SECONDS = 1.5
 
 
-def is_object(track: Track, now: float) -> bool:
+def is_confirmed(track: Track, now: float) -> bool:
     """Judge a new layer by its steps so far. A cut-off look-ahead lowers the demands."""
     steps = track.steps
     if any(step.claim for step in steps):
@@ -50,12 +50,12 @@ def is_object(track: Track, now: float) -> bool:
     return moves and evidence > _EVIDENCE_IN_CROWD * demand
 
 
-def is_thing(oddment: Track, time: float, now: float, shapes: Shapes, picture: Box) -> bool:
+def is_confirmed_blob(blob: Track, time: float, now: float, shapes: Shapes, picture: Box) -> bool:
     """A loose piece is something if it is large, or lasts and has travelled or been put down."""
-    steps = oddment.steps
+    steps = blob.steps
     # The box of someone who has just gone may still cover it, so judge it when it next shows.
-    time = next((step.time for step in steps[oddment.index_at(time) :] if step.gain), time)
-    ahead = steps[oddment.index_at(time) : oddment.index_at(time + _STEADY_SECONDS) + 1]
+    time = next((step.time for step in steps[blob.index_at(time) :] if step.gain), time)
+    ahead = steps[blob.index_at(time) : blob.index_at(time + _STEADY_SECONDS) + 1]
     box = ahead[0].box
     usual = shapes.least_area(box)
     if not ahead[0].seen:
@@ -65,10 +65,10 @@ def is_thing(oddment: Track, time: float, now: float, shapes: Shapes, picture: B
     lasts = ahead[-1].time >= min(time + _STEADY_SECONDS, now)
     steady = lasts and sum(step.gain < 0 for step in ahead) < 0.15 * len(ahead)
     travelled = steps[0].box.distance(steps[-1].box) > 2 * usual**0.5
-    put_down = any(step.crowding for step in steps[: oddment.index_at(time) + 1])
+    put_down = any(step.crowding for step in steps[: blob.index_at(time) + 1])
     return steady and (travelled or (put_down and _keeps_its_shape([step.box for step in ahead])))
 
 
 def _keeps_its_shape(boxes: Sequence[Box]) -> bool:
     """Unlike tape or leaves."""
-    return median(boxes[0].overlap(box) for box in boxes) > 0.6
+    return median(boxes[0].iou(box) for box in boxes) > 0.6

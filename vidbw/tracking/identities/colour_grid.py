@@ -10,9 +10,9 @@ from vidbw.frames import Mask, Pixels
 from vidbw.kernels import kernel
 from vidbw.tracking.identities.shapes import Shapes
 
-Cells: TypeAlias = NDArray[np.int16]
-"""A colour code where the foreground fills the cell, or else `GRAZED` or `GROUND`."""
-GROUND, GRAZED = -2, -1
+ColourGrid: TypeAlias = NDArray[np.int16]
+"""A colour code where the foreground fills the cell, or else `GRAZED` or `BACKGROUND`."""
+BACKGROUND, GRAZED = -2, -1
 
 # Clothes are mostly dark and dull, so that is where the bins are narrow.
 _BRIGHTNESS = np.digitize(np.arange(256), [14, 26, 42, 64, 94, 134, 188]).astype(np.int16)
@@ -31,15 +31,15 @@ def cell_step(shapes: Shapes, height: int, width: int) -> int:
     return max(needed, min(int(smallest / _CELLS_ACROSS_SMALLEST), min(height, width) // 100), 1)
 
 
-def to_cells(pixels: Pixels, mask: Mask, step: int) -> Cells:
+def colour_grid(pixels: Pixels, mask: Mask, step: int) -> ColourGrid:
     height, width = mask.shape
-    cells = np.full((-(-height // step), -(-width // step)), GROUND, np.int16)
+    cells = np.full((-(-height // step), -(-width // step)), BACKGROUND, np.int16)
     _code_cells(pixels.reshape(height, width, -1), mask, step, np.asarray(mask.any(axis=1)), cells)
     return cells
 
 
 @kernel
-def _code_cells(pixels: Pixels, mask: Mask, step: int, busy_rows: Mask, cells: Cells) -> None:
+def _code_cells(pixels: Pixels, mask: Mask, step: int, busy_rows: Mask, cells: ColourGrid) -> None:
     height, width, channels = pixels.shape
     sums = np.zeros((cells.shape[1], 4), np.int64)
     for row in range(cells.shape[0]):

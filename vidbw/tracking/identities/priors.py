@@ -1,28 +1,28 @@
-"""What is known of the place where objects move. All lengths are in cells."""
+"""Scene priors: perspective, the occlusion map and the usual colours. All lengths are in cells."""
 
 import numpy as np
 
-from vidbw.tracking.identities.cells import COLOURS
-from vidbw.tracking.identities.layers import BANDS, Layer
-from vidbw.tracking.identities.obstacles import filled_in, starting_misses
+from vidbw.tracking.identities.colour_grid import COLOURS
+from vidbw.tracking.identities.layers import BANDS, ObjectLayer
+from vidbw.tracking.identities.occlusion import filled_in, starting_occlusion
 from vidbw.tracking.identities.perspective import Perspective
 from vidbw.tracking.identities.shapes import Box, Shapes
 from vidbw.tracking.identities.tracks import Step, Track
 
-_FASHION_SECONDS = 120.0
+_COLOUR_MEMORY_SECONDS = 120.0
 _FIRST_GUESS = 0.005
 """The weight of everyone's colours in those of an object; a few frames outweigh it."""
 
 
-class Stage:
+class ScenePriors:
     """Its perspective, its obstacles and the colours that are usual there, all kept up to date."""
 
     def __init__(self, shapes: Shapes, height: int, width: int) -> None:
         self.picture = Box.at(0, 0, width, height)
-        self.misses = starting_misses(shapes.obstacles, height, width)
+        self.occlusion = starting_occlusion(shapes.obstacles, height, width)
         middle = self.picture._replace(height=0)
         narrowest = min(shapes.usual_box(kind, middle).width for kind in shapes.kinds)
-        self.misses[0] = filled_in(self.misses[0], narrowest)
+        self.occlusion[0] = filled_in(self.occlusion[0], narrowest)
         self._perspective = Perspective(shapes, self.picture)
         self._everyone = np.zeros((BANDS, COLOURS), np.float32)
         self._usual = np.full((BANDS, COLOURS), 1 / COLOURS, np.float32)
@@ -31,12 +31,12 @@ class Stage:
     def shapes(self) -> Shapes:
         return self._perspective.shapes
 
-    def layer(self, track: Track, box: Box) -> Layer:
+    def layer(self, track: Track, box: Box) -> ObjectLayer:
         """An object's colours count by how rare they are, within limits, as light changes."""
         own = np.maximum(track.colours, 0)
         known = own.sum(axis=1, keepdims=True) + _FIRST_GUESS
         odds = (own / self._usual + _FIRST_GUESS) / known
-        return Layer(box, track.kind.template, 0.25 + 0.75 * np.minimum(odds, 5))
+        return ObjectLayer(box, track.kind.template, 0.25 + 0.75 * np.minimum(odds, 5))
 
     def observe(self, track: Track, step: Step, moved: float) -> None:
         self._everyone += step.colours
@@ -44,6 +44,6 @@ class Stage:
             self._perspective.observe(track.kind, step.box, moved)
 
     def end_frame(self, duration: float) -> None:
-        self._everyone *= 1 - duration / _FASHION_SECONDS
+        self._everyone *= 1 - duration / _COLOUR_MEMORY_SECONDS
         counts = self._everyone + 1e-5
         self._usual = counts / counts.sum(axis=1, keepdims=True)

@@ -13,18 +13,19 @@ _NEAR = 24
 """Frames that are read through in place of a seek, and that are read at once when stepping back."""
 
 
-class Reel:
+class FrameCache:
     """Keeps the latest frames, and the decoder open just after the last one read."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._capacity = max(2, _KEPT_BYTES // (3 * source.size[0] * source.size[1]))
+        self._capacity = max(2, _KEPT_BYTES // (3 * source.size.area))
         self._kept: OrderedDict[int, Frame] = OrderedDict()
         self._reader: Generator[Frame, None, None] | None = None
         self._next = 0
         self._lock = Lock()
 
     def frame(self, number: int) -> Frame:
+        """Return a frame by its number in the whole source, or raise `VidbwError`."""
         with self._lock:
             if number not in self._kept:
                 self._read_to(number)
@@ -34,6 +35,7 @@ class Reel:
             return self._kept[number]
 
     def close(self) -> None:
+        """Stop the decoder. The next read starts another."""
         with self._lock:
             self._stop()
 

@@ -1,0 +1,95 @@
+"""The one way from footage and outlines to a tracker, for the commands, the API and the studio."""
+
+import ctypes
+import logging
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from vidbw.errors import UsageError
+from vidbw.frames import Frame, Mask, Pixels, Size
+from vidbw.outlines import Outline, TrackedFrame
+from vidbw.sources import FrameSource
+from vidbw.tracking.model import TrackModel, learn_tracker
+from vidbw.tracking.outline_check import check_outlines, fits_around
+from vidbw.tracking.segmentation import sample_count, shrink_sample
+from vidbw.tracking.tracker import DEFAULT_PARTS, Tracker, TrackerParts
+
+
+@dataclass(frozen=True)
+class TrackerSetup:
+    """A source with all that was learned to track it."""
+
+    source: FrameSource
+    model: TrackModel
+    outlines: Sequence[Outline]
+    parts: TrackerParts
+
+    def track(
+        self, start: int | None = None, end: int | None = None
+    ) -> Generator[TrackedFrame, None, None]:
+        """Yield `source.frames(start, end)`, tracked by a new `Tracker`."""
+        tracker = Tracker(self.model, self.outlines, self.parts)
+        tracker.trace_outlined(self.source.frames, self.source.first if start is None else start)
+        with closing(self.source.frames(start, end)) as frames:
+            yield from tracker.run(frames)
+
+
+def set_up_tracker(
+    source: FrameSource,
+    outlines: Sequence[Outline] = (),
+    *,
+    model: TrackModel | None = None,
+    ignore: Mask | None = None,
+    check: bool = False,
+    samples: Sequence[Frame] = (),
+    parts: TrackerParts = DEFAULT_PARTS,
+) -> TrackerSetup:
+    """Learn to track a source from outlines, or adapt a saved model to it.
+
+    Args:
+        source: The footage. Of a stream, only what its buffer reaches is learned from.
+        outlines: What to learn from. Beside a model, they only give ids.
+        model: What was learned from another recording of the same view.
+        ignore: True where nothing is to be tracked.
+        check: Refuse outlines that do not fit their frames, and warn of doubtful ones.
+        samples: `learning_samples(source)`, if the caller has kept them.
+        parts: Another segmenter or linker, or a detector.
+
+    Returns:
+        What tracks the source, as often as the source can be read.
+    """
+    needed = 0 if model else min(outline.frame for outline in outlines)
+    reach = source.buffer(needed, sample_count(source.size), shrink_sample)
+    reached = [outline for outline in outlines if outline.frame <= max(reach, needed)]
+    examples = [(_outlined_pixels(source, outline), outline) for outline in reached]
+    if check and not source.is_still:
+        for doubt in check_outlines(reached, fits_around(reached, source)):
+            logging.getLogger("vidbw").warning("%s", doubt)
+    samples = samples or learning_samples(source)
+    model = model.refit(samples, ignore) if model else learn_tracker(examples, samples, ignore)
+    del samples, examples
+    _return_freed_memory()
+    return TrackerSetup(source, model, outlines, parts)
+
+
+def learning_samples(source: FrameSource) -> list[Frame]:
+    """Return the frames that the background and the shapes are learned from, at reduced size."""
+    return source.sample(sample_count(source.size), shrink_sample)
+
+
+def _outlined_pixels(source: FrameSource, outline: Outline) -> Pixels:
+    if (frame := source.frame(outline.frame)) is None:
+        raise UsageError(f"frame {outline.frame} is outlined, but is not among the frames")
+    if (size := Size.of(frame.pixels)).shape != outline.ids.shape:
+        raise UsageError(
+            f"the outlines have shape {outline.ids.shape}, but the frames {size.shape}"
+        )
+    return frame.pixels
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep what learning freed, hundreds of megabytes in scattered pieces."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
