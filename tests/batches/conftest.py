@@ -78,7 +78,7 @@ class InlineWorkers:
     """Runs real jobs in the tests' process, to save starting workers."""
 
     def __init__(self, *_):
-        self.assignments = []
+        pass
 
     def __enter__(self):
         return self
@@ -86,15 +86,11 @@ class InlineWorkers:
     def __exit__(self, *_):
         pass
 
-    def has_room(self):
-        return not self.assignments
+    def capacity(self):
+        return 1
 
-    def submit(self, key, assignment):
-        self.assignments.append((key, assignment))
-
-    def wait(self):
-        key, assignment = self.assignments.pop()
-        return [(key, attempt(assignment))]
+    def submit(self, assignment, notify):
+        notify(attempt(assignment))
 
 
 @pytest.fixture

@@ -3,11 +3,9 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeAlias
 
 from vidbw.errors import VidbwError
 from vidbw.io.leftovers import remove_hidden_folder
@@ -19,8 +17,6 @@ from vidbw.settings.media import MediaOptions
 
 _SECONDS_BETWEEN_REPORTS = 0.5
 _SECONDS_WORTH_SYNCING = 1
-
-_Item = TypeVar("_Item")
 
 
 class Assignment(NamedTuple):
@@ -44,36 +40,23 @@ class AttemptResult:
     seconds: float = 0.0
 
 
-WorkerUpdate: TypeAlias = tuple[int, AttemptResult | float]
-"""An assignment's key, with its result or the share of it that is done, from 0 to 1."""
+WorkerUpdate: TypeAlias = float | AttemptResult | VidbwError
+"""The share of a job that is done, from 0 to 1; its result; or an error that ends the batch."""
+
+Notify: TypeAlias = Callable[[WorkerUpdate], None]
 
 
 class Workers(Protocol):
     """The pool, or a cluster."""
 
-    def has_room(self) -> bool:
-        """Tell whether another assignment should be submitted now."""
+    def capacity(self) -> int:
+        """Return how many assignments may be unfinished at once. Asked about once a second."""
 
-    def submit(self, key: int, assignment: Assignment) -> None:
-        """Start or queue an assignment. Its updates will carry `key`."""
-
-    def wait(self) -> list[WorkerUpdate]:
-        """Return the updates since the last call, after waiting up to a second for one."""
+    def submit(self, assignment: Assignment, notify: Notify) -> None:
+        """Start or queue an assignment. Any thread may call `notify`, at last with the result."""
 
 
-def drain(queue: SimpleQueue[_Item]) -> list[_Item]:
-    """Take everything from a queue, after waiting up to a second for the first item."""
-    items = []
-    with suppress(Empty):
-        items.append(queue.get(timeout=1))
-        while True:
-            items.append(queue.get_nowait())
-    return items
-
-
-def attempt(
-    assignment: Assignment, report: Callable[[float], None] = lambda share: None
-) -> AttemptResult:
+def attempt(assignment: Assignment, report: Notify = lambda share: None) -> AttemptResult:
     """Write a job's drafts, and `report` the share that is done. Errors go into the result."""
     job, folders = assignment
     # Dask may give a job to two workers, so each attempt has names of its own.

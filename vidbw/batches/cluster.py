@@ -1,12 +1,13 @@
 """Workers of a Dask cluster that shares this machine's files."""
 
 import logging
+import math
 import os
 import time
-from queue import SimpleQueue
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, cast
 
-from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate, attempt, drain
+from vidbw.batches.attempt import Assignment, AttemptResult, Notify, Workers, attempt
 from vidbw.cores import VARIABLE
 from vidbw.errors import UsageError, VidbwError
 
@@ -34,10 +35,8 @@ class Cluster(Workers):
             )
         except OSError:
             raise VidbwError(f"{address}: no Dask scheduler answers. Is it running?") from None
-        self._running: dict[Any, tuple[int, str]] = {}
-        self._finished: SimpleQueue[Any] = SimpleQueue()
-        self._slots, self._counted = 0, 0.0
-        self._count_slots()
+        self._slots, self._counted = 0, -math.inf
+        self.capacity()
         if not self._slots:
             logging.getLogger("vidbw").warning("%s: waiting for a worker to join", address)
 
@@ -48,46 +47,37 @@ class Cluster(Workers):
         # Jobs under way cannot be stopped from here. They end when they see their drafts gone.
         self._client.close()
 
-    def has_room(self) -> bool:
+    def capacity(self) -> int:
         """No job queues behind another, where the death of that one's worker would count for it."""
-        return len(self._running) < max(1, self._slots)
+        if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:  # Workers join and leave.
+            try:
+                self._slots = sum(self._client.nthreads().values())
+            except Exception as error:
+                raise self._lost() from error
+            self._counted = time.monotonic()
+        return max(1, self._slots)
 
-    def submit(self, key: int, assignment: Assignment) -> None:
+    def submit(self, assignment: Assignment, notify: Notify) -> None:
         try:
             future = self._client.submit(_attempt_on_one_core, assignment, pure=False)
         except Exception as error:
             raise self._lost() from error
-        self._running[future] = key, str(assignment.job.source)
-        future.add_done_callback(self._finished.put)
+        future.add_done_callback(lambda _: notify(self._result_of(future, assignment.job.source)))
 
-    def wait(self) -> list[WorkerUpdate]:
-        if time.monotonic() > self._counted + _SECONDS_BETWEEN_COUNTS:
-            self._count_slots()
-        return [self._update_of(future) for future in drain(self._finished)]
-
-    def _update_of(self, future: Any) -> WorkerUpdate:
-        key, source = self._running.pop(future)
+    def _result_of(self, future: Any, source: Path) -> AttemptResult | VidbwError:
         try:
-            result: AttemptResult = future.result()
+            return cast("AttemptResult", future.result())
         except self._dask.KilledWorker:
-            result = AttemptResult(f"{source}: each worker that tried it died. Is memory short?")
+            return AttemptResult(f"{source}: each worker that tried it died. Is memory short?")
         except Exception as error:
             if future.cancelled():
-                raise self._lost() from error
-            result = AttemptResult(
+                return self._lost()
+            return AttemptResult(
                 f"{source}: a worker could not take the job: {str(error)[:200]!r}\n"
                 "Install the same vidbw on every worker."
             )
-        future.release()
-        return key, result
-
-    def _count_slots(self) -> None:
-        """Workers may join and leave while the batch runs."""
-        try:
-            self._slots = sum(self._client.nthreads().values())
-        except Exception as error:
-            raise self._lost() from error
-        self._counted = time.monotonic()
+        finally:
+            future.release()
 
     def _lost(self) -> VidbwError:
         return VidbwError(f"{self._address}: the scheduler is gone. Run the batch again to resume.")

@@ -3,14 +3,17 @@
 import logging
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import TypeAlias
 
-from vidbw.batches.attempt import Assignment, AttemptResult, Workers
+from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate
 from vidbw.batches.drafts import Drafts
 from vidbw.batches.folder import shown
 from vidbw.batches.journal import Journal, JournalError, stamp
-from vidbw.batches.outcome import Outcome, Status
+from vidbw.batches.outcome import Outcome
 from vidbw.batches.resuming import Decision, Resumer
 from vidbw.errors import VidbwError
 from vidbw.io.outputs import FOLDER_PATTERN
@@ -30,16 +33,19 @@ class Dispatcher:
         self._resumer, self._journal = resumer, journal
         self.outcomes: dict[PlannedJob, Outcome] = {}
         """In the job file's order, and true at every moment."""
-        self._ready: deque[tuple[PlannedJob, Decision]] = deque()
+        self._ready: deque[PlannedJob] = deque()
+        self._decisions: dict[PlannedJob, Decision] = {}
         self._followers: defaultdict[PlannedJob, list[PlannedJob]] = defaultdict(list)
-        self._running: dict[int, tuple[PlannedJob, Decision, Drafts]] = {}
+        self._running: dict[PlannedJob, Drafts] = {}
+        self._updates: SimpleQueue[tuple[PlannedJob, WorkerUpdate]] = SimpleQueue()
         self._unwritten: set[PlannedJob] = set()
         self._failed = 0
         for job in jobs:
             if awaited := {need for need in job.needs if self._is_pending(need)}:
                 for need in awaited:
                     self._followers[need].append(job)
-                self._note(job, "pending", f"after the job on line {min(n.line for n in awaited)}")
+                line = min(need.line for need in awaited)
+                self._note(job, Decision("pending", f"after the job on line {line}"))
             else:
                 self._admit(job)
         self.pending = sum(map(self._is_pending, jobs))
@@ -49,36 +55,47 @@ class Dispatcher:
         """Run the pending jobs, and bring `outcomes` up to date as each one ends."""
         total = self.pending
         self._ready = deque(sorted(self._ready, key=self._urgency, reverse=True))
-        shares: dict[int, float] = {}
+        shares: dict[PlannedJob, float] = {}
         while self._ready or self._running:
             self._hand_out(workers)
-            results = []
-            for key, update in workers.wait() if self._running else ():
+            ended = []
+            for job, update in self._wait():
+                if isinstance(update, VidbwError):
+                    raise update
                 if isinstance(update, AttemptResult):
-                    shares.pop(key, None)
-                    results.append((*self._running.pop(key), update))
+                    shares.pop(job, None)
+                    ended.append((job, self._running.pop(job), update))
                 else:
-                    shares[key] = update
-            if results:
+                    shares[job] = update
+            if ended:
                 self._hand_out(workers)  # First, so that no worker waits for the disk.
-                self._receive(results)
+                self._publish(ended)
             progress(total - self.pending + sum(shares.values()), total, self._failed)
 
     def _hand_out(self, workers: Workers) -> None:
-        while self._ready and workers.has_room():
-            job, decision = self._ready.popleft()
-            refusal = AttemptResult()
+        while workers.capacity() > len(self._running) and self._ready:
+            job, refusal = self._ready.popleft(), AttemptResult()
             with _failing(refusal):
-                drafts = Drafts(decision.existing, self._journal)
+                drafts = self._running[job] = Drafts(self._decisions.pop(job), self._journal)
             if refusal.error:
-                self._finish(job, decision, refusal)
-                continue
-            self._running[id(job)] = job, decision, drafts
-            workers.submit(id(job), Assignment(job.job, drafts.folders))
+                self._finish(job, refusal)
+            else:
+                workers.submit(Assignment(job.job, drafts.folders), partial(self._notify, job))
 
-    def _urgency(self, ready: tuple[PlannedJob, Decision]) -> tuple[bool, int]:
+    def _notify(self, job: PlannedJob, update: WorkerUpdate) -> None:
+        self._updates.put((job, update))
+
+    def _wait(self) -> list[tuple[PlannedJob, WorkerUpdate]]:
+        """Take all the updates, after waiting up to a second for the first."""
+        updates = []
+        with suppress(Empty):
+            updates.append(self._updates.get(block=bool(self._running), timeout=1))
+            while True:
+                updates.append(self._updates.get_nowait())
+        return updates
+
+    def _urgency(self, job: PlannedJob) -> tuple[bool, int]:
         """What others wait for, then the largest files, so that no core works alone at the end."""
-        job = ready[0]
         return job in self._followers, (stamp(job.source) or [0])[0]
 
     def _admit(self, job: PlannedJob) -> None:
@@ -88,36 +105,38 @@ class Dispatcher:
         except VidbwError as error:
             decision = Decision("failed", str(error))
         if decision.status == "pending":
-            self._ready.append((job, decision))
+            self._ready.append(job)
+            self._decisions[job] = decision
         elif decision.status == "failed" and not decision.recipe:
             self._unwritten.add(job)
-        self._note(job, decision.status, decision.message, decision.warnings)
+        self._note(job, decision)
 
-    def _receive(self, results: list[tuple[PlannedJob, Decision, Drafts, AttemptResult]]) -> None:
-        for _, decision, drafts, result in results:
+    def _publish(self, ended: list[tuple[PlannedJob, Drafts, AttemptResult]]) -> None:
+        for _, drafts, result in ended:
             with _failing(result):
                 if result.drafts:
-                    drafts.record(result.drafts, decision.recipe, result.error)
+                    drafts.record(result.drafts, result.error)
         self._journal.sync()  # Once for all: the slower the disk, the more there are.
-        for job, decision, drafts, result in results:
+        for job, drafts, result in ended:
             with _failing(result):
                 if result.drafts:
                     drafts.publish()
-            self._finish(job, decision, result)
+            self._finish(job, result)
             drafts.discard()
 
-    def _finish(self, job: PlannedJob, decision: Decision, result: AttemptResult) -> None:
+    def _finish(self, job: PlannedJob, result: AttemptResult) -> None:
         for warning in result.warnings:
             log.warning("%s", shown(warning))
         if not result.drafts:
             self._unwritten.add(job)
-        self._note(
-            job,
-            "failed" if result.error else "done",
-            result.error or result.summary,
-            (*decision.warnings, *result.warnings),
-            result.frames,
-            result.seconds,
+        self._failed += bool(result.error)
+        self.outcomes[job] = replace(
+            self.outcomes[job],
+            status="failed" if result.error else "done",
+            message=result.error or result.summary,
+            warnings=(*self.outcomes[job].warnings, *result.warnings),
+            frames=result.frames,
+            seconds=result.seconds,
         )
         settled = [job]
         while settled:
@@ -130,28 +149,11 @@ class Dispatcher:
     def _is_pending(self, job: PlannedJob) -> bool:
         return self.outcomes[job].status == "pending"
 
-    def _note(
-        self,
-        job: PlannedJob,
-        status: Status,
-        message: str,
-        warnings: tuple[str, ...] = (),
-        frames: int = 0,
-        seconds: float = 0.0,
-    ) -> None:
-        self._failed += status == "failed"
+    def _note(self, job: PlannedJob, decision: Decision) -> None:
+        self._failed += decision.status == "failed"
         outputs = tuple(target.name.replace(f"/{FOLDER_PATTERN}", "/") for target in job.targets)
-        self.outcomes[job] = Outcome(
-            status,
-            job.job.options.command,
-            job.source,
-            outputs,
-            job.line,
-            message,
-            warnings,
-            frames,
-            seconds,
-        )
+        about = job.job.options.command, job.source, outputs, job.line
+        self.outcomes[job] = Outcome(decision.status, *about, decision.message, decision.warnings)
 
 
 @contextmanager

@@ -7,8 +7,9 @@ Scalars stay text, and each setting reads its own type from that. So `1e-3`, `no
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -37,13 +38,12 @@ class Node:
     """A scalar, list or mapping, with the line on which it begins, from 1."""
 
     line: int
-    value: "str | list[Node] | dict[str, Node]"
+    value: "str | list[Node] | dict[str, Keyed]"
     is_plain: bool = False
     """Whether it is a scalar without quotes."""
     size: int = 1
     """Roughly its characters, with aliases written out."""
     depth: int = 0
-    key_lines: dict[str, int] = field(default_factory=dict)
 
     @property
     def is_blank(self) -> bool:
@@ -52,6 +52,13 @@ class Node:
     @property
     def is_null(self) -> bool:
         return self.is_plain and self.value in ("null", "Null", "NULL", "~")
+
+
+class Keyed(NamedTuple):
+    """A value in a mapping, with the line of its key."""
+
+    node: Node
+    line: int
 
 
 def read_document(path: Path) -> Node:
@@ -153,23 +160,21 @@ class _Composer:
 
 
 def _mapping(line: int, children: list[Node]) -> Node:
-    values: dict[str, Node] = {}
-    lines: dict[str, int] = {}
+    values: dict[str, Keyed] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise LineError(key.line, "a key must be a plain name.")
-        if key.value in lines:
+        if key.value in values:
             raise LineError(
                 key.line,
-                f"{key.value!r} is given twice, first on line {lines[key.value]}.\n"
+                f"{key.value!r} is given twice, first on line {values[key.value].line}.\n"
                 "Write several values as a [list], and begin each job with a dash.",
             )
-        values[key.value], lines[key.value] = value, key.line
-    if merged := values.pop("<<", None):
+        values[key.value] = Keyed(value, key.line)
+    if "<<" in values:
+        merged, merge_line = values.pop("<<")
         for other in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(other.value, dict):
-                raise LineError(lines["<<"], "<< merges mappings only.")
-            for name, value in other.value.items():
-                values.setdefault(name, value)
-                lines.setdefault(name, other.key_lines[name])
-    return Node(line, values, key_lines=lines)
+                raise LineError(merge_line, "<< merges mappings only.")
+            values |= {name: it for name, it in other.value.items() if name not in values}
+    return Node(line, values)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vidbw.batches.journal import DRAFT_PREFIX, Journal, OutputRecord, Stamps, stamp
-from vidbw.batches.resuming import ExistingFiles, not_ours
+from vidbw.batches.resuming import Decision, ExistingFiles, not_ours
 from vidbw.errors import VidbwError
 from vidbw.io.leftovers import remove, remove_hidden_folder, remove_leftovers
 from vidbw.io.outputs import Target
@@ -19,11 +19,11 @@ from vidbw.io.staging import Move, publish, write_error, writing
 class Drafts:
     """A hidden folder for each target of one job, noted in the journal before it is made."""
 
-    def __init__(self, targets: Sequence[ExistingFiles], journal: Journal) -> None:
-        self._targets, self._journal = targets, journal
-        self.folders = [_hidden_folder_near(existing.target.path) for existing in targets]
+    def __init__(self, decision: Decision, journal: Journal) -> None:
+        self._targets, self._recipe, self._journal = decision.existing, decision.recipe, journal
+        self.folders = [_hidden_folder_near(existing.target.path) for existing in self._targets]
         journal.note_drafts(self.folders)
-        for existing, folder in zip(targets, self.folders, strict=True):
+        for existing, folder in zip(self._targets, self.folders, strict=True):
             remove_leftovers(existing.target.name)  # Of a single command.
             try:
                 os.mkdir(folder)
@@ -31,10 +31,10 @@ class Drafts:
                 self.discard()
                 raise write_error(existing.target.name, error) from error
 
-    def record(self, drafts: Sequence[str], recipe: str, error: str = "") -> None:
+    def record(self, drafts: Sequence[str], error: str = "") -> None:
         """Note finished `drafts`, one for each target, in the journal, if they may be published.
 
-        `recipe` and `error` are as in `OutputRecord`.
+        `error` says why the job stopped early, if it did.
         """
         self._records: dict[str, OutputRecord] = {}
         self._moves = []
@@ -44,7 +44,7 @@ class Drafts:
                 names = os.listdir(draft) if os.path.isdir(draft) else [""]
             files = {name: stamp(Target(draft).file(name)) or [] for name in names}
             replaces = _files_to_replace(existing, files)
-            self._records[target.name] = OutputRecord(recipe, files, replaces, error)
+            self._records[target.name] = OutputRecord(self._recipe, files, replaces, error)
             for name in existing.keeps:
                 remove(Path(draft, name))
             if "" not in existing.keeps:

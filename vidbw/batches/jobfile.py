@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
 
 from pydantic import ValidationError
 
-from vidbw.batches.document import Node, read_document
+from vidbw.batches.document import Keyed, Node, read_document
 from vidbw.io.outputs import SUFFIXES
 from vidbw.jobs.plan import LineError
 from vidbw.settings.contours import ContoursOptions
@@ -43,12 +43,7 @@ class Entry:
     options: MediaOptions
 
 
-class _Given(NamedTuple):
-    node: Node
-    line: int
-
-
-_Keys: TypeAlias = dict[str, _Given]
+_Keys: TypeAlias = dict[str, Keyed]
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -105,7 +100,7 @@ def _keys(node: Node, advice: str) -> _Keys:
         return {}
     if not isinstance(node.value, dict):
         raise LineError(node.line, advice)
-    return {key: _Given(value, node.key_lines[key]) for key, value in node.value.items()}
+    return node.value
 
 
 def _refuse_unknown(keys: _Keys, known: Collection[str], advice: str = "") -> None:
@@ -169,7 +164,7 @@ def _as_meant(value: Any, annotation: object) -> Any:
 
 def _data(key: str, node: Node, line: int, *, in_list: bool = False) -> Any:
     if isinstance(node.value, dict):
-        return {name: _data(key, value, value.line) for name, value in node.value.items()}
+        return {name: _data(key, it, it.line) for name, (it, _) in node.value.items()}
     if isinstance(node.value, list):
         return [_data(key, item, item.line, in_list=True) for item in node.value]
     if not node.value.strip():

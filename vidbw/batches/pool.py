@@ -1,7 +1,7 @@
 """Worker processes on this machine, each with one job at a time and its share of the cores.
 
-They are plain subprocesses. The standard pools would import the caller's script again, and fail
-every job in flight when one worker is killed.
+They are plain subprocesses. `concurrent.futures` and loky fail every unfinished job when one worker
+is killed, and their workers outlive a batch that is killed: see benchmarks/pool.py.
 """
 
 import os
@@ -10,14 +10,13 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Self
 
 import psutil
 
-from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate, drain
+from vidbw.batches.attempt import Assignment, AttemptResult, Notify, Workers
 from vidbw.cores import VARIABLE, cores
 from vidbw.interrupts import creation_flags
 
@@ -42,9 +41,7 @@ class Pool(Workers):
     def __init__(self, workers: int | None, jobs: int) -> None:
         affordable = psutil.virtual_memory().available // _BYTES_PER_WORKER
         self._size = max(1, min(jobs, workers or min(cores(), affordable)))
-        self._assignments: SimpleQueue[tuple[int, Assignment] | None] = SimpleQueue()
-        self._updates: SimpleQueue[WorkerUpdate] = SimpleQueue()
-        self._unfinished = 0
+        self._queue: SimpleQueue[tuple[Assignment, Notify] | None] = SimpleQueue()
         self._workers = [_Worker(max(1, cores() // self._size)) for _ in range(self._size)]
 
     def __enter__(self) -> Self:
@@ -55,28 +52,21 @@ class Pool(Workers):
     def __exit__(self, *error: object) -> None:
         for worker in self._workers:
             worker.shut_down()
-            self._assignments.put(None)
+            self._queue.put(None)
 
-    def has_room(self) -> bool:
-        return self._unfinished < _ASSIGNMENTS_PER_WORKER * self._size
+    def capacity(self) -> int:
+        return _ASSIGNMENTS_PER_WORKER * self._size
 
-    def submit(self, key: int, assignment: Assignment) -> None:
-        self._unfinished += 1
-        self._assignments.put((key, assignment))
-
-    def wait(self) -> list[WorkerUpdate]:
-        updates = drain(self._updates)
-        self._unfinished -= sum(isinstance(item, AttemptResult) for _, item in updates)
-        return updates
+    def submit(self, assignment: Assignment, notify: Notify) -> None:
+        self._queue.put((assignment, notify))
 
     def _feed(self, worker: "_Worker") -> None:
         # The keyboard's signals are the batch's to handle. A worker inherits this thread's mask,
         # and so is deaf to them from its first instruction.
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
-        for key, assignment in iter(self._assignments.get, None):
-            for item in worker.run(assignment):
-                self._updates.put((key, item))
+        for assignment, notify in iter(self._queue.get, None):
+            notify(worker.run(assignment, notify))
         worker.reap()
 
 
@@ -90,19 +80,19 @@ class _Worker:
         self._is_shut_down = False
         self._lock = threading.Lock()
 
-    def run(self, assignment: Assignment) -> Iterator[AttemptResult | float]:
-        """Yield the shares done, and then always a result."""
+    def run(self, assignment: Assignment, notify: Notify) -> AttemptResult:
+        """Pass on the shares done, and return a result even if the process dies."""
         try:
             process = self._living_process()
             assert process.stdin and process.stdout
             pickle.dump(assignment, process.stdin)
             process.stdin.flush()
             while not isinstance(item := pickle.load(process.stdout), AttemptResult):
-                yield item
-            yield item
+                notify(item)
+            return item
         except Exception as error:
             cause = error if (status := self.reap()) is None else f"status {status}"
-            yield AttemptResult(
+            return AttemptResult(
                 f"{assignment.job.source}: its worker died ({cause}), perhaps for lack of memory.\n"
                 "Run the batch again, if need be with fewer --workers."
             )

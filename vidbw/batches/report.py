@@ -35,21 +35,20 @@ class BatchReport:
 
     def __init__(self, path: str, resumer: Resumer, journal: Journal, overwrite: bool) -> None:
         self._path, self._journal = path, journal
-        self._recipe = os.urandom(16).hex()  # No two runs report the same.
-        decision = resumer.decide_targets([Target(path)], self._recipe, overwrite)
-        if decision.status == "failed":
-            raise VidbwError(shown(decision.message))
-        self._existing = decision.existing
-        Drafts(self._existing, journal).discard()  # If it cannot be written, say so now.
+        recipe = os.urandom(16).hex()  # No two runs report the same.
+        self._decision = resumer.decide_targets([Target(path)], recipe, overwrite)
+        if self._decision.status == "failed":
+            raise VidbwError(shown(self._decision.message))
+        Drafts(self._decision, journal).discard()  # If it cannot be written, say so now.
 
     def write(self, outcomes: Sequence[Outcome]) -> None:
         """Publish the report, with a row for each outcome."""
         text = _as_csv(outcomes) if self._path.lower().endswith(".csv") else _as_json(outcomes)
-        drafts = Drafts(self._existing, self._journal)
+        drafts = Drafts(self._decision, self._journal)
         draft = os.path.join(drafts.folders[0], "report")
         with writing(self._path):
             Path(draft).write_bytes(text.encode(errors="backslashreplace"))
-        drafts.record([draft], self._recipe)
+        drafts.record([draft])
         self._journal.sync()
         drafts.publish()
 

@@ -6,7 +6,7 @@ import threading
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from vidbw.batches.attempt import Assignment, AttemptResult, attempt
+from vidbw.batches.attempt import Assignment, WorkerUpdate, attempt
 
 
 def serve() -> None:
@@ -19,7 +19,7 @@ def serve() -> None:
     assignments: SimpleQueue[Assignment] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, assignments), daemon=True).start()
 
-    def send(update: AttemptResult | float) -> None:
+    def send(update: WorkerUpdate) -> None:
         try:
             pickle.dump(update, outgoing)
             outgoing.flush()
