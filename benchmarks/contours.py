@@ -20,8 +20,9 @@ from scipy.io import loadmat
 from skimage.feature import canny
 
 import vidbw
-from vidbw.contouring.patches import grey_of, kernels, patches_of
+from vidbw.contouring.patches import kernels, patches_of
 from vidbw.contouring.patterns import GREYS, match_patterns, steps
+from vidbw.imaging import as_grey
 from vidbw.io.stills import read_still
 
 
@@ -46,7 +47,7 @@ def main():
             f"Canny's; learning {learning:.2f} s, or {learning / ours:.0f} pictures"
         )
 
-    patches = patches_of(grey_of(photos[0]), 5).reshape(-1, 5, 5)
+    patches = patches_of(as_grey(photos[0]), 5).reshape(-1, 5, 5)
     match_patterns(patches[:1])
     (ours, found), (theirs, expected) = timed(match_patterns, patches), timed(by_numpy, patches)
     assert np.array_equal(found, expected)
@@ -64,7 +65,7 @@ def bsds_pair(photo):
 
 def beside_canny(photo, model):
     ours, _ = timed(vidbw.contours, photo, model)
-    theirs, _ = timed(canny, grey_of(photo), 2)
+    theirs, _ = timed(canny, as_grey(photo), 2)
     return ours, theirs
 
 

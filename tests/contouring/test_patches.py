@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 import vidbw
 from vidbw.contouring import patches
-from vidbw.contouring.drawings import as_rgb
 from vidbw.contouring.examples import Example
 from vidbw.contouring.patterns import GREYS, match_patterns, pattern_levels, steps
 from vidbw.contouring.reference import ReferenceModel
+from vidbw.imaging import as_grey, as_rgb
 
 greys = st.integers(0, 255)
 seeded = settings(derandomize=True, deadline=None, max_examples=80)
@@ -21,7 +21,7 @@ def equation_1(queries, references, side):
 
 
 def some_patches(picture, side, count):
-    grey = patches.grey_of(picture)
+    grey = as_grey(picture)
     found = patches.patches_of(grey, side)[patches.discontinuous(grey, side)]
     return found[:: len(found) // count]
 

@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from vidbw import UsageError, make_stencil, trace_regions
 from vidbw.curves.tracing import drift
+from vidbw.curves.tuning import CurveTuning
 from vidbw.settings.curves import StencilOptions
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -139,7 +140,7 @@ def test_unclear_lengths_are_refused(values, message):
 def test_a_large_stencil_planned_on_a_coarse_grid_holds_together(monkeypatch):
     noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(700, 901)), 28)
     fine = make_stencil(noise > 0, 30)
-    monkeypatch.setattr("vidbw.curves.stencil._PLANNED_PIXELS", 1)
+    monkeypatch.setattr("vidbw.curves.stencil.TUNING", CurveTuning(plan_pixels=1))
     coarse = make_stencil(noise > 0, 30)
     middles = ndimage.distance_transform_edt(np.pad(~coarse, 1)) >= 15.5
     assert ndimage.label(middles, np.ones((3, 3)))[1] == 1

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from vidbw.contouring.contrast import FIRST_BIN, Contrast
-from vidbw.contouring.filters import blur, halve
+from vidbw.contouring.contrast import FIRST_BIN, Contrast, halve
 from vidbw.contouring.regions import REGION_COLOURS, REGION_FEATURES, describe_regions
 from vidbw.contouring.ridges import Ridges
 from vidbw.frames import Floats
+from vidbw.imaging import gaussian
 
 SHAPE_FEATURES = 29 + REGION_FEATURES
 """The leading features, which say how much of an edge a point is, but not of what."""
@@ -16,7 +16,7 @@ CONTEXT_FEATURES = SHAPE_FEATURES + LOOK_FEATURES
 
 
 def describe_ridges(strength: Floats, contrast: Contrast, ridges: Ridges) -> Floats:
-    """Return (CONTEXT_FEATURES, n) features of the crests of `strength`."""
+    """Return (CONTEXT_FEATURES, n) features of the ridges of `strength`."""
     return np.stack(
         [
             *_surroundings(strength, ridges),
@@ -27,10 +27,10 @@ def describe_ridges(strength: Floats, contrast: Contrast, ridges: Ridges) -> Flo
 
 
 def _surroundings(strength: Floats, ridges: Ridges) -> list[Floats]:
-    """Whether the curve goes on, and whether it stands alone or among rivals."""
-    near = halve(blur(strength, 0.9))
-    wide = blur(halve(near), 1.2)
-    widest = blur(halve(wide), 2)
+    """Whether the curve goes on, and whether it stands alone or among competitors."""
+    near = halve(gaussian(strength, 0.9))
+    wide = gaussian(halve(near), 1.2)
+    widest = gaussian(halve(wide), 2)
     here = ridges.sample(strength)
     rows = [here, here / strength.mean()]
     for along in (3, 6, 10, 16):
@@ -38,8 +38,8 @@ def _surroundings(strength: Floats, ridges: Ridges) -> list[Floats]:
         rows += [np.minimum(ahead, behind), np.maximum(ahead, behind)]
     for across, plane in ((2.5, strength), (5, near), (8, near), (14, wide), (28, widest)):
         left, right = ridges.sample(plane, across), ridges.sample(plane, -across)
-        rival = np.maximum(left, right)
-        rows += [np.minimum(left, right), rival, here / (rival + 1e-6)]
+        competitor = np.maximum(left, right)
+        rows += [np.minimum(left, right), competitor, here / (competitor + 1e-6)]
     for plane in (wide, widest):
         around = ridges.sample(plane)
         rows += [around, here / (around + 1e-6)]
@@ -49,7 +49,7 @@ def _surroundings(strength: Floats, ridges: Ridges) -> list[Floats]:
 def _looks(contrast: Contrast, ridges: Ridges) -> list[Floats]:
     """The colour and roughness of the lighter side, then of the darker, at three distances."""
     middle = contrast.channels[:FIRST_BIN]
-    far = np.stack([blur(halve(plane), 1) for plane in middle])
+    far = np.stack([gaussian(halve(plane), 1) for plane in middle])
     rows: list[Floats] = []
     for across, planes in ((3, contrast.colours), (7, middle), (18, far)):
         left, right = ridges.sample(planes, across), ridges.sample(planes, -across)

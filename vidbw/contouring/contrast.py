@@ -6,12 +6,14 @@ that a Hellinger distance between the two sides of a pixel.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from vidbw.contouring.filters import blur, halve, resized
-from vidbw.frames import Floats, Pixels
+from vidbw.frames import Floats, Pixels, Size
+from vidbw.imaging import gaussian, resize
 from vidbw.kernels import kernel
 
 CUES = np.array([0, 1, 3, 5, 13, 29, 49])
@@ -27,7 +29,7 @@ _CUE_WEIGHTS = np.array([1, 4, 1, 0.1, 0.2, 0.2], np.float32)
 @dataclass(frozen=True)
 class Contrast:
     fine: Floats
-    """(FINE_FEATURES, height, width). The first two planes are left for the coarse verdict."""
+    """(FINE_FEATURES, height, width). The first two planes are left for the coarse prediction."""
     coarse: Floats
     """(COARSE_FEATURES, ...) at half the size."""
     colours: Floats
@@ -36,7 +38,14 @@ class Contrast:
     """The channels of all the cues, at a quarter of the size."""
 
 
+def halve(plane: NDArray[Any]) -> Floats:
+    """Shrink by two. Unlike `cv2.pyrDown`, this keeps the pixel centres that `resize` assumes."""
+    height, width = plane.shape
+    return resize(gaussian(plane, 0.6), Size((width + 1) // 2, (height + 1) // 2), "bilinear")
+
+
 def measure_contrast(rgb: Pixels) -> Contrast:
+    """Return the features of a working picture, and the channels that they come from."""
     lab = _lab(rgb)
     colours, channels = _channels(lab)
 
@@ -50,7 +59,7 @@ def measure_contrast(rgb: Pixels) -> Contrast:
     planes += [halve(fine[2]), halve(fine[3]), halve(fine[5])]
     coarse = np.empty((COARSE_FEATURES, *colours.shape[1:]), np.float32)
     for slot, plane in zip(coarse, planes, strict=True):
-        cv2.resize(plane, slot.shape[::-1], dst=slot)
+        cv2.resize(plane, Size.of(slot), dst=slot)
     return Contrast(fine, coarse, colours, channels)
 
 
@@ -65,7 +74,7 @@ def _lab(rgb: Pixels) -> list[Floats]:
 
 def _channels(lab: list[Floats]) -> tuple[Floats, Floats]:
     light, red, yellow = (halve(plane) for plane in lab)
-    smooth = blur(lab[0], 0.6)
+    smooth = gaussian(lab[0], 0.6)
     dx, dy = (np.asarray(cv2.Sobel(smooth, -1, 1 - dy, dy, scale=1 / 8)) for dy in range(2))
     slopes = [halve(np.abs(each)) for each in (dx, dy, dx + dy, dx - dy)]
     slopes[2:] = [slope * 0.707 for slope in slopes[2:]]
@@ -74,7 +83,7 @@ def _channels(lab: list[Floats]) -> tuple[Floats, Floats]:
     roughness = [np.log(energy + 3e-3) / 8, np.log(halve(np.abs(grain)) + 1e-3) / 8]
     colours = np.stack([light, red, yellow, *roughness])
 
-    blobs = light - blur(light, 1.5)
+    blobs = light - gaussian(light, 1.5)
     channels = [
         *(halve(plane) for plane in colours),
         *_histogram(light, 8),
@@ -100,27 +109,28 @@ def _histogram(values: Floats, bins: int) -> list[Floats]:
 
 
 def _fine_features(lab: list[Floats]) -> list[Floats]:
-    squares, tensor = _gradients([blur(plane, 0.8) for plane in lab])
+    squares, tensor = _gradients([gaussian(plane, 0.8) for plane in lab])
     light, colour = np.sqrt(squares)
     both = np.sqrt(tensor[0])
-    beside = both / (blur(both, 1.2) + 1e-3)
-    near = both / (resized(blur(halve(both), 2), both.shape) + 1e-3)
-    return [light, colour, beside, near, _coherence(tensor, 1.2)]
+    beside = both / (gaussian(both, 1.2) + 1e-3)
+    return [light, colour, beside, _relative(both, 2), _coherence(tensor, 1.2)]
 
 
 def _features(stack: Floats) -> list[Floats]:
     """Each cue's contrast; how it stands out from its surroundings; how orderly those are."""
-    smooth = [blur(plane, 0.8) for plane in stack]
+    smooth = [gaussian(plane, 0.8) for plane in stack]
     squares, tensor = _gradients(
         smooth[:FIRST_BIN] + [np.sqrt(bin_) for bin_ in smooth[FIRST_BIN:]]
     )
     strengths = [*np.sqrt(squares), np.sqrt(tensor[0])]
-    relative = [
-        strength / (resized(blur(halve(strength), 1.5), strength.shape) + 1e-3)
-        for strength in (strengths[0], strengths[1], strengths[-1])
-    ]
-
+    relative = [_relative(strengths[cue], 1.5) for cue in (0, 1, -1)]
     return [*strengths, *relative, _coherence(tensor, 1.3)]
+
+
+def _relative(strength: Floats, sigma: float) -> Floats:
+    """Divisive normalization, by the mean over `sigma` pixels at half size."""
+    around = resize(gaussian(halve(strength), sigma), Size.of(strength), "bilinear")
+    return np.asarray(strength / (around + 1e-3))
 
 
 def _gradients(planes: list[Floats]) -> tuple[Floats, Floats]:
@@ -136,7 +146,7 @@ def _gradients(planes: list[Floats]) -> tuple[Floats, Floats]:
 
 def _coherence(tensor: Floats, sigma: float) -> Floats:
     """1 where the gradients nearby are parallel, 0 where they point every way."""
-    total, skew, shear = (blur(plane, sigma) for plane in tensor)
+    total, skew, shear = (gaussian(plane, sigma) for plane in tensor)
     return np.asarray(np.sqrt(skew * skew + shear * shear) / (total + 1e-5))
 
 

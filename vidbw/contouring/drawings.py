@@ -3,15 +3,13 @@
 import cv2
 import numpy as np
 
+from vidbw.contouring.tuning import TUNING
 from vidbw.errors import VidbwError
-from vidbw.frames import Floats, Mask, Pixels
+from vidbw.frames import Floats, Mask, Pixels, Size
+from vidbw.imaging import LUMA, as_rgb, closing, dilate
 
-_CHANGED = 60
-"""A difference in some channel that compression does not reach, away from the lines."""
-
-_FAINTEST = 24
-_FEWEST_PIXELS = 8
-_MOST_STRAY = 0.25
+_CHANGED, _FAINT = TUNING.changed_level, TUNING.faint_level
+_NO_LINES = "the drawing has no lines; draw them in a colour that stands out"
 _SAMPLES = 250_000
 
 
@@ -20,8 +18,7 @@ def line_strengths(photo: Pixels, drawing: Pixels) -> Floats:
 
     The drawing is the photograph with lines over it in one colour, or lines on a plain ground.
     """
-    _check_size(photo, drawing)
-    photo, drawing = as_rgb(photo), as_rgb(drawing)
+    photo, drawing = _as_rgb_pair(photo, drawing)
     if is_drawn_over(photo, drawing):
         if _is_swapped(photo, drawing):
             raise VidbwError("the lines are on the photograph; give it first, and then the drawing")
@@ -31,14 +28,13 @@ def line_strengths(photo: Pixels, drawing: Pixels) -> Floats:
 
 def is_drawn_over(photo: Pixels, drawing: Pixels) -> bool:
     """Tell whether `drawing` shows the photograph, and not a plain ground."""
-    _check_size(photo, drawing)
-    shown, drawn = _some(as_rgb(photo)), _some(as_rgb(drawing))
+    shown, drawn = map(_subsampled, _as_rgb_pair(photo, drawing))
     ground = np.median(drawn, axis=0)
     # Only pixels where the photograph is unlike that ground can tell the two apart.
-    telling = np.abs(shown - ground).max(axis=1) > _FAINTEST
+    telling = np.abs(shown - ground).max(axis=1) > _FAINT
     from_photo = np.abs(drawn - shown).max(axis=1)[telling]
     from_ground = np.abs(drawn - ground).max(axis=1)[telling]
-    kept = (from_photo < from_ground) & (from_photo < _FAINTEST)
+    kept = (from_photo < from_ground) & (from_photo < _FAINT)
     return bool(2 * kept.sum() > len(kept))
 
 
@@ -48,32 +44,29 @@ def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
     Things of that colour in the photograph are not lines, except for the short stretches where a
     line crosses them. The drawing may have been saved as JPEG.
     """
-    _check_size(photo, drawing)
-    photo, drawing = as_rgb(photo), as_rgb(drawing)
-    change = _largest_channel(cv2.absdiff(photo, drawing))
+    photo, drawing = _as_rgb_pair(photo, drawing)
+    change = _difference(photo, drawing)
     changed = change > _CHANGED
-    if changed.sum() < _FEWEST_PIXELS:
-        raise VidbwError("the drawing has no lines; draw them in a colour that stands out")
+    if changed.sum() < TUNING.min_line_pixels:
+        raise VidbwError(_NO_LINES)
     if changed.mean() > 0.5:
         raise VidbwError("the drawing shows another picture; draw the lines over the same one")
     marker = _marker_colour(photo[changed], drawing[changed])
 
-    near = cv2.dilate(changed.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
+    near = dilate(changed, 2)
     under = photo[near].astype(np.float32)
     moved, full = _balanced(drawing[near] - under), _balanced(marker - under)
     reach = (full * full).sum(axis=1)
     cover = np.zeros(change.shape, np.float32)
-    cover[near] = ((moved * full).sum(axis=1) / np.maximum(reach, _FAINTEST**2)).clip(0, 1)
-    # A thin line loses much of its colour to JPEG, so it is judged beside its own crest.
-    crest = cv2.dilate(cover, np.ones((3, 3), np.uint8))
-    lines = (cover > 0.3) & (cover >= 0.55 * crest) & (change > _FAINTEST)
+    cover[near] = ((moved * full).sum(axis=1) / np.maximum(reach, _FAINT**2)).clip(0, 1)
+    # A thin line loses much of its colour to JPEG, so it is compared with its own peak.
+    lines = (cover > 0.3) & (cover >= 0.55 * dilate(cover, 1)) & (change > _FAINT)
     hidden = np.zeros_like(lines)
     hidden[near] = np.abs(marker - under).max(axis=1) <= _CHANGED
-    bridged = cv2.morphologyEx(lines.view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    lines = _without_specks(lines | (hidden & (bridged > 0)))
-    if not lines.any() or np.median(change[lines]) < 2 * _FAINTEST:
+    lines = _without_specks(lines | (hidden & closing(lines, 2)))
+    if not lines.any() or np.median(change[lines]) < 2 * _FAINT:
         raise VidbwError("the drawing has no lines, only specks; use a colour that stands out")
-    if stray_share(photo, drawing) > _MOST_STRAY:
+    if stray_share(photo, drawing) > TUNING.max_stray_share:
         raise VidbwError(
             "the drawing differs from its picture in more than lines of one colour; "
             "draw over the very same picture, with one pen"
@@ -82,9 +75,9 @@ def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
 
 
 def stray_share(photo: Pixels, drawing: Pixels) -> float:
-    """The share of the clear differences between RGB pictures that no one marker explains."""
-    changed = _largest_channel(cv2.absdiff(photo, drawing)) > _CHANGED
-    if changed.sum() < _FEWEST_PIXELS:
+    """Return the share of the clear differences between RGB pictures that no marker explains."""
+    changed = _difference(photo, drawing) > _CHANGED
+    if changed.sum() < TUNING.min_line_pixels:
         return 0.0
     under, drawn = photo[changed], drawing[changed]
     marker, before = _marker_colour(under, drawn), under.astype(np.float32)
@@ -93,24 +86,20 @@ def stray_share(photo: Pixels, drawing: Pixels) -> float:
     return float(((moved * full).sum(axis=1) <= 0.6 * lengths).mean())
 
 
-def as_rgb(picture: Pixels) -> Pixels:
-    return picture if picture.ndim == 3 else np.dstack([picture] * 3)
-
-
-def _check_size(photo: Pixels, drawing: Pixels) -> None:
-    if photo.shape[:2] != drawing.shape[:2]:
+def _as_rgb_pair(photo: Pixels, drawing: Pixels) -> tuple[Pixels, Pixels]:
+    if Size.of(photo) != Size.of(drawing):
         raise VidbwError(
-            f"the drawing is {drawing.shape[1]}x{drawing.shape[0]} but its picture is "
-            f"{photo.shape[1]}x{photo.shape[0]}; save it at the same size"
+            f"the drawing is {Size.of(drawing)} but its picture is {Size.of(photo)}; "
+            "save it at the same size"
         )
+    return as_rgb(photo), as_rgb(drawing)
 
 
 def _is_swapped(photo: Pixels, drawing: Pixels) -> bool:
     """A marker's colour is foreign to what lies beside its lines, and what it covers is not."""
-    change = _largest_channel(cv2.absdiff(photo, drawing))
+    change = _difference(photo, drawing)
     changed = change > _CHANGED
-    near = cv2.dilate(changed.view(np.uint8), np.ones((7, 7), np.uint8)) > 0
-    beside = photo[near & (change < _FAINTEST)]
+    beside = photo[dilate(changed, 3) & (change < _FAINT)]
     if not len(beside):
         return False
     one, other = photo[changed], drawing[changed]
@@ -126,18 +115,18 @@ def _spread(colours: Pixels) -> float:
 
 
 def _lines_on_plain_ground(drawing: Pixels) -> Floats:
-    some = _some(drawing)
+    some = _subsampled(drawing)
     ground = np.median(some, axis=0)
-    if np.quantile(np.abs(some - ground).max(axis=1), 0.5) > _FAINTEST / 2:
+    if np.quantile(np.abs(some - ground).max(axis=1), 0.5) > _FAINT / 2:
         raise VidbwError(
             "the drawing is neither its picture with lines over it nor lines on a plain ground"
         )
-    ink = _largest_channel(cv2.absdiff(drawing, np.full_like(drawing, ground)))
-    inked = ink[ink > _FAINTEST]
-    if len(inked) < _FEWEST_PIXELS:
-        raise VidbwError("the drawing has no lines; draw them in a colour that stands out")
+    ink = _difference(drawing, np.full_like(drawing, ground))
+    inked = ink[ink > _FAINT]
+    if len(inked) < TUNING.min_line_pixels:
+        raise VidbwError(_NO_LINES)
     strengths = np.minimum(ink / np.float32(np.quantile(inked, 0.99)), 1)
-    return np.where(ink > _FAINTEST, strengths, np.float32(0))
+    return np.where(ink > _FAINT, strengths, np.float32(0))
 
 
 def _marker_colour(under: Pixels, drawn: Pixels) -> Floats:
@@ -151,7 +140,7 @@ def _marker_colour(under: Pixels, drawn: Pixels) -> Floats:
 
 def _balanced(colours: Floats) -> Floats:
     """Brightness, then colour at half its weight: JPEG keeps the first and smears the second."""
-    luma = colours @ np.array([0.299, 0.587, 0.114], np.float32)
+    luma = colours @ LUMA
     return np.stack([luma, (colours[:, 0] - luma) / 2, (colours[:, 2] - luma) / 2], axis=1)
 
 
@@ -160,10 +149,12 @@ def _without_specks(lines: Mask) -> Mask:
     return lines & (stats[:, cv2.CC_STAT_AREA] >= 4)[np.asarray(pieces, np.int32)]
 
 
-def _largest_channel(picture: cv2.typing.MatLike) -> Pixels:
-    return np.asarray(np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2]))
+def _difference(one: Pixels, other: Pixels) -> Pixels:
+    """The largest absolute difference in any channel."""
+    gaps = cv2.absdiff(one, other)
+    return np.asarray(np.maximum(np.maximum(gaps[..., 0], gaps[..., 1]), gaps[..., 2]))
 
 
-def _some(picture: Pixels) -> Floats:
+def _subsampled(picture: Pixels) -> Floats:
     pixels = picture.reshape(-1, 3)
     return pixels[:: len(pixels) // _SAMPLES | 1].astype(np.float32)

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vidbw.contouring.drawings import as_rgb, line_strengths
-from vidbw.contouring.filters import blur
-from vidbw.frames import Floats, Pixels
-
-_WIDEST_LINE = 0.025
-"""As a share of the picture's long side."""
+from vidbw.contouring.drawings import line_strengths
+from vidbw.contouring.tuning import TUNING
+from vidbw.frames import Floats, Pixels, Size
+from vidbw.imaging import Array, as_rgb, gaussian, resize
 
 
 @dataclass(frozen=True)
@@ -20,18 +18,18 @@ class Example:
     """Ink per pixel. Across a line of full strength it adds up to 1 or more."""
 
     def scaled(self, scale: float) -> "Example":
-        rgb = _scaled(self.rgb, scale)
-        lines = cv2.resize(self.lines, rgb.shape[1::-1], interpolation=_sampling(scale))
-        return Example(rgb, np.asarray(lines / scale, np.float32))
+        """Return it `scale` times as large, with as much ink across each line as before."""
+        return Example(_scaled(self.rgb, scale), np.asarray(_scaled(self.lines, scale) / scale))
 
-    def nearness(self, sigma: float) -> Floats:
-        """1 on a line of full strength, whatever its width, and falling off over about `sigma`."""
-        spread = blur(self.lines, sigma) * np.float32(sigma * np.sqrt(2 * np.pi))
+    def soft_targets(self, sigma: float) -> Floats:
+        """Return 1 on a full-strength line of any width, falling off over about `sigma` pixels."""
+        spread = gaussian(self.lines, sigma) * np.float32(sigma * np.sqrt(2 * np.pi))
         typical = float(np.median(spread[self.lines > 0]))
         return np.minimum(spread / max(typical, 1), 1)
 
 
 def prepare_example(photo: Pixels, drawing: Pixels, size: int) -> Example:
+    """Read a drawing's lines, and shrink the pair to a long side of at most `size` pixels."""
     example = Example(as_rgb(photo), line_strengths(photo, drawing))
     scale = size / max(photo.shape[:2])
     return _hollowed(example.scaled(scale) if scale < 1 else example)
@@ -45,7 +43,7 @@ def working_picture(picture: Pixels, size: int) -> Pixels:
 
 def _hollowed(example: Example) -> Example:
     """Reduce whatever is filled in, and far wider than a pen's line, to its border."""
-    reach = max(6, round(_WIDEST_LINE * max(example.lines.shape) / 2))
+    reach = max(6, round(TUNING.max_line_width * max(example.lines.shape) / 2))
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
     inked = (example.lines > 0).view(np.uint8)
     solid = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc) > 0
@@ -54,10 +52,5 @@ def _hollowed(example: Example) -> Example:
     return Example(example.rgb, lines) if lines.any() else example
 
 
-def _scaled(picture: Pixels, scale: float) -> Pixels:
-    width, height = (max(1, round(side * scale)) for side in picture.shape[1::-1])
-    return np.asarray(cv2.resize(picture, (width, height), interpolation=_sampling(scale)))
-
-
-def _sampling(scale: float) -> int:
-    return cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+def _scaled(image: Array, scale: float) -> Array:
+    return resize(image, Size(*(max(1, round(side * scale)) for side in Size.of(image))), "area")

@@ -1,4 +1,4 @@
-"""The learned detector: three stages of boosted trees, each of which sees the one before."""
+"""The learned detector: a cascade of boosted trees, each stage of which sees the one before."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,17 +12,15 @@ from numpy.typing import NDArray
 
 from vidbw.contouring.context import CONTEXT_FEATURES, SHAPE_FEATURES, describe_ridges
 from vidbw.contouring.contrast import COARSE_FEATURES, FINE_FEATURES, Contrast, measure_contrast
-from vidbw.contouring.filters import blur, resized
 from vidbw.contouring.ridges import Ridges, find_ridges
+from vidbw.contouring.tuning import TUNING
 from vidbw.errors import VidbwError
-from vidbw.frames import Floats, Pixels
+from vidbw.frames import Floats, Pixels, Size
+from vidbw.imaging import gaussian, resize
 from vidbw.learner import BoostedTrees
 
 PATTERNS_FILE = "artificial.npz"
-_FAINTEST_RIDGE = 0.04
 _PALETTE_SIDE = 6
-_STRANGENESS = 0.8
-"""Log-odds given back in a scene unlike the examples, where every contour looks unlike theirs."""
 _FEATURES = {
     "coarse": COARSE_FEATURES,
     "fine": FINE_FEATURES,
@@ -46,20 +44,23 @@ class LearnedModel:
     """The colours of each example. With none, `looks` is unused."""
 
     def detect(self, rgb: Pixels) -> tuple[Ridges, Floats]:
+        """Return a working picture's ridges, and the probability that each point is a contour."""
         ridges, features = candidates(self.coarse, self.fine, measure_contrast(rgb))
-        odds = self.shape.predict(features[:SHAPE_FEATURES].T)
+        log_odds = self.shape.predict(features[:SHAPE_FEATURES].T)
         if len(self.palettes):
-            trust = self._trust_in_looks(rgb)
-            odds += trust * self.looks.predict(features.T) + (1 - trust) * _STRANGENESS
-        return ridges, chance(odds)
+            weight = self._looks_weight(rgb)
+            unfamiliar = (1 - weight) * TUNING.unfamiliar_log_odds
+            log_odds += weight * self.looks.predict(features.T) + unfamiliar
+        return ridges, sigmoid(log_odds)
 
-    def _trust_in_looks(self, rgb: Pixels) -> float:
+    def _looks_weight(self, rgb: Pixels) -> float:
         """Colours from a few examples hold for scenes like theirs, and less for others."""
-        likeness = np.minimum(self.palettes, palette(rgb)).sum(axis=1).max()
+        overlap = np.minimum(self.palettes, palette(rgb)).sum(axis=1).max()
         least = (len(self.palettes) + 4) / (len(self.palettes) + 19)
-        return float(np.interp(likeness, (0.35, 0.7), (least, 1)))
+        return float(np.interp(overlap, TUNING.palette_overlap, (least, 1)))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays of a saved model, by name."""
         arrays = {"method": np.array("learned"), "size": np.array(self.size)}
         for stage in _FEATURES:
             arrays |= getattr(self, stage).to_arrays(f"{stage}_")
@@ -67,14 +68,15 @@ class LearnedModel:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Rebuild the model from `to_arrays`, or raise a VidbwError if they are damaged."""
         palettes = arrays["palettes"]
         if palettes.shape[1:] != (_PALETTE_SIDE**3,) or not np.isfinite(palettes).all():
             raise VidbwError("its palettes are damaged")
-        forests = {
+        stages = {
             stage: BoostedTrees.from_arrays(arrays, f"{stage}_", feature_count=count)
             for stage, count in _FEATURES.items()
         }
-        return cls(int(arrays["size"]), palettes=palettes, **forests)
+        return cls(int(arrays["size"]), palettes=palettes, **stages)
 
 
 @cache
@@ -88,23 +90,23 @@ def candidates(
     coarse: BoostedTrees, fine: BoostedTrees, contrast: Contrast
 ) -> tuple[Ridges, Floats]:
     """Return the ridges that the first two stages find, with features for the third."""
-    strength = blur(chance(_predict(fine, fine_features(coarse, contrast)) + 1), 1)
-    ridges = find_ridges(strength, _FAINTEST_RIDGE)
+    strength = gaussian(sigmoid(_predict(fine, fill_fine_features(coarse, contrast)) + 1), 1)
+    ridges = find_ridges(strength, TUNING.min_ridge)
     return ridges, describe_ridges(strength, contrast, ridges)
 
 
-def fine_features(coarse: BoostedTrees, contrast: Contrast) -> Floats:
-    """Complete the fine features with the coarse verdict, and with how much it peaks."""
-    odds = _predict(coarse, contrast.coarse)
-    found = chance(odds + 1)
-    planes = contrast.fine
-    planes[0] = resized(odds, planes.shape[1:])
-    planes[1] = resized(found / (blur(found, 1.2) + 1e-4), planes.shape[1:])
+def fill_fine_features(coarse: BoostedTrees, contrast: Contrast) -> Floats:
+    """Write the coarse prediction, and how much it peaks, into `contrast.fine`; return that."""
+    log_odds = _predict(coarse, contrast.coarse)
+    found = sigmoid(log_odds + 1)
+    planes, size = contrast.fine, Size.of(contrast.fine[0])
+    planes[0] = resize(log_odds, size, "bilinear")
+    planes[1] = resize(found / (gaussian(found, 1.2) + 1e-4), size, "bilinear")
     return planes
 
 
 def palette(rgb: Pixels) -> Floats:
-    """The share of the picture in each cell of a coarse grid of colours."""
+    """Return a coarse Lab histogram of the picture, which adds up to 1."""
     lab = cv2.cvtColor(np.ascontiguousarray(rgb[::4, ::4]), cv2.COLOR_RGB2Lab).reshape(-1, 3)
     light, opponents = lab[:, 0].astype(int) * _PALETTE_SIDE // 256, lab[:, 1:]
     red, yellow = np.digitize(opponents, 128 + np.array([-16, -5, 5, 14, 28])).T
@@ -112,9 +114,10 @@ def palette(rgb: Pixels) -> Floats:
     return (np.bincount(cells, minlength=_PALETTE_SIDE**3) / len(cells)).astype(np.float32)
 
 
-def _predict(forest: BoostedTrees, planes: Floats) -> Floats:
-    return forest.predict(planes.reshape(len(planes), -1).T).reshape(planes.shape[1:])
+def _predict(trees: BoostedTrees, planes: Floats) -> Floats:
+    return trees.predict(planes.reshape(len(planes), -1).T).reshape(planes.shape[1:])
 
 
-def chance(odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(-odds.clip(-30, 30))))
+def sigmoid(log_odds: Floats) -> Floats:
+    """Return the probabilities of log-odds."""
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-30, 30))))

@@ -30,9 +30,18 @@ def learn_contours(
 ) -> ContourModel:
     """Learn from (photograph, drawing) pairs which contours to find.
 
-    A drawing is its photograph with lines over it in one colour, or lines on a plain ground. The
-    settings that matter here are `method`, `size` and `patch_size`. A sequence is read a pair at a
-    time, three times over, so one that loads on demand keeps memory flat.
+    Args:
+        examples: Pairs of uint8 pictures of one size. A drawing is its photograph with lines over
+            it in one colour, or lines on a plain ground. A sequence is read a pair at a time,
+            three times over, so one that loads on demand keeps memory flat.
+        **settings: Those of `contours`. The ones that matter are `method`, `size` and `patch_size`.
+
+    Returns:
+        A model for `contours` and `save_contour_model`.
+
+    Raises:
+        UsageError: A setting is wrong, or the examples are not pairs of pictures.
+        VidbwError: A drawing has no lines, or does not belong to its photograph.
     """
     chosen = ContoursSettings.of(**settings)
     warn_of_idle(chosen, Use(makes_pixels=False))
@@ -53,6 +62,7 @@ def learn_contours(
 def fit_model(
     count: int, example: Callable[[int], Example], settings: ContoursSettings
 ) -> ContourModel:
+    """Fit the settings' method to `example(0)` up to `example(count - 1)`."""
     size = settings.size or DEFAULT_SIZE
     if settings.method == "patches":
         return ReferenceModel.of(map(example, range(count)), size, settings.patch_size)
@@ -76,6 +86,7 @@ def model_for(settings: ContoursSettings, model: ContourModel | None) -> Contour
 
 
 def model_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> ContourModel:
+    """Rebuild a saved model of any kind, or raise a VidbwError if it is damaged."""
     kind, size = _KINDS.get(str(arrays["method"])), arrays["size"]
     if kind is None or size.shape or not MIN_SIZE <= size <= MAX_SIZE:
         raise VidbwError("its method or size is damaged")

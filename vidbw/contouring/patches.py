@@ -7,9 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vidbw.contouring.filters import blur
 from vidbw.contouring.ridges import Ridges, find_ridges
 from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import gaussian
 
 PATCH_SIZES = (3, 5, 7)
 LINE_WEIGHT = 3
@@ -19,10 +19,6 @@ LEAST_STEP = 16
 """The paper's delta l: the least difference in brightness between two regions."""
 
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
-
-
-def grey_of(rgb: Pixels) -> Pixels:
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
 
 
 def patches_of(grey: Pixels, side: int) -> Pixels:
@@ -72,6 +68,6 @@ def with_neighbours(matched: Mask) -> Mask:
 
 def thinned(votes: Floats) -> tuple[Ridges, Floats]:
     """Gather the votes across each contour onto its middle."""
-    gathered = blur(votes, 1) * np.float32(np.sqrt(2 * np.pi))
+    gathered = gaussian(votes, 1) * np.float32(np.sqrt(2 * np.pi))
     ridges = find_ridges(gathered, 0.01)
     return ridges, gathered.ravel()[ridges.pixels]

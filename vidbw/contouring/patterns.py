@@ -21,7 +21,6 @@ from vidbw.contouring.patches import (
     PATCH_SIZES,
     directions,
     discontinuous,
-    grey_of,
     kernels,
     patches_of,
     thinned,
@@ -30,6 +29,7 @@ from vidbw.contouring.patches import (
 from vidbw.contouring.ridges import Ridges
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import as_grey
 from vidbw.kernels import kernel
 
 GREYS = (
@@ -51,16 +51,18 @@ class PatternModel:
     levels: tuple[int, ...] = ALL_LEVELS
 
     def detect(self, rgb: Pixels) -> tuple[Ridges, Floats]:
-        """The strength is the share of the patterns that find a contour."""
-        found = pattern_levels(grey_of(rgb), self.side, self.levels)
+        """Return the ridges, and as their strength the share of patterns that find a contour."""
+        found = pattern_levels(as_grey(rgb), self.side, self.levels)
         return thinned(found.mean(axis=0, dtype=np.float32))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays of a saved model, by name."""
         values = {"method": "patterns", "size": self.size, "side": self.side, "levels": self.levels}
         return {name: np.array(value) for name, value in values.items()}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Rebuild the model from `to_arrays`, or raise a VidbwError if they are damaged."""
         side, levels = int(arrays["side"]), {int(level) for level in arrays["levels"]}
         if side not in PATCH_SIZES or not levels or not levels <= set(ALL_LEVELS):
             raise VidbwError("its patterns are damaged")

@@ -14,6 +14,8 @@ from vidbw.settings.contours import DEFAULT_SIZE
 
 
 def fit_artificial(scenes: int = 300) -> LearnedModel:
+    """Return a model trained on this many generated scenes, the same on every run."""
+
     @cache
     def example(seed: int) -> Example:
         picture, lines = artificial_scene(seed)

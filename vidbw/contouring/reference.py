@@ -19,7 +19,6 @@ from vidbw.contouring.patches import (
     LINE_WEIGHT,
     PATCH_SIZES,
     discontinuous,
-    grey_of,
     lines_of_interest,
     patches_of,
     thinned,
@@ -28,6 +27,7 @@ from vidbw.contouring.patches import (
 from vidbw.contouring.ridges import Ridges
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Pixels
+from vidbw.imaging import as_grey
 from vidbw.kernels import kernel
 
 MAX_REFERENCE_PIXELS = 5_000_000
@@ -44,6 +44,7 @@ class ReferenceModel:
 
     @classmethod
     def of(cls, examples: Iterable[Example], size: int, side: int) -> Self:
+        """Keep every `side` by `side` patch of the examples, which have a long side of `size`."""
         parts, lines, pixels = [], [], 0
         for example in examples:
             pixels += example.lines.size
@@ -52,7 +53,7 @@ class ReferenceModel:
                     f"the method `patches` takes examples of up to {MAX_REFERENCE_PIXELS:,} pixels "
                     "in all; use fewer, a smaller size, or the method `learned`"
                 )
-            parts.append(patches_of(grey_of(example.rgb), side).reshape(-1, side * side))
+            parts.append(patches_of(as_grey(example.rgb), side).reshape(-1, side * side))
             lines.append(np.minimum(example.lines.ravel(), 1))
         patches, strengths = np.concatenate(parts), np.concatenate(lines)
         order = np.argsort(_sums(patches), kind="stable")
@@ -63,7 +64,8 @@ class ReferenceModel:
         return isqrt(self.patches.shape[1])
 
     def detect(self, rgb: Pixels) -> tuple[Ridges, Floats]:
-        grey = grey_of(rgb)
+        """Return a working picture's ridges, and the strength of the matches along them."""
+        grey = as_grey(rgb)
         asked = discontinuous(grey, self.side)
         votes = np.zeros(grey.shape, np.float32)
         votes[asked] = self.match(patches_of(grey, self.side)[asked])
@@ -72,7 +74,7 @@ class ReferenceModel:
     def match(self, patches: Pixels) -> Floats:
         """Return 0 for each (n, m, m) patch whose best match is no contour pixel's, or is a tie.
 
-        Otherwise it is that match's strength, scaled from a half for a narrow win to 1 for a rout.
+        Otherwise it is that match's strength, times a half for a narrow win and 1 for a clear one.
         """
         queries = patches.reshape(len(patches), self.side**2)
         # Like queries in a row read the same stretch of the reference, which stays in the cache.
@@ -92,6 +94,7 @@ class ReferenceModel:
         return _Index(self.patches[drawn]), _Index(self.patches[~drawn])
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Return the arrays of a saved model, by name."""
         return {
             "method": np.array("reference"),
             "size": np.array(self.size),
@@ -101,6 +104,7 @@ class ReferenceModel:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        """Rebuild the model from `to_arrays`, or raise a VidbwError if they are damaged."""
         patches, strengths = arrays["patches"], arrays["strengths"]
         sound = (
             patches.dtype == np.uint8

@@ -1,7 +1,7 @@
 """A hierarchy of closed regions, which tells an object's border from a stray edge.
 
-The basins of a strength map merge in rounds, those with the weakest mean border first. A point is
-then described by the last two regions that it separates.
+The watershed basins of a strength map merge in rounds, those with the weakest mean border first.
+A point is then described by the last two regions that it separates.
 """
 
 from typing import TypeAlias
@@ -9,14 +9,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.contouring.contrast import CUES, FIRST_BIN
-from vidbw.contouring.filters import halve
+from vidbw.contouring.contrast import CUES, FIRST_BIN, halve
 from vidbw.contouring.ridges import Ridges
-from vidbw.frames import Floats
+from vidbw.frames import Doubles, Floats, Size
 from vidbw.kernels import kernel
 
 Integers: TypeAlias = NDArray[np.int64]
-Doubles: TypeAlias = NDArray[np.float64]
 
 _SHAPE_FEATURES = 5
 REGION_FEATURES = _SHAPE_FEATURES + len(CUES) - 1
@@ -35,7 +33,7 @@ def describe_regions(strength: Floats, channels: Floats, ridges: Ridges) -> Floa
     for a point inside a basin.
     """
     heights = halve(strength)
-    basins, count = _basins(heights)
+    basins, count = _watershed(heights)
     sums = np.zeros((count, len(channels) + 1), np.float32)
     _add_pixels(basins, np.ascontiguousarray(channels.transpose(1, 2, 0)), sums)
     left, right = (_basin_beside(basins, ridges, reach) for reach in (-_REACH, _REACH))
@@ -53,7 +51,7 @@ def describe_regions(strength: Floats, channels: Floats, ridges: Ridges) -> Floa
         means = totals / lengths
         weak = np.flatnonzero(means < level)
         owners = np.arange(count)
-        _pair_off(borders[weak[np.argsort(means[weak], kind="stable")]], owners)
+        _merge_weakest(borders[weak[np.argsort(means[weak], kind="stable")]], owners)
 
         renamed, apart = _renamed(asked, owners)
         closing = ~apart & (asked // count != asked % count)
@@ -78,10 +76,10 @@ def _renamed(keys: Integers, owners: Integers) -> tuple[Integers, NDArray[np.boo
     return _keys(first, second, len(owners)), first != second
 
 
-def _basins(heights: Floats) -> tuple[Integers, int]:
+def _watershed(heights: Floats) -> tuple[Integers, int]:
     walled = np.pad(heights, 1, constant_values=np.inf)
     downhill = np.arange(walled.size)
-    _drain(walled.ravel(), walled.shape[1], downhill)
+    _follow_descent(walled.ravel(), walled.shape[1], downhill)
     sinks = downhill.reshape(walled.shape)[1:-1, 1:-1]
     numbers = np.cumsum(np.bincount(sinks.ravel()) > 0)
     return numbers[sinks] - 1, int(numbers[-1])
@@ -91,7 +89,7 @@ def _basin_beside(basins: Integers, ridges: Ridges, reach: float) -> Integers:
     places = ridges.points[:2] + reach * ridges.points[2:] + 0.5
     columns, rows = (
         (place * (small / size)).astype(np.intp).clip(0, small - 1)
-        for place, small, size in zip(places, basins.shape[::-1], ridges.shape[::-1], strict=True)
+        for place, small, size in zip(places, Size.of(basins), ridges.size, strict=True)
     )
     return np.asarray(basins[rows, columns])
 
@@ -107,7 +105,7 @@ def _borders(basins: Integers, heights: Floats, count: int) -> tuple[Integers, D
 
 
 @kernel
-def _drain(heights: Floats, width: int, downhill: Integers) -> None:
+def _follow_descent(heights: Floats, width: int, downhill: Integers) -> None:
     """Point each pixel to the bottom of its basin. Level ground drains up and to the left."""
     for i in range(width, len(heights) - width):
         lowest = heights[i]
@@ -133,7 +131,7 @@ def _add_pixels(basins: Integers, channels: Floats, sums: Floats) -> None:
 
 
 @kernel
-def _pair_off(borders: Integers, owners: Integers) -> None:
+def _merge_weakest(borders: Integers, owners: Integers) -> None:
     """Merge across each border in turn, unless both sides have already changed in this round."""
     changed = np.zeros(len(owners), np.bool_)
     for border in borders:

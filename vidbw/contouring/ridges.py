@@ -1,4 +1,4 @@
-"""The crests of a strength map: thin curves, with a direction and a position between pixels."""
+"""The ridges of a strength map: thin curves, with a direction and a position between pixels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,24 +7,27 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.contouring.filters import blur
-from vidbw.frames import Floats, Mask, Pixels
+from vidbw.frames import Floats, Mask, Pixels, Size
+from vidbw.imaging import gaussian
 from vidbw.kernels import kernel
 
 
 @dataclass(frozen=True)
 class Ridges:
-    shape: tuple[int, ...]
+    size: Size
+    """The working picture's."""
     pixels: NDArray[np.int64]
     """Indices into the flattened picture."""
     points: Floats
     """(4, n): x, y, and the x and y of the unit normal."""
 
     def only(self, chosen: Mask) -> "Ridges":
-        return Ridges(self.shape, self.pixels[chosen], self.points[:, chosen])
+        """Return the points for which `chosen` is True."""
+        return Ridges(self.size, self.pixels[chosen], self.points[:, chosen])
 
     def painted(self, values: NDArray[Any]) -> Pixels:
-        plane = np.zeros(self.shape, np.uint8)
+        """Return a picture of the working size, with a value at each point and 0 elsewhere."""
+        plane = np.zeros(self.size.shape, np.uint8)
         plane.ravel()[self.pixels] = values
         return plane
 
@@ -35,35 +38,33 @@ class Ridges:
         """
         *layers, height, width = planes.shape
         stack = planes.reshape(-1, height, width)
-        place = np.array([across, along, width / self.shape[1], height / self.shape[0]], np.float32)
+        place = np.array([across, along, width / self.size[0], height / self.size[1]], np.float32)
         out = np.empty((len(stack), len(self.pixels)), np.float32)
         _sample(stack, self.points, place, out)
         return out if layers else out[0]
 
 
 def find_ridges(strength: Floats, floor: float) -> Ridges:
-    """Return the pixels above `floor` that are the strongest across their own curve."""
-    smooth = blur(strength, 1.5)
+    """Return the pixels above `floor` that are maxima across their own curve."""
+    smooth = gaussian(strength, 1.5)
     xx, xy, yy = (np.asarray(cv2.Sobel(smooth, -1, 2 - dy, dy), np.float32) for dy in range(3))
     found = np.empty((strength.size, 4), np.float32)
     pixels = np.empty(strength.size, np.int64)
-    count = _crests(np.pad(strength, 1, "edge"), xx, xy, yy, floor, pixels, found)
-    return Ridges(strength.shape, pixels[:count].copy(), found[:count].T.copy())
+    count = _suppress_non_maxima(np.pad(strength, 1, "edge"), xx, xy, yy, floor, pixels, found)
+    return Ridges(Size.of(strength), pixels[:count].copy(), found[:count].T.copy())
 
 
-def draw_ridges(ridges: Ridges, strengths: Floats, shape: tuple[int, ...]) -> Pixels:
+def draw_ridges(ridges: Ridges, strengths: Floats, size: Size) -> Pixels:
     """Draw the curves, one pixel wide and 255 at strength 1, on a picture of any larger size."""
     greys = np.rint(255 * strengths.clip(0, 1)).astype(np.uint8)
-    if shape[:2] == ridges.shape:
+    if size == ridges.size:
         return ridges.painted(greys)
-    picture = np.zeros(shape[:2], np.uint8)
-    numbers = np.full(ridges.shape, -1, np.int32)
+    picture = np.zeros(size.shape, np.uint8)
+    numbers = np.full(ridges.size.shape, -1, np.int32)
     numbers.ravel()[ridges.pixels] = np.arange(len(greys))
-    size = np.array(picture.shape[::-1])[:, None]
-    places = (ridges.points[:2] + 0.5) * size / np.array(ridges.shape[::-1])[:, None] - 0.5
-    _join_neighbours(
-        np.pad(numbers, 1, constant_values=-1), places.clip(0, size - 1), greys, picture
-    )
+    large, small = np.array([size, ridges.size])[..., None]
+    places = ((ridges.points[:2] + 0.5) * large / small - 0.5).clip(0, large - 1)
+    _join_neighbours(np.pad(numbers, 1, constant_values=-1), places, greys, picture)
     return picture
 
 
@@ -109,7 +110,7 @@ def _sample(planes: Floats, points: Floats, place: Floats, out: Floats) -> None:
 
 
 @kernel
-def _crests(
+def _suppress_non_maxima(
     padded: Floats,
     xx: Floats,
     xy: Floats,

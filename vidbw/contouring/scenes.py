@@ -1,6 +1,6 @@
 """Artificial patterns to learn from when there is no example.
 
-A scene is a pile of shapes that hide one another, which makes junctions. Each has a colour, a
+A scene is a dead-leaves pile of shapes, whose occlusions make junctions. Each has a colour, a
 texture, shading and markings of its own, and only the borders between shapes are contours.
 """
 
@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from vidbw.contouring.filters import blur
 from vidbw.frames import Floats, Pixels
+from vidbw.imaging import gaussian
 
 _SIZE = 320
 _SHAPE = (_SIZE, _SIZE)
@@ -26,11 +26,11 @@ def artificial_scene(seed: int) -> tuple[Pixels, Pixels]:
     for number, radius in enumerate(np.sort(radii)[::-1], 1):
         cover = _silhouette(random, radius)
         owners[cover > 0.5] = number
-        cover = blur(cover, random.choice([0.4, 0.5, 0.7, 1, 1.8]))
+        cover = gaussian(cover, random.choice([0.4, 0.5, 0.7, 1, 1.8]))
         surface = _surface(random, tint + variety * random.normal(size=3))
         # Round things darken towards their rim, and throw a soft shadow.
-        surface[..., 0] += random.normal(4, 8) * (blur(cover, random.uniform(2, 8)) - 1)
-        shadow = np.roll(blur(cover, random.uniform(2, 6)), random.integers(-5, 6, 2), (0, 1))
+        surface[..., 0] += random.normal(4, 8) * (gaussian(cover, random.uniform(2, 8)) - 1)
+        shadow = np.roll(gaussian(cover, random.uniform(2, 6)), random.integers(-5, 6, 2), (0, 1))
         lab[..., 0] *= 1 - random.uniform(0, 0.7) ** 2 * shadow
         lab += cover[..., None] * (surface - lab)
     lines = owners != cv2.dilate(owners, np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8))
@@ -112,7 +112,8 @@ def _photographed(random: Generator, lab: Floats) -> Pixels:
     lab[..., 0] = (lab[..., 0] * (1 + 0.08 * _noise(random, 120))).clip(0, 100)
     if random.random() < 0.08:
         lab[..., 1:] = 0
-    rgb = blur(np.asarray(cv2.cvtColor(lab, cv2.COLOR_Lab2RGB)) * 255, random.uniform(0.3, 0.8))
+    rgb = np.asarray(cv2.cvtColor(lab, cv2.COLOR_Lab2RGB), np.float32)
+    rgb = gaussian(rgb * 255, random.uniform(0.3, 0.8))
     rgb += random.normal(0, random.uniform(0, 3), (*_SHAPE, 1))
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(70, 98))]
     _, jpeg = cv2.imencode(".jpg", rgb.clip(0, 255).astype(np.uint8)[..., ::-1], quality)

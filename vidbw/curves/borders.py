@@ -1,16 +1,14 @@
-"""Follow the cracks between ink and paper, and sample them at their middles."""
+"""Border following, along the cracks between ink and paper, with a sample on each crack."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Indices, Points, Reals
+from vidbw.curves.drawing import Chains, Indices, Points, Reals
+from vidbw.curves.tuning import TUNING
 from vidbw.frames import Mask
 from vidbw.kernels import kernel
 
 _PAD = 2
-_SPECK_AREA = 2
-# No digital arc turns between two straight runs of this length, so such a turn is a corner.
-_SQUARE_ARM = 4
 
 
 def border_chains(ink: Mask, tolerance: float, *, exact: bool) -> tuple[Chains, Indices]:
@@ -22,12 +20,12 @@ def border_chains(ink: Mask, tolerance: float, *, exact: bool) -> tuple[Chains, 
     count = _follow_all(padded, np.zeros(padded.shape, np.int32), vertices, loops)
 
     area, outline = loops[:count, 1], loops[:count, 2]
-    kept = np.flatnonzero(np.abs(area) > (0 if exact else _SPECK_AREA))
+    kept = np.flatnonzero(np.abs(area) > (0 if exact else TUNING.speck_area))
     kept = kept[np.argsort(outline[kept], kind="stable")]
     points, pinned = np.empty(2 * cracks, np.complex128), np.zeros(2 * cracks, np.bool_)
     leeway, starts = np.full(2 * cracks, tolerance), np.zeros(len(kept) + 1, np.int64)
-    arm = 1 if exact else _SQUARE_ARM
-    _sample(padded, vertices, loops, kept, arm, points, pinned, leeway, starts)
+    limits = 1 if exact else TUNING.square_arm, TUNING.min_leeway
+    _sample(padded, vertices, loops, kept, limits, points, pinned, leeway, starts)
     used = slice(starts[-1])
     chains = Chains(points[used], pinned[used], leeway[used], starts, np.ones(len(kept), np.bool_))
     return chains, np.append(np.flatnonzero(area[kept] > 0), len(kept))
@@ -96,14 +94,14 @@ def _sample(
     vertices: Points,
     loops: Indices,
     kept: Indices,
-    arm: int,
+    limits: tuple[int, float],
     points: Points,
     pinned: Mask,
     leeway: Reals,
     starts: Indices,
 ) -> None:
     height, width = ink.shape[0] - 2 * _PAD, ink.shape[1] - 2 * _PAD
-    at = 0
+    at, (arm, least) = 0, limits
     for chain in range(len(kept)):
         loop = vertices[loops[kept[chain], 0] : loops[kept[chain] + 1, 0]]
         n = len(loop)
@@ -122,18 +120,18 @@ def _sample(
                 points[at], pinned[at] = here, True
                 at += 1
             points[at] = here + 0.5 * step
-            leeway[at] = _leeway(ink, points[at], step * 1j, leeway[at])
+            leeway[at] = _leeway(ink, points[at], step * 1j, leeway[at], least)
             at += 1
         starts[chain + 1] = at
 
 
 @kernel
-def _leeway(ink: Mask, crack: complex, inward: complex, tolerance: float) -> float:
+def _leeway(ink: Mask, crack: complex, inward: complex, tolerance: float, least: float) -> float:
     """Less than the tolerance where either side is thin, so that facing borders do not cross."""
     for depth in range(1, int(3 * tolerance) + 1):
         for side in (1, -1):
             pixel = crack + side * (depth + 0.5) * inward
             x, y = int(pixel.real + _PAD), int(pixel.imag + _PAD)
             if 0 <= y < ink.shape[0] and 0 <= x < ink.shape[1] and ink[y, x] != (side > 0):
-                return min(tolerance, 0.5 if depth == 1 else max(LEAST_LEEWAY, depth / 3))
+                return min(tolerance, 0.5 if depth == 1 else max(least, depth / 3))
     return tolerance

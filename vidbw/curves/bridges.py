@@ -9,13 +9,10 @@ from scipy.ndimage import find_objects
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
 
+from vidbw.curves.components import Pieces
 from vidbw.curves.drawing import Indices, Points
-from vidbw.curves.pieces import Pieces
+from vidbw.curves.tuning import TUNING
 from vidbw.frames import Mask
-
-# An island up to this many bridge widths across hangs safely on one bridge.
-_OVERHANG = 6
-_LONG_OVERHANG = 15
 
 
 class _Crossings(NamedTuple):
@@ -36,7 +33,7 @@ def join_islands(pieces: Pieces, radius: float) -> Mask:
     if count <= 2:
         return core
     crossings = _find_crossings(core, pieces)
-    order, parent, holding = _shortest_tree(crossings, count, int(pieces[0, 0]))
+    order, parent, holding = _spanning_tree(crossings, count, int(pieces[0, 0]))
     sides = [(y.stop - y.start, x.stop - x.start) for y, x in find_objects(pieces)]
     extent = np.hypot(*np.transpose([(0, 0), *sides]))
     area = np.bincount(pieces.ravel()) + 2 * radius * extent + 2 * radius**2
@@ -64,8 +61,9 @@ def join_islands(pieces: Pieces, radius: float) -> Mask:
     )
     holds = holds[np.argsort(crossings.island[holds], kind="stable")]
     firsts = np.searchsorted(crossings.island[holds], np.arange(count + 1))
-    for island in islands[extent[islands] > _OVERHANG * 2 * radius]:
-        near = np.clip(0.55 * extent[island], _OVERHANG * 2 * radius, _LONG_OVERHANG * 2 * radius)
+    least, most = np.multiply(TUNING.overhang, 2 * radius)
+    for island in islands[extent[islands] > least]:
+        near = np.clip(0.55 * extent[island], least, most)
         # Three bridges stop it twisting. Only a vast island needs more.
         overhangs = [near] * 2 + [max(near, max(core.shape) / 3)] * 3
         offers = holds[firsts[island] : firsts[island + 1]]
@@ -101,11 +99,11 @@ def _find_crossings(core: Mask, pieces: Pieces) -> _Crossings:
 
 
 def _cost(span: Points) -> NDArray[np.float64]:
-    """Length, and a little more for a slant: level and upright bridges look meant."""
-    return np.asarray(np.abs(span) + 0.2 * np.minimum(np.abs(span.real), np.abs(span.imag)))
+    """Length, and a little more for a slant."""
+    return np.asarray(abs(span) + TUNING.slant_cost * np.minimum(abs(span.real), abs(span.imag)))
 
 
-def _shortest_tree(
+def _spanning_tree(
     crossings: _Crossings, count: int, frame: int
 ) -> tuple[Indices, Indices, Indices]:
     """The pieces depth first from the frame, each one's parent, and the crossing that holds it."""
@@ -127,16 +125,16 @@ def _brace(
     radius: float,
     bridges: list[int],
 ) -> None:
-    """Add short bridges, far from the others, while some shore is an overhang from them all."""
-    shore = crossings.start[offers]
-    cost = _cost(crossings.end[offers] - shore) + 2 * radius
-    loose = np.abs(shore - crossings.start[bridges[0]])
+    """Add short bridges, far from the others, while some border is an overhang from them all."""
+    border = crossings.start[offers]
+    cost = _cost(crossings.end[offers] - border) + 2 * radius
+    loose = np.abs(border - crossings.start[bridges[0]])
     for overhang in overhangs:
-        # A bridge that is long beside the overhang that it ends is a scar, and holds little.
+        # A bridge that is long beside the overhang that it ends is unsightly, and holds little.
         longest = loose if len(bridges) == 1 else loose / 3
         useful = np.flatnonzero((loose > overhang) & (cost < longest))
         if not len(useful):
             return
         best = useful[np.argmin(cost[useful] / loose[useful])]
         bridges.append(int(offers[best]))
-        loose = np.minimum(loose, np.abs(shore - shore[best]))
+        loose = np.minimum(loose, np.abs(border - border[best]))

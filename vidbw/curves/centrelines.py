@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Indices
+from vidbw.curves.drawing import Chains, Indices
+from vidbw.curves.tuning import TUNING
 from vidbw.frames import Mask
 from vidbw.kernels import kernel
 
@@ -14,7 +15,7 @@ _Links = NDArray[np.uint8]
 _DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
 _DEGREE = np.array([code.bit_count() for code in range(256)])
-_SIGHT = 5
+_LOOKAHEAD = 5  # pixels over which a heading is measured
 
 
 def centreline_chains(lines: Mask, tolerance: float, *, exact: bool) -> Chains:
@@ -42,7 +43,7 @@ def centreline_chains(lines: Mask, tolerance: float, *, exact: bool) -> Chains:
         pinned[1:-1] = np.diff(points, 2) != 0
     ends = np.ones_like(closed) if exact else ~closed
     pinned[starts[:-1][ends]] = pinned[starts[1:][ends] - 1] = True
-    leeway = np.where(degrees[walked] > 2, min(tolerance, LEAST_LEEWAY), tolerance)
+    leeway = np.where(degrees[walked] > 2, min(tolerance, TUNING.min_leeway), tolerance)
     return Chains(points, pinned, leeway, starts, closed)
 
 
@@ -51,12 +52,12 @@ def thin(mask: Mask) -> Mask:
     padded = np.pad(mask, 1)
     pixels = np.flatnonzero(padded)
     steps = _DY * padded.shape[1] + _DX
-    _peel(padded.ravel(), pixels, np.empty_like(pixels), np.zeros(padded.size, np.uint8), steps)
+    _thin(padded.ravel(), pixels, np.empty_like(pixels), np.zeros(padded.size, np.uint8), steps)
     return padded[1:-1, 1:-1]
 
 
 @kernel
-def _peel(mask: Mask, active: Indices, doomed: Indices, turns: _Links, steps: Indices) -> None:
+def _thin(mask: Mask, active: Indices, deleted: Indices, turns: _Links, steps: Indices) -> None:
     """A pixel stays active for two turns, one from each side, after a neighbour has gone."""
     count, side = len(active), 0
     for pixel in active:
@@ -66,17 +67,17 @@ def _peel(mask: Mask, active: Indices, doomed: Indices, turns: _Links, steps: In
         for i in range(count):
             pixel = active[i]
             turns[pixel] -= 1
-            if _is_spare(mask, pixel, steps, side):
-                doomed[removed] = pixel
+            if _is_deletable(mask, pixel, steps, side):
+                deleted[removed] = pixel
                 removed += 1
             elif turns[pixel]:
                 active[kept] = pixel
                 kept += 1
         for i in range(removed):
-            mask[doomed[i]] = False
+            mask[deleted[i]] = False
         for i in range(removed):
             for step in steps:
-                pixel = doomed[i] + step
+                pixel = deleted[i] + step
                 if mask[pixel]:
                     if turns[pixel] == 0:
                         active[kept] = pixel
@@ -86,7 +87,7 @@ def _peel(mask: Mask, active: Indices, doomed: Indices, turns: _Links, steps: In
 
 
 @kernel
-def _is_spare(mask: Mask, pixel: int, steps: Indices, side: int) -> bool:
+def _is_deletable(mask: Mask, pixel: int, steps: Indices, side: int) -> bool:
     crossings = leading = trailing = 0
     for k in range(0, 8, 2):
         edge, corner = mask[pixel + steps[k]], mask[pixel + steps[k + 1]]
@@ -124,7 +125,7 @@ def _walk(links: _Links, pixel: int, steps: Indices, walked: Indices, first: int
     while True:
         walked[at] = pixel
         at += 1
-        behind = walked[max(first, at - 1 - _SIGHT)]
+        behind = walked[max(first, at - 1 - _LOOKAHEAD)]
         heading = complex(pixel % stride - behind % stride, pixel // stride - behind // stride)
         # At a fork, a line that would have to turn by over 60 degrees ends instead.
         forks = _DEGREE[links[pixel]] > 1 and at - first > 1
@@ -144,9 +145,9 @@ def _walk(links: _Links, pixel: int, steps: Indices, walked: Indices, first: int
 
 @kernel
 def _look_along(links: _Links, pixel: int, way: int, steps: Indices) -> complex:
-    """The unit heading of a branch, judged over its first few pixels."""
+    """The unit heading of a branch, measured over its first few pixels."""
     travelled = 0j
-    for _ in range(_SIGHT):
+    for _ in range(_LOOKAHEAD):
         travelled += complex(_DX[way], _DY[way])
         pixel += steps[way]
         for turn in (0, 1, 7, 2, 6):

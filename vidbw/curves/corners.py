@@ -8,34 +8,32 @@ import math
 
 import numpy as np
 
-from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Indices, Knots, Points
+from vidbw.curves.drawing import Chains, Indices, Knots, Points
+from vidbw.curves.tuning import TUNING
 from vidbw.frames import Mask
 from vidbw.kernels import kernel
 
-CORNER_REACH = 0.25
-"""How much farther from the samples than a curve a corner may lie: pixels blunt a sharp tip."""
-
-# An arc of length L that turns by A strays L * A / 8 from its chord.
-_CORNER_BEND = 12.0
-_LEAST_TURN = math.radians(15)
-_LEAST_STRAIGHT = 20.0
 _FAIR_SPLITS = 40
+_Limits = tuple[float, float, float, float]
+"""The tolerance in pixels, a corner's least bend and turn, and a straight edge's least length."""
 
 
 def find_knots(chains: Chains, tolerance: float) -> Knots:
+    """Return where segments must end, for curves within `tolerance` pixels of the chains."""
     knots = Knots(chains.pinned.copy(), chains.points.copy(), np.zeros_like(chains.points))
     room = int(np.diff(chains.starts).max(initial=0)) + 3
     index, run = np.empty(room, np.int64), np.empty(room, np.complex128)
     polygon, stack = np.empty(room, np.int64), np.empty(room, np.int64)
-    slack = max(tolerance, LEAST_LEEWAY) + CORNER_REACH
-    _mark_all(chains, slack, knots, index, run, polygon, stack)
+    slack = max(tolerance, TUNING.min_leeway) + TUNING.corner_reach
+    limits = TUNING.corner_bend, math.radians(TUNING.min_corner_turn), TUNING.min_straight
+    _mark_all(chains, (slack, *limits), knots, index, run, polygon, stack)
     return knots
 
 
 @kernel
 def _mark_all(
     chains: Chains,
-    slack: float,
+    limits: _Limits,
     knots: Knots,
     index: Indices,
     run: Points,
@@ -55,11 +53,11 @@ def _mark_all(
             n += 1
             if chains.pinned[at] or step == steps - 1:
                 if n > 12:
-                    sides = _simplify(run[:n], slack, polygon, stack)
-                    sides = _merge_sides(run[:n], slack, polygon[: sides + 1])
-                    sides = _sharpen_tips(run[:n], slack, polygon[: sides + 1])
-                    _mark_corners(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
-                    _mark_straights(run[:n], polygon[: sides + 1], cyclic, slack, index, knots)
+                    sides = _simplify(run[:n], limits[0], polygon, stack)
+                    sides = _merge_sides(run[:n], limits[0], polygon[: sides + 1])
+                    sides = _sharpen_tips(run[:n], limits[0], polygon[: sides + 1])
+                    _mark_corners(run[:n], polygon[: sides + 1], cyclic, limits, index, knots)
+                    _mark_straights(run[:n], polygon[: sides + 1], cyclic, limits, index, knots)
                 index[0], run[0], n = at, chains.points[at], 1
 
 
@@ -172,9 +170,9 @@ def _band(run: Points, a: int, b: int, centre: complex, heading: complex) -> flo
 
 @kernel
 def _mark_corners(
-    run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
+    run: Points, polygon: Indices, cyclic: bool, limits: _Limits, index: Indices, knots: Knots
 ) -> None:
-    sides = len(polygon) - 1
+    sides, (slack, min_bend, min_turn, _) = len(polygon) - 1, limits
     for side in range(0 if cyclic else 1, sides):
         previous = (side - 1) % sides
         a, b, c, d = polygon[previous], polygon[previous + 1], polygon[side], polygon[side + 1]
@@ -185,7 +183,7 @@ def _mark_corners(
         bend = leaving * arriving.conjugate()
         turn = abs(math.atan2(bend.imag, bend.real))
         arm = min(abs(run[b] - run[a]), abs(run[d] - run[c])) - 2
-        if turn < _LEAST_TURN or arm * turn < _CORNER_BEND * slack or abs(bend.imag) < 0.1:
+        if turn < min_turn or arm * turn < min_bend * slack or abs(bend.imag) < 0.1:
             continue
         tip = centre - arriving * (((onward - centre) * leaving.conjugate()).imag / bend.imag)
         nearest = c
@@ -202,14 +200,14 @@ def _mark_corners(
 
 @kernel
 def _mark_straights(
-    run: Points, polygon: Indices, cyclic: bool, slack: float, index: Indices, knots: Knots
+    run: Points, polygon: Indices, cyclic: bool, limits: _Limits, index: Indices, knots: Knots
 ) -> None:
     """Fix the ends of sides that are straight, and no part of an arc."""
-    sides = len(polygon) - 1
+    sides, (slack, _, _, min_straight) = len(polygon) - 1, limits
     for side in range(sides):
         a, b = polygon[side], polygon[side + 1]
         length = abs(run[b] - run[a])
-        if length < _LEAST_STRAIGHT * slack:
+        if length < min_straight * slack:
             continue
         low, high = a + (b - a) // 6, b - (b - a) // 6
         centre, heading = _line(run, low, high)

@@ -14,9 +14,6 @@ Points: TypeAlias = NDArray[np.complex128]
 Indices: TypeAlias = NDArray[np.int64]
 Reals: TypeAlias = NDArray[np.float64]
 
-LEAST_LEEWAY = 0.75
-"""Thin places and junctions are held this closely, in pixels, however much the rest is smoothed."""
-
 
 @dataclass(frozen=True, slots=True)
 class Drawing:

@@ -2,7 +2,7 @@
 
 From each knot, the longest segment that stays within every sample's leeway is found by doubling
 and bisection. Its far end takes its place and tangent from the widest parabola that fits there,
-so a small wiggle and a vast arc are each judged at their own scale.
+so a small wiggle and a vast arc are each measured at their own scale.
 """
 
 import math
@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from vidbw.curves.corners import CORNER_REACH
 from vidbw.curves.drawing import Chains, Indices, Knots, Points, Reals
+from vidbw.curves.tuning import TUNING
 from vidbw.frames import Mask
 from vidbw.kernels import kernel
 
@@ -22,13 +22,11 @@ _Knot: TypeAlias = tuple[int, complex, complex]
 _WIDEST_WINDOW = 300
 _FITTED_SAMPLES = 24
 # For each round of fitting, the error in leeways from which a fit seldom recovers.
-_HOPELESS = (math.inf, 4.0, 1.6)
-# The typical error may be this share of the leeway, or as much as the pixel grid itself causes.
-_TYPICAL, _GRID_NOISE = 0.47, 0.3
+_GIVE_UP_AT = (math.inf, 4.0, 1.6)
 
 
 class _Run(NamedTuple):
-    """The samples between two fixed knots, and room to work on them."""
+    """The samples between two fixed knots, room to work on them, and the tuning."""
 
     points: Points
     smooth: Points
@@ -37,6 +35,9 @@ class _Run(NamedTuple):
     """Arc length, measured on the smoothed samples."""
     times: Reals
     system: Reals
+    corner_reach: float
+    typical_error: float
+    grid_noise: float
 
 
 def fit_curves(chains: Chains, knots: Knots) -> tuple[Reals, Mask, Indices]:
@@ -44,7 +45,8 @@ def fit_curves(chains: Chains, knots: Knots) -> tuple[Reals, Mask, Indices]:
     room = int(np.diff(chains.starts).max(initial=0)) + 2 * _WIDEST_WINDOW + 1
     points, smooth = np.empty((2, room), np.complex128)
     leeway, along, times = np.empty((3, room))
-    run = _Run(points, smooth, leeway, along, times, np.empty((4, 5)))
+    tuning = TUNING.corner_reach, TUNING.typical_error, TUNING.grid_noise
+    run = _Run(points, smooth, leeway, along, times, np.empty((4, 5)), *tuning)
     segments = np.empty((len(chains.points), 4), np.complex128)
     straight, starts = np.zeros(len(segments), np.bool_), np.zeros_like(chains.starts)
     _fit_all(chains, knots, run, segments, straight, starts)
@@ -118,7 +120,7 @@ def _is_straight(run: _Run, start: _Knot, end: _Knot) -> bool:
     for i in range(start[0] + 1, end[0]):
         local = (run.points[i] - start[1]) * unturn
         off = max(abs(local.imag), -local.real, local.real - length)
-        if off > run.leeway[i] + CORNER_REACH:
+        if off > run.leeway[i] + run.corner_reach:
             return False
         total += (off / run.leeway[i]) ** 2
     return total <= 0.6**2 * (end[0] - start[0])
@@ -207,7 +209,7 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
 
     # Unknown: each handle's move along its tangent and, at a corner, across it.
     system = run.system
-    for attempt in range(len(_HOPELESS)):
+    for attempt in range(len(_GIVE_UP_AT)):
         system[:] = 0.0
         # Sliding along the curve costs little once the samples have found their places on it.
         sliding = 0.02 if attempt else 0.3
@@ -223,7 +225,7 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
                 across, along = moves[row].imag, sliding * moves[row].real
                 for column in range(5):
                     system[row, column] += across * moves[column].imag + along * moves[column].real
-        if worst > _HOPELESS[attempt]:
+        if worst > _GIVE_UP_AT[attempt]:
             return False, cubic
         if attempt and worst < 0.6:
             break
@@ -265,7 +267,7 @@ def _is_close(run: _Run, a: int, b: int, cubic: _Cubic) -> bool:
         guess = t + min((run.along[i] - run.along[i - 1]) / (speed + 1e-9), 2 / (b - a))
         t = max(t, _nearer(cubic, sample, min(guess, 1.0))) if i < b else 1.0
         place = _position(cubic, t)
-        if i < b and _square(place - sample) > _GRID_NOISE**2:
+        if i < b and _square(place - sample) > run.grid_noise**2:
             t = max(was, _nearer(cubic, sample, t))
             place = _position(cubic, t)
         error = _square(place - sample) if i < b else 0.0
@@ -275,7 +277,7 @@ def _is_close(run: _Run, a: int, b: int, cubic: _Cubic) -> bool:
             detour = _position(cubic, (was + t) / 2) - 0.5 * (before + place)
             if _square(detour) > 0.5**2:
                 return False
-        total, before = total + error / max(_GRID_NOISE, _TYPICAL * leeway) ** 2, place
+        total, before = total + error / max(run.grid_noise, run.typical_error * leeway) ** 2, place
     return total <= b - a
 
 

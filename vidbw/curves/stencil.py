@@ -1,8 +1,8 @@
 """Make ink that can be cut out of a sheet.
 
-The paper is rebuilt as the trail of a disc as wide as the thinnest feature allowed. The places
-where that disc's centre may stand are the core. Paper made so is nowhere thinner than the disc,
-and if the core is in one piece, no neck of the sheet is thinner either.
+The paper is rebuilt by a morphological opening, with a disc as wide as the thinnest feature
+allowed. The erosion, where that disc's centre may stand, is the core. Paper made so is nowhere
+thinner than the disc, and if the core is in one piece, no neck of the sheet is thinner either.
 """
 
 import math
@@ -12,36 +12,37 @@ import numpy as np
 
 from vidbw.curves.bridges import join_islands
 from vidbw.curves.centrelines import thin
-from vidbw.curves.pieces import components, split_at_necks, without_small
+from vidbw.curves.components import components, split_at_necks, without_small
 from vidbw.curves.tracing import checked_mask, drift
+from vidbw.curves.tuning import TUNING
 from vidbw.errors import UsageError
-from vidbw.frames import Floats, Mask
-
-# Of the picture's longer side: 1.2 mm on a stencil 200 mm long.
-_DEFAULT_FEATURE = 0.006
-# Paper of at least this share of the minimum is widened. Thinner paper is cut away.
-_WORTH_WIDENING = 0.35
-# A part that hangs by a neck of fewer bridge widths than this is braced like an island.
-_FIRM_NECK = 3
-# A plan needs no more pixels than this, as long as the thinnest feature spans so many.
-_PLANNED_PIXELS, _PLANNED_FEATURE = 3e6, 10
+from vidbw.frames import Floats, Mask, Size
 
 
 def make_stencil(
     ink: Mask, min_feature: float | None = None, *, bridges: bool = True, smoothing: float = 1.0
 ) -> Mask:
-    """Change the ink (True, cut away) so that no paper is thinner than `min_feature` pixels.
+    """Change the ink so that it can be cut out of a sheet. The paper gains a frame.
 
-    The paper gains a frame. With `bridges` it is also one connected piece. Both still hold for
-    the curves that `trace_regions` makes of the result, up to the given `smoothing`.
+    Args:
+        ink: A boolean picture, True where the sheet is cut away.
+        min_feature: The thinnest paper to leave, in pixels. By default, 0.6% of the longer side.
+        bridges: Whether to tie every island to the frame, so that the sheet is one piece.
+        smoothing: The most with which `trace_regions` may trace the result and keep these promises.
+
+    Returns:
+        The new ink, of the same shape.
+
+    Raises:
+        UsageError: The ink is not a boolean picture, or a number is out of range.
     """
     ink = checked_mask(ink)
     if min_feature is None:
-        min_feature = max(1.0, _DEFAULT_FEATURE * max(ink.shape))
+        min_feature = max(1.0, TUNING.default_feature * max(ink.shape))
     if not 0 < min_feature <= min(ink.shape):
         raise UsageError(
             f"min_feature is {min_feature:g} pixels, but must be above 0 and fit in the picture "
-            f"({ink.shape[1]}x{ink.shape[0]})"
+            f"({Size.of(ink)})"
         )
     # The odd hundredth keeps the radius off the distances that pixels can have.
     radius = min_feature / 2 + drift(smoothing) + 0.01
@@ -61,9 +62,8 @@ def make_stencil(
 
 def _planned_core(depth: Floats, radius: float, min_feature: float, bridges: bool) -> Mask:
     """The core with its lines and bridges. In a large picture those are found on a coarser grid."""
-    step = min(
-        int(min_feature / _PLANNED_FEATURE), math.ceil(math.sqrt(depth.size / _PLANNED_PIXELS))
-    )
+    wanted = math.ceil(math.sqrt(depth.size / TUNING.plan_pixels))
+    step = min(int(min_feature / TUNING.plan_feature), wanted)
     if step > 1:
         plan = _planned_core(
             depth[::step, ::step] / np.float32(step), radius / step, min_feature / step, bridges
@@ -71,10 +71,11 @@ def _planned_core(depth: Floats, radius: float, min_feature: float, bridges: boo
         # The plan's middles keep it in one piece, and the borders come from the picture itself.
         kept, middles = (_enlarged(each, step, depth) for each in (_near(plan, 2), thin(plan)))
         return np.asarray(middles | (kept & (depth >= radius)))
-    core = _widened_core(depth, radius, _WORTH_WIDENING * min_feature / 2)
+    core = _widened_core(depth, radius, TUNING.widen_from * min_feature / 2)
     if not bridges:
         return core
-    broad = without_small(depth >= _FIRM_NECK * radius, (_FIRM_NECK * 2 * radius) ** 2)
+    neck = TUNING.firm_neck * radius
+    broad = without_small(depth >= neck, (2 * neck) ** 2)
     return join_islands(split_at_necks(core, broad), radius)
 
 
@@ -91,7 +92,7 @@ def _widened_core(depth: Floats, radius: float, least_radius: float) -> Mask:
     """The core, and the middles of the lines of paper that are too thin for it but worth saving."""
     core = depth >= radius
     middles = thin(depth > 0) & (depth >= least_radius + 0.5)
-    # The middle of a mere corner ends soon after it leaves the disc's trail.
+    # The middle of a mere corner ends soon after it leaves the opening.
     outside = middles & ~_near(core, 2 * radius)
     lines = components(middles & ~core)
     saved = np.bincount(lines[outside], minlength=lines.max() + 1) >= radius

@@ -4,18 +4,28 @@ import numpy as np
 
 from vidbw.curves.borders import border_chains
 from vidbw.curves.centrelines import centreline_chains
-from vidbw.curves.corners import CORNER_REACH, find_knots
-from vidbw.curves.drawing import LEAST_LEEWAY, Chains, Drawing, Indices
+from vidbw.curves.corners import find_knots
+from vidbw.curves.drawing import Chains, Drawing, Indices
 from vidbw.curves.fitting import fit_curves
+from vidbw.curves.tuning import TUNING
 from vidbw.errors import UsageError
 from vidbw.frames import Mask
 from vidbw.settings.curves import CurveOptions
 
 
 def trace_regions(ink: Mask, smoothing: float = 1.0) -> Drawing:
-    """Trace the borders of the True pixels as closed curves, keeping corners and straight edges.
+    """Trace borders as closed curves, keeping corners and straight edges.
 
-    A `smoothing` of 0 follows every pixel's edge; more gives fewer, freer curves.
+    Args:
+        ink: A boolean picture, True inside the shapes.
+        smoothing: From 0, which follows every pixel, to 20. Curves stay within about
+            0.5 + smoothing / 4 pixels, so more gives fewer segments.
+
+    Returns:
+        Shapes to fill, each with its holes, in pixels from the top left corner.
+
+    Raises:
+        UsageError: The picture is not boolean, or the smoothing is out of range.
     """
     ink, tolerance = checked_mask(ink), _tolerance(smoothing)
     chains, shape_starts = border_chains(ink, tolerance, exact=smoothing == 0)
@@ -23,18 +33,31 @@ def trace_regions(ink: Mask, smoothing: float = 1.0) -> Drawing:
 
 
 def trace_strokes(lines: Mask, smoothing: float = 1.0) -> Drawing:
-    """Trace the True pixels as strokes along their middles, each line once."""
+    """Trace lines as strokes along their middles, each line once.
+
+    Args:
+        lines: A boolean picture, True on lines of any width.
+        smoothing: From 0, which follows every pixel, to 20. Curves stay within about
+            0.5 + smoothing / 4 pixels, so more gives fewer segments.
+
+    Returns:
+        Open and closed strokes, in pixels from the top left corner.
+
+    Raises:
+        UsageError: The picture is not boolean, or the smoothing is out of range.
+    """
     lines, tolerance = checked_mask(lines), _tolerance(smoothing)
     chains = centreline_chains(lines, tolerance, exact=smoothing == 0)
     return _draw(lines, chains, np.arange(len(chains.starts)), tolerance, filled=False)
 
 
 def drift(smoothing: float) -> float:
-    """The farthest that a traced border lies from the centres of the pixels that it parts."""
-    return 0.5 + max(_tolerance(smoothing), LEAST_LEEWAY) + CORNER_REACH
+    """Return how far, in pixels, a traced border can lie from the pixel centres that it parts."""
+    return 0.5 + max(_tolerance(smoothing), TUNING.min_leeway) + TUNING.corner_reach
 
 
 def checked_mask(mask: object) -> Mask:
+    """Return a caller's ink as a contiguous boolean picture, or raise a UsageError."""
     pixels = np.asarray(mask)
     if pixels.dtype != np.bool_ or pixels.ndim != 2 or pixels.size == 0:
         raise UsageError(

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Mask
 from vidbw.imaging import dilate, erode
 from vidbw.solvers import reductions
 from vidbw.solvers.energy import HARD, Energy
 from vidbw.solvers.flow import sink_side
-from vidbw.solvers.reductions import FALSE, TRUE, Capacities, Ints
+from vidbw.solvers.reductions import FALSE, TRUE, Ints
 
 _WORTH_ANOTHER_ROUND = 0.8  # of the nodes left by the round before
 
@@ -64,7 +64,7 @@ def _cut_grid(energy: Energy, merging: Merging) -> Mask:
     return result.reshape(height, width)
 
 
-def _cut_graph(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
+def _cut_graph(unaries: Doubles, ends: Ints, weights: Doubles) -> Mask:
     """Label the nodes of a graph, whose first two stand for all that is fixed."""
     successors = np.empty(unaries.size, np.int32)
     count = reductions.reduce_nodes(unaries, ends, weights, successors)
@@ -74,7 +74,7 @@ def _cut_graph(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
     return solve(fewer, ends[:edges], weights[:edges])[successors]
 
 
-def _cut_by_flow(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
+def _cut_by_flow(unaries: Doubles, ends: Ints, weights: Doubles) -> Mask:
     labels = sink_side(unaries, ends, weights)
     labels[FALSE], labels[TRUE] = False, True
     return labels

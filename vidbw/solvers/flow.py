@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Mask
 from vidbw.kernels import borrowing_kernel
-from vidbw.solvers.reductions import Capacities, Ints
+from vidbw.solvers.reductions import Ints
 
 Records: TypeAlias = NDArray[Any]
 
@@ -37,7 +37,7 @@ _NODE = np.dtype(
 )
 
 
-def sink_side(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
+def sink_side(unaries: Doubles, ends: Ints, weights: Doubles) -> Mask:
     """Return the smallest sink side of a minimum cut of an undirected graph.
 
     A positive unary is the capacity of an arc to the sink; a negative one, of one from the source.
@@ -52,9 +52,9 @@ def sink_side(unaries: Capacities, ends: Ints, weights: Capacities) -> Mask:
 
 @borrowing_kernel
 def _max_flow(
-    unaries: Capacities,
+    unaries: Doubles,
     ends: Ints,
-    weights: Capacities,
+    weights: Doubles,
     nodes: Records,
     arcs: Records,
     active: Records,
@@ -82,7 +82,7 @@ def _max_flow(
 
 
 @borrowing_kernel
-def _list_arcs(ends: Ints, weights: Capacities, nodes: Records, arcs: Records) -> None:
+def _list_arcs(ends: Ints, weights: Doubles, nodes: Records, arcs: Records) -> None:
     """Make two sister arcs of each edge, with each node's arcs side by side."""
     for edge in range(weights.size):
         for side in range(2):

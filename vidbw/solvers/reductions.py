@@ -8,11 +8,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Floats
+from vidbw.frames import Doubles, Floats
 from vidbw.kernels import kernel
 
 Ints: TypeAlias = NDArray[np.int32]
-Capacities: TypeAlias = NDArray[np.float64]
 
 FALSE, TRUE, FIRST_FREE = 0, 1, 2
 _DISCORD = 30.0
@@ -90,9 +89,9 @@ def gather_graph(
     width: int,
     free: Ints,
     nodes: Ints,
-    unaries: Capacities,
+    unaries: Doubles,
     ends: Ints,
-    weights: Capacities,
+    weights: Doubles,
 ) -> int:
     """Sum the pixels' terms into their nodes' unaries and edges. Count the edges."""
     recent = np.zeros(_RECENT_EDGES, np.int32)
@@ -111,7 +110,7 @@ def gather_graph(
 
 
 @kernel
-def reduce_nodes(unaries: Capacities, ends: Ints, weights: Capacities, successors: Ints) -> int:
+def reduce_nodes(unaries: Doubles, ends: Ints, weights: Doubles, successors: Ints) -> int:
     """Give each node its node in a smaller graph (exact), and count those.
 
     A node is fixed if its unary outweighs its edges, and follows a neighbour if the edge to it
@@ -137,7 +136,7 @@ def reduce_nodes(unaries: Capacities, ends: Ints, weights: Capacities, successor
 
 @kernel
 def contract_graph(
-    unaries: Capacities, ends: Ints, weights: Capacities, successors: Ints, new_unaries: Capacities
+    unaries: Doubles, ends: Ints, weights: Doubles, successors: Ints, new_unaries: Doubles
 ) -> int:
     """Move unaries and edges onto the nodes' successors, the edges in place. Count the edges."""
     for node in range(unaries.size):
@@ -182,7 +181,7 @@ def _add_edge(
     b: np.int32,
     weight: float,
     ends: Ints,
-    weights: Capacities,
+    weights: Doubles,
     edges: int,
     recent: Ints,
 ) -> int:

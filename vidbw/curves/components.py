@@ -1,4 +1,4 @@
-"""Tell the pieces of a stencil's core apart: its islands, and large parts that hang by a neck."""
+"""The connected components of a stencil's core: islands, and large parts that hang by a neck."""
 
 from typing import TypeAlias
 
@@ -14,10 +14,12 @@ Pieces: TypeAlias = NDArray[np.int32]
 
 
 def components(mask: Mask) -> Pieces:
+    """Return the 8-connected components, numbered from 1."""
     return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
 
 
 def without_small(mask: Mask, least_area: float) -> Mask:
+    """Return the mask less its components of under `least_area` pixels."""
     pieces = components(mask)
     return np.asarray(mask & (np.bincount(pieces.ravel()) >= least_area)[pieces])
 
