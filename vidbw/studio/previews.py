@@ -25,10 +25,10 @@ _MOST_FRAMES = 300
 _THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
 
 
-def still(clip: Clip, work: Work, number: int, layer: str | None) -> EncodedImage:
+def still(clip: Clip, work: Work, number: int, intermediate: str | None) -> EncodedImage:
     """One frame, as the first frame of a job comes out."""
     frame = clip.tracked_at(number, work) if work.uses_outlines else clip.cache.frame(number)
-    (picture,) = _stylized([frame], number, work, layer)
+    (picture,) = _stylized([frame], number, work, intermediate)
     return picture
 
 
@@ -44,7 +44,7 @@ def motion(
     clip: Clip,
     work: Work,
     first: int,
-    layer: str | None,
+    intermediate: str | None,
     keep: Callable[[EncodedImage], None],
     progress: Progress,
 ) -> dict[str, object]:
@@ -53,7 +53,7 @@ def motion(
     read = clip.tracked_from if work.uses_outlines else clip.frames_from
     with (
         closing(read(first, work)) as frames,
-        closing(_stylized(islice(frames, length), first, work, layer)) as pictures,
+        closing(_stylized(islice(frames, length), first, work, intermediate)) as pictures,
     ):
         for done, picture in enumerate(pictures, 1):
             keep(picture)
@@ -104,16 +104,16 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
 
 
 def _stylized(
-    frames: Iterable[AnyFrame], first: int, work: Work, layer: str | None
+    frames: Iterable[AnyFrame], first: int, work: Work, intermediate: str | None
 ) -> Generator[EncodedImage, None, None]:
-    if layer not in (None, *INTERMEDIATES):
-        raise UsageError(f"{layer!r} is none of the layers: {', '.join(INTERMEDIATES)}")
+    if intermediate not in (None, *INTERMEDIATES):
+        raise UsageError(f"{intermediate!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
     scribbles = work.scribbles.picture(Size(*work.size)) if first == work.start else None
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
-            if layer:
-                yield as_png(intermediate_picture(art, layer))
+            if intermediate:
+                yield as_png(intermediate_picture(art, intermediate))
             else:
                 yield as_png(paint(as_stencil(art, options) if options.is_stencil else art))
 
