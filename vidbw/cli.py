@@ -47,6 +47,7 @@ app.register_install_completion_command()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command with `arguments`, or the process's own, and return its exit code."""
     return interrupts.run(lambda: execute(arguments))
 
 

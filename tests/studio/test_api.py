@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from vidbw.cli import main
+from vidbw.frames import Size
 from vidbw.io.annotations import read_outlines
 from vidbw.io.sources import open_source
 from vidbw.studio.frame_cache import FrameCache
@@ -19,7 +20,7 @@ from vidbw.studio.shapes import mask_of, shape_of
 from vidbw.studio.tasks import LatestOnly
 
 SAMPLES = Path(__file__).parents[2] / "samples"
-SIZE = (768, 576)
+SIZE = Size(768, 576)
 
 
 def post(client, route, clip="pets.mp4", work=None, **more):

@@ -69,7 +69,7 @@ def read_document(path: Path) -> Node:
         events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         documents = [node for node in _Composer(events).documents() if not node.is_blank]
     except yaml.MarkedYAMLError as error:
-        raise _syntax_fault(error, text) from None
+        raise _syntax_error(error, text) from None
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise LineError(line, "holds a control character. Is this a job file?") from None
@@ -93,7 +93,7 @@ def _read_text(path: Path) -> str:
         raise LineError(line, "the text is not UTF-8 or UTF-16. Save the file as UTF-8.") from None
 
 
-def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> LineError:
+def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> LineError:
     # An unclosed quote or bracket is noticed far from where it was opened.
     is_unclosed = re.search("quoted scalar|flow (seq|map)|simple key", error.context or "")
     mark = error.context_mark if is_unclosed else error.problem_mark

@@ -140,14 +140,14 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
     try:
         return kind(**values)
     except ValidationError as error:
-        fault = error.errors()[0]
+        first = error.errors()[0]
     reason = re.sub(
-        r"(?<!\S)--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), kind.explain(fault)
+        r"(?<!\S)--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), kind.explain(first)
     )
-    if fault["type"] == "literal_error":
-        choices = re.findall("'([^']*)'", fault["ctx"]["expected"])
-        reason += f"; did you mean {_nearest(str(fault['input']), choices)!r}?" if choices else ""
-    culprit = keys.get(str(fault["loc"][0])) if fault["loc"] else None
+    if first["type"] == "literal_error":
+        choices = re.findall("'([^']*)'", first["ctx"]["expected"])
+        reason += f"; did you mean {_nearest(str(first['input']), choices)!r}?" if choices else ""
+    culprit = keys.get(str(first["loc"][0])) if first["loc"] else None
     if line := culprit.line if culprit else whole_line:
         raise LineError(line, reason[:400])
     return None

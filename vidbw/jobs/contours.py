@@ -25,12 +25,13 @@ from vidbw.settings.contours import DEFAULT_SIZE, ContoursOptions, ContoursSetti
 class ContoursProcessor(Processor[ContoursOptions, tuple[Frame, Contours]]):
     def open_outputs(self) -> None:
         options, source, staging = self.options, self.source, self.staging
+        dpi = options.dots_per_inch(source.size.width)
         for output in self.job.outputs:
             if kind_of(output).content == "curves":
                 sink = open_file_sink(output, source, staging, partial(_write_strokes, options))
                 self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].centre_lines))
             else:
-                sink = open_sink(output, source, staging, dpi=options.dots_per_inch(source.size[0]))
+                sink = open_sink(output, source, staging, dpi=dpi)
                 self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].picture))
 
     def results(self) -> Generator[tuple[Frame, Contours], None, None]:

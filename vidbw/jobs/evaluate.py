@@ -19,7 +19,18 @@ log = logging.getLogger("vidbw")
 
 
 def evaluate_tracks(result: Path | str, truth: Path | str) -> TrackScores:
-    """Score MOTChallenge text against the same, or against CAVIAR's CVML XML."""
+    """Score a file of tracked boxes, as `vidbw eval tracks` does.
+
+    Args:
+        result: MOTChallenge text. Frames after the truth's last are left out.
+        truth: MOTChallenge text, or CAVIAR's CVML XML.
+
+    Returns:
+        HOTA, MOTA and IDF1 in percent, with the counts of errors.
+
+    Raises:
+        VidbwError: A file cannot be read, or the two cannot be compared.
+    """
     found, true = read_boxes(Path(result)), read_truth(Path(truth))
     try:
         # As in MOTChallenge, the sequence ends where the truth does.
@@ -31,7 +42,18 @@ def evaluate_tracks(result: Path | str, truth: Path | str) -> TrackScores:
 
 
 def evaluate_masks(result: Path | str, truth: Path | str) -> MaskScores:
-    """Score a folder of masks against one of truths, paired by the numbers in their names."""
+    """Score a folder of masks, as `vidbw eval masks` does.
+
+    Args:
+        result: A folder of masks, each with its frame's number in its name.
+        truth: A folder of true masks, numbered likewise. CDnet's labels and numbers are understood.
+
+    Returns:
+        Region and outline F, from 0 to 1, over the frames that are in both folders.
+
+    Raises:
+        VidbwError: A folder cannot be read, or the two have no frame in common.
+    """
     found, true = _by_frame(Path(result)), _by_frame(Path(truth))
     frames = sorted(found.keys() & true.keys())
     if not frames:

@@ -1,7 +1,7 @@
 """The run loop that every job shares: open the source, stage the outputs, write each frame."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
@@ -63,12 +63,10 @@ def process(job: Job[MediaOptions], progress: Progress, staging: Staging | None)
     make_processor = resolve_name(_PROCESSORS[job.options.command])
     with staging, make_processor(job, source, staging) as processor:
         processor.open_outputs()
-        done, stop = write_frames(
-            source,
-            processor.results(),
-            processor.write,
-            lambda done: progress(done, source.expected),
-        )
+        with closing(processor.results()) as results:
+            done, stop = write_frames(
+                source, results, processor.write, lambda done: progress(done, source.expected)
+            )
         summary = processor.finish(done)
     if stop:
         raise StoppedEarly(f"{stop}\nThe outputs hold the {done} frames before it.")
@@ -77,11 +75,11 @@ def process(job: Job[MediaOptions], progress: Progress, staging: Staging | None)
 
 def write_frames(
     source: Source,
-    results: Generator[Item, None, None],
+    results: Iterable[Item],
     write: Callable[[Item], object],
     progress: Callable[[int], object],
 ) -> tuple[int, str]:
-    """Write each frame's result, until the end or a change of view, and close `results`.
+    """Write each frame's result, until the end or a change of view, and report how many are done.
 
     Returns:
         The number of frames written, and the message that says why it stopped early, if it did.
@@ -90,14 +88,13 @@ def write_frames(
         VidbwError: Not even one frame was written.
     """
     done, stop = 0, ""
-    with closing(results):
-        progress(0)
-        try:
-            for done, result in enumerate(results, 1):
-                write(result)
-                progress(done)
-        except CannotGoOn as cause:
-            stop = f"{source.path}: {cause}"
+    progress(0)
+    try:
+        for done, result in enumerate(results, 1):
+            write(result)
+            progress(done)
+    except CannotGoOn as cause:
+        stop = f"{source.path}: {cause}"
     if not done:
         raise VidbwError(stop or f"{source.path}: no frame can be read.")
     return done, stop

@@ -21,12 +21,13 @@ from vidbw.stylizing.stylizer import AnyFrame, draw
 class StylizeProcessor(Processor[StylizeOptions, Artwork]):
     def open_outputs(self) -> None:
         options, source, staging = self.options, self.source, self.staging
+        dpi = options.dots_per_inch(source.size.width)
         for output in self.job.outputs:
             if kind_of(output).content == "curves":
                 write = partial(_write_curves, options)
                 self.add_sink(open_file_sink(output, source, staging, write), lambda art: art)
             else:
-                sink = open_sink(output, source, staging, dpi=options.dots_per_inch(source.size[0]))
+                sink = open_sink(output, source, staging, dpi=dpi)
                 self.add_sink(sink, partial(_as_frame, paint))
         if options.layers:
             ending = ".png" if source.is_still else "-{frame}.png"

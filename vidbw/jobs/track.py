@@ -118,7 +118,7 @@ def _counter(options: TrackOptions, source: Source) -> Counter:
         xs, ys = zip(*region.points, strict=True)
         if max(xs) <= 1 or max(ys) <= 1 or min(xs) >= width or min(ys) > height:
             raise UsageError(
-                f"{source.path}: {region.name!r} lies outside the {width}x{height} picture. "
+                f"{source.path}: {region.name!r} lies outside the {source.size} picture. "
                 "Give its points in pixels from the top left corner."
             )
     return counter

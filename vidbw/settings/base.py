@@ -47,14 +47,15 @@ class Settings(BaseModel):
         return [name for name, it in values.items() if it is not False and it not in (None, ())]
 
     @classmethod
-    def explain(cls, fault: Mapping[str, Any]) -> str:
-        name = str(fault["loc"][0]) if fault["loc"] else ""
-        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+    def explain(cls, error: Mapping[str, Any]) -> str:
+        """Return one line that names the setting, for an item of `ValidationError.errors()`."""
+        name = str(error["loc"][0]) if error["loc"] else ""
+        if error["type"] == "extra_forbidden" and len(error["loc"]) == 1:
             nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0)
             return f"unknown setting {name!r}; did you mean {nearest[0]!r}?"
-        reason = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] != "value_error":
-            reason = f"{reason[0].lower()}{reason[1:]}, not {fault['input']!r}"
+        reason = error["msg"].removeprefix("Value error, ")
+        if error["type"] != "value_error":
+            reason = f"{reason[0].lower()}{reason[1:]}, not {error['input']!r}"
         return f"{name}: {reason}" if name else reason
 
 

@@ -49,6 +49,7 @@ def idle_settings(settings: Settings, use: Use) -> dict[str, list[str]]:
 
 
 def warn_of_idle(settings: Settings, use: Use, *, as_flags: bool = False) -> None:
+    """Log a warning for the given settings that have no effect, named as flags or keywords."""
     for reason, names in idle_settings(settings, use).items():
         spelled = [f"--{name.replace('_', '-')}" if as_flags else name for name in names]
         verb = "has" if len(names) == 1 else "have"

@@ -152,7 +152,7 @@ class TrackOptions(OutlineOptions):
         return texts
 
     @model_validator(mode="after")
-    def _check_teacher(self) -> Self:
+    def _check_outlines_or_model(self) -> Self:
         if not self.outlines and not self.model:
             raise ValueError("give --outlines FILE, a frame with the people outlined, or --model")
         if self.events and not self.line and not self.zone:

@@ -10,6 +10,7 @@ import numpy as np
 from vidbw.errors import VidbwError
 from vidbw.io.annotations.parsing import Count
 from vidbw.jobs import Progress, run
+from vidbw.jobs.plan import stem_of
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.stylize import PRESETS, StylizeOptions, StylizeSettings
 from vidbw.settings.track import TrackOptions
@@ -31,6 +32,11 @@ _FILMSTRIP_SIDE = 320
 
 
 class Studio:
+    """The state of one launch. A `clip` is a name within `folder`, and frames count from 0.
+
+    The page sends its `work` with each request. `first` is the clip that it opens at the start.
+    """
+
     def __init__(self, folder: StudioFolder, first: str | None = None) -> None:
         self.folder = folder
         self._first = first and folder.name(folder.source(first))
@@ -62,9 +68,11 @@ class Studio:
         }
 
     def files(self, folder: str = ".") -> list[dict[str, str]]:
+        """List a folder's entries, each with its `name`, `path` and `kind`."""
         return self.folder.listing(folder)
 
     def open(self, clip: str) -> dict[str, object]:
+        """Return a clip's size, rate and length, its saved work, and the revision to `save` on."""
         name = self.folder.name(self.folder.source(clip))
         source = self._clip(name).whole
         work, revision = self._store.load(name, source.size)
@@ -72,7 +80,7 @@ class Studio:
             "clip": {
                 "path": name,
                 "name": source.path.name,
-                "stem": source.path.name if source.path.is_dir() else source.path.stem,
+                "stem": stem_of(source.path),
                 "size": source.size,
                 "fps": source.fps,
                 "count": source.count(),
@@ -84,9 +92,11 @@ class Studio:
         }
 
     def save(self, clip: str, work: Work, revision: int) -> dict[str, int]:
+        """Store the work, unless it was saved since `revision`, and return the new revision."""
         return {"revision": self._store.save(self._name(clip), work, revision)}
 
     def frame(self, clip: str, number: Count) -> EncodedImage:
+        """Return a frame of the source at full size, as JPEG."""
         return pictures.as_jpeg(self._clip(clip).cache.frame(number).pixels)
 
     def filmstrip(self, clip: str) -> EncodedImage:
@@ -98,43 +108,51 @@ class Studio:
         )
 
     def suggest(self, clip: str, work: Work) -> dict[str, int]:
+        """Return the number of the frame that is best to outline."""
         opened = self._clip(clip)
         samples = opened.samples(opened.chosen(work))
         return {"frame": proposals.suggested_frame(samples) if samples else work.start}
 
     def propose(self, clip: str, work: Work, number: Count) -> object:
+        """Return the shapes of what moves in a frame, or None if a newer request came first."""
         opened = self._clip(clip)
         samples, frame = opened.samples(opened.chosen(work)), opened.cache.frame(number)
         return self._proposals.run(partial(proposals.proposed_shapes, samples, frame))
 
     def cut_out(self, clip: str, number: Count, box: tuple[Count, Count, Count, Count]) -> object:
+        """Return the shape of the object in a box: left, top, right and bottom, in pixels."""
         return proposals.cut_out(self._clip(clip).cache.frame(number).pixels, box)
 
     def thumbnail(self, clip: str, number: Count, preset: str) -> EncodedImage:
+        """Return a small picture of a frame in a preset's look."""
         return previews.thumbnail(self._clip(clip).cache.frame(number), preset)
 
     def preview(
         self, clip: str, work: Work, number: Count, layer: str | None = None
     ) -> EncodedImage | None:
-        """None if a newer request came before this one's turn."""
+        """Return a frame stylized, or its `layer`. None if a newer request came first."""
         return self._previews.run(partial(previews.still, self._clip(clip), work, number, layer))
 
     def start_motion(self, clip: str, work: Work, first: Count, layer: str | None = None) -> object:
+        """Start to stylize a few seconds from frame `first`, and return the task's status."""
         made: list[EncodedImage] = []
         self._motion = made
         make = partial(previews.motion, self._clip(clip), work, first, layer, made.append)
         return self._start("motion", clip, make)
 
     def motion_frame(self, place: Count) -> EncodedImage | None:
+        """Return a picture of the latest motion preview, from 0, or None if it is not made yet."""
         made = self._motion
         return made[place] if place < len(made) else None
 
     def start_trial(self, clip: str, work: Work, first: Count) -> object:
+        """Start to track a few seconds from frame `first`, and return the task's status."""
         return self._start("trial", clip, partial(previews.trial, self._clip(clip), work, first))
 
     def start_job(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> object:
-        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
-        job = order.job(self._store.write_drawings(order.clip, work))
+        """Start to write the work's outputs, and return the task's status. One job runs at once."""
+        request = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
+        job = request.job(self._store.write_drawings(request.clip, work))
 
         def run_job(progress: Progress) -> dict[str, object]:
             result = run(job, progress)
@@ -144,23 +162,28 @@ class Studio:
         return self._start("job", clip, run_job)
 
     def task(self, kind: TaskKind) -> object:
+        """Return the status of the latest task of a kind, or None if there has been none."""
         return self._tasks[kind].status() if kind in self._tasks else None
 
     def cancel(self, kind: TaskKind) -> None:
+        """Ask the latest task of a kind to stop. A cancelled job leaves no output."""
         if kind in self._tasks:
             self._tasks[kind].cancel()
 
     def command(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> str:
-        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
-        return order.command_line(self._store.drawings(order.clip))
+        """Return the job as text to paste into a shell."""
+        request = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
+        return request.command_line(self._store.drawings(request.clip))
 
     def save_job(
         self, clip: str, work: Work, command: Command, name: str, overwrite: bool = False
     ) -> list[str]:
-        order = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
-        return list(map(self.folder.name, order.save(name)))
+        """Write the job as a job file called `name`, and return the names of the files written."""
+        request = ExportRequest(self.folder, self._name(clip), work, command, overwrite)
+        return list(map(self.folder.name, request.save(name)))
 
     def close(self) -> None:
+        """Cancel every task, wait for them to clean up, and close the clips."""
         for task in self._tasks.values():
             task.cancel()
         for task in self._tasks.values():

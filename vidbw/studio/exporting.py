@@ -23,7 +23,7 @@ from vidbw.studio.work import Command, Work
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """What the page asks for."""
+    """A command to do with a clip and its work. `clip` is a name within `folder`."""
 
     folder: StudioFolder
     clip: str

@@ -41,6 +41,7 @@ class StudioFolder:
         return path
 
     def name(self, path: Path) -> str:
+        """Return the page's name for an absolute path inside the folder."""
         return path.relative_to(self.root).as_posix()
 
     def listing(self, name: str) -> list[dict[str, str]]:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
-from vidbw.frames import Pixels
+from vidbw.frames import Pixels, Size
+from vidbw.imaging import resize
 from vidbw.io.stills import encode_png
 
 # Colour at full resolution, because people ten pixels wide are outlined on these.
@@ -21,17 +21,18 @@ class EncodedImage(NamedTuple):
 
 
 def as_png(pixels: Pixels) -> EncodedImage:
+    """Encode without loss, for previews that must equal a job's output."""
     return EncodedImage(encode_png(pixels), "image/png")
 
 
 def as_jpeg(pixels: Pixels) -> EncodedImage:
+    """Encode RGB pixels quickly, for the frames of the source."""
     _, data = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), _JPEG)
     return EncodedImage(data.tobytes(), "image/jpeg")
 
 
 def shrink_to_fit(pixels: Pixels, side: int) -> Pixels:
-    """Scale a picture down to fit a square."""
-    height, width = pixels.shape[:2]
-    scale = min(side / max(height, width), 1)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    """Scale a picture down, by averaging, until it fits a square of `side` pixels."""
+    size = Size.of(pixels)
+    scale = min(side / max(size), 1)
+    return resize(pixels, Size(*(max(round(length * scale), 1) for length in size)), "area")

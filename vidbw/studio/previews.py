@@ -5,9 +5,11 @@ from contextlib import closing
 from itertools import islice
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame, Size
+from vidbw.frames import Frame
 from vidbw.io.exports.report import Report
 from vidbw.jobs import Progress
+from vidbw.jobs.processing import write_frames
+from vidbw.outlines import TrackedFrame
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
@@ -49,15 +51,15 @@ def motion(
     progress: Progress,
 ) -> dict[str, object]:
     """Stylize a few seconds, handing each picture to `keep`."""
-    length, done = _length(clip, work, first, MOTION_SECONDS), 0
+    length = _length(clip, work, first, MOTION_SECONDS)
     read = clip.tracked_from if work.uses_outlines else clip.frames_from
     with (
         closing(read(first, work)) as frames,
         closing(_stylized(islice(frames, length), first, work, intermediate)) as pictures,
     ):
-        for done, picture in enumerate(pictures, 1):
-            keep(picture)
-            progress(done, length)
+        done, stop = write_frames(clip.whole, pictures, keep, lambda done: progress(done, length))
+    if stop:
+        raise VidbwError(stop)
     return {"first": first, "end": first + done}
 
 
@@ -65,39 +67,37 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
     """Track a few seconds. If the camera moves in them, the frames before are still shown."""
     length = _length(clip, work, first, TRIAL_SECONDS)
     counter, journeys = _counter(work), Journeys()
-    report, error = Report(counter), None
+    report = Report(counter)
     found: dict[int, list[dict[str, object]]] = {}
-    try:
-        with closing(clip.tracked_from(first, work)) as frames:
-            for tracked in islice(frames, length):
-                shapes = {
-                    who.id: shape_of(mask, corner, Size(*work.size))
-                    for who, corner, mask in silhouettes(tracked)
-                }
-                found[tracked.frame.number] = [
-                    {
-                        "id": int(who.id),
-                        "name": who.label,
-                        "box": [round(float(number), 1) for number in who.box],
-                        "shape": shapes.get(who.id, []),
-                    }
-                    for who in tracked.objects
-                ]
-                counter.update(tracked)
-                for journey in journeys.update(tracked):
-                    report.add(journey)
-                progress(len(found), length)
-    except VidbwError as failure:
-        if not found:
-            raise
-        error = str(failure).replace(str(clip.whole.path), clip.whole.path.name)
+
+    def keep(tracked: TrackedFrame) -> None:
+        shapes = {
+            who.id: shape_of(mask, corner, work.size) for who, corner, mask in silhouettes(tracked)
+        }
+        found[tracked.frame.number] = [
+            {
+                "id": int(who.id),
+                "name": who.label,
+                "box": [round(float(number), 1) for number in who.box],
+                "shape": shapes.get(who.id, []),
+            }
+            for who in tracked.objects
+        ]
+        counter.update(tracked)
+        for journey in journeys.update(tracked):
+            report.add(journey)
+
+    with closing(clip.tracked_from(first, work)) as frames:
+        some = islice(frames, length)
+        _, stop = write_frames(clip.whole, some, keep, lambda done: progress(done, length))
+    error = stop.replace(str(clip.whole.path), clip.whole.path.name)
     counter.finish()
     for journey in journeys.finish():
         report.add(journey)
     summary = report.text(clip.whole.path.name, len(found))
     return {
         "first": first,
-        "end": max(found, default=first) + 1,
+        "end": max(found) + 1,
         "frames": found,
         "summary": f"{summary}\n{error}" if error else summary,
     }
@@ -109,7 +109,7 @@ def _stylized(
     if intermediate not in (None, *INTERMEDIATES):
         raise UsageError(f"{intermediate!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
-    scribbles = work.scribbles.picture(Size(*work.size)) if first == work.start else None
+    scribbles = work.scribbles.picture(work.size) if first == work.start else None
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
             if intermediate:

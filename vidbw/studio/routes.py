@@ -25,6 +25,7 @@ mimetypes.add_type("text/javascript", ".js")
 
 
 def application(studio: Studio, prefix: str) -> Starlette:
+    """Return the app that serves the page at `prefix`, and each method at `prefix`/api/NAME."""
     reads: list[Callable[..., object]] = [
         *(studio.about, studio.files, studio.open, studio.frame, studio.filmstrip),
         *(studio.thumbnail, studio.task, studio.motion_frame),
@@ -55,9 +56,9 @@ def _route(handler: Callable[..., object], method: str, studio: Studio) -> Route
         except ClientDisconnect:
             return _response(None)
         except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"]))
-            return _response({"error": f"{place}: {fault['msg']}"}, 400)
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            return _response({"error": f"{place}: {first['msg']}"}, 400)
         except (VidbwError, OSError) as error:
             return _response({"error": studio.folder.explain(error)}, 400)
         except Exception as error:

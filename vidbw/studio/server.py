@@ -52,6 +52,7 @@ class Server:
             self._studio.close()
 
     def stop(self) -> None:
+        """Make `serve` return soon. Any thread or signal handler may call it."""
         self._server.should_exit = True
 
 

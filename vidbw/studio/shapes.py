@@ -1,7 +1,7 @@
 """Masks as the page holds them.
 
-A shape is the rising list of places at which it begins and ends, by turns. The place of a pixel
-is `y * (width + 1) + x`: the spare column keeps every run within one row.
+A shape is a run-length code: the rising offsets at which its runs begin and end, by turns. The
+offset of a pixel is `y * (width + 1) + x`: the spare column keeps every run within one row.
 """
 
 from itertools import pairwise
@@ -34,8 +34,8 @@ def shape_of(patch: Mask | np.ndarray, corner: tuple[int, int], size: Size) -> R
 
 
 def mask_of(shape: RunLengthShape, size: Size) -> Mask:
-    width, height = size
-    runs = np.diff([0, *shape, (width + 1) * height]).tolist()
+    """Return a shape as a mask of the whole picture."""
+    runs = np.diff([0, *shape, (size.width + 1) * size.height]).tolist()
     if runs[-1] < 0:
-        raise UsageError(f"a shape lies outside the {width}x{height} picture.")
-    return rle_mask(runs, (height, width + 1))[:, :width]
+        raise UsageError(f"a shape lies outside the {size} picture.")
+    return rle_mask(runs, (size.height, size.width + 1))[:, :-1]

@@ -27,6 +27,8 @@ class DrawingFiles(NamedTuple):
 
 
 class Store:
+    """The files under vidbw-studio/, in a folder for each clip."""
+
     def __init__(self, folder: StudioFolder) -> None:
         self._folder = folder
         self._lock = Lock()
@@ -37,8 +39,9 @@ class Store:
             return self._read(clip, size)
 
     def save(self, clip: str, work: Work, revision: int) -> int:
+        """Store the work, if `revision` is still the stored one, and return the new revision."""
         with self._lock:
-            before, current = self._read(clip, Size(*work.size))
+            before, current = self._read(clip, work.size)
             if revision != current:
                 raise VidbwError(f"{clip}: its work was changed in another tab. Reload this one.")
             data = work.model_dump_json().encode()
@@ -52,6 +55,7 @@ class Store:
             return zlib.crc32(data)
 
     def drawings(self, clip: str) -> DrawingFiles:
+        """Return where a clip's outlines and scribbles are kept. They may not exist yet."""
         return DrawingFiles(self._file(clip, "outlines.json"), self._file(clip, "scribbles.png"))
 
     def write_drawings(self, clip: str, work: Work) -> DrawingFiles:
@@ -79,15 +83,16 @@ class Store:
             ) from None
         if work.size != size:
             raise VidbwError(
-                f"{path}: made on a picture of {work.size[0]}x{work.size[1]}, but {clip} is now "
-                f"{size[0]}x{size[1]}. Move it away to start afresh."
+                f"{path}: made on a picture of {work.size}, but {clip} is now {size}. "
+                "Move it away to start afresh."
             )
         return work, zlib.crc32(data)
 
 
 def write_scribbles(work: Work, path: Path) -> None:
-    picture = work.scribbles.picture(Size(*work.size))
-    write_still(path, np.zeros((*work.size[::-1], 4), np.uint8) if picture is None else picture)
+    """Write the PNG that `--scribbles` takes. Without strokes it is all transparent."""
+    picture = work.scribbles.picture(work.size)
+    write_still(path, np.zeros((*work.size.shape, 4), np.uint8) if picture is None else picture)
 
 
 def write_outlines(work: Work, path: Path) -> None:
@@ -99,7 +104,7 @@ def write_outlines(work: Work, path: Path) -> None:
         for id, shape in shapes.items():
             rows, columns = np.divmod(np.array(shape or [0, 0]), width + 1)
             left, top = int(columns.min()), int(rows.min())
-            pixels = mask_of(shape, Size(*work.size)).ravel(order="F")
+            pixels = mask_of(shape, work.size).ravel(order="F")
             changes = np.flatnonzero(np.diff(pixels, prepend=False))
             counts = np.diff([0, *changes, pixels.size]).tolist()
             annotations.append(

@@ -3,7 +3,15 @@
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+)
 
 from vidbw.frames import Pixels, Size
 from vidbw.io.annotations.parsing import Coordinate, Count
@@ -49,8 +57,10 @@ class ScribbleShapes(_Part):
 
 
 class Work(_Part):
+    """The content of work.json. Its fields' names are the stored keys, and `end` is excluded."""
+
     version: Literal[1] = 1
-    size: tuple[Count, Count]
+    size: Annotated[Size, BeforeValidator(TypeAdapter(tuple[Count, Count]).validate_python)]
     outlines: dict[Count, dict[Id, RunLengthShape]] = {}
     """For each outlined frame, the shape of each object."""
     names: dict[Id, str] = {}
@@ -78,20 +88,24 @@ class Work(_Part):
         return self.picks_people and bool(self.outlines)
 
     def media_options(self) -> dict[str, object]:
+        """Return those of `start`, `end` and `fps` that are set, as the commands' options."""
         values = {"start": self.start or None, "end": self.end, "fps": self.fps}
         return {name: value for name, value in values.items() if value is not None}
 
     def region_texts(self, kind: str) -> list[str]:
+        """Return the values of `--ignore`, `--line` or `--zone`, whichever `kind` names."""
         return [region.text for region in self.regions if region.kind == kind]
 
     def label(self, id: int) -> str:
+        """Return an object's name, which is `object` if it has none."""
         return self.names.get(id, "").strip() or "object"
 
     def painted_outlines(self) -> list[Outline]:
+        """Return an `Outline` for each outlined frame, in order. Later shapes cover earlier."""
         outlines = []
         for frame, shapes in sorted(self.outlines.items()):
-            ids = np.zeros(self.size[::-1], np.int32)
+            ids = np.zeros(self.size.shape, np.int32)
             for id, shape in shapes.items():
-                ids[mask_of(shape, Size(*self.size))] = id
+                ids[mask_of(shape, self.size)] = id
             outlines.append(Outline(ids, frame, {id: self.label(id) for id in shapes}))
         return outlines
