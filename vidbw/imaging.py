@@ -103,6 +103,11 @@ def colour_difference(first: Array, second: Array) -> Floats:
     return cast("Floats", cv2.transform(gaps, np.full((1, 3), 1 / 3)))
 
 
+def to_uint8(image: NDArray[Any]) -> Pixels:
+    """Return an image rounded to whole numbers and clipped to the range from 0 to 255."""
+    return cast("Pixels", cv2.convertScaleAbs(np.maximum(image, 0)))
+
+
 def as_rgb(pixels: Pixels) -> Pixels:
     """Return a grey or RGB picture as RGB."""
     return pixels if pixels.ndim == 3 else cast("Pixels", cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))

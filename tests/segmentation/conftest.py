@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from track_fixtures import PETS, pets_ids
 
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation import Segmenter, learn_scene
 
@@ -13,10 +13,10 @@ from vidbw.tracking.segmentation import Segmenter, learn_scene
 class Stage:
     """A take is a list of (frame, true mask)."""
 
-    size = (192, 256)
+    shape = (192, 256)
 
     def __init__(self, clip):
-        self.plate = np.median(clip[::5, 150:342, 300:556], axis=0).astype(np.uint8)
+        self.background = np.median(clip[::5, 150:342, 300:556], axis=0).astype(np.uint8)
         ids = pets_ids()
         self.people = []
         for id in (1, 2, 3):
@@ -26,7 +26,7 @@ class Stage:
 
     def shot(self, number, *places, shadows=False):
         """Each place is (person, x, y) of a top left corner, and maybe a scale."""
-        picture, truth = self.plate.astype(np.float32), np.zeros(self.size, bool)
+        picture, truth = self.background.astype(np.float32), np.zeros(self.shape, bool)
         for person, x, y, *scale in places:
             colours, mask = self.people[person]
             zoom = scale[0] if scale else 1
@@ -39,7 +39,7 @@ class Stage:
             figure = self.moved(colours, move, cv2.BORDER_REPLICATE)
             picture += alpha[..., None] * (figure - picture)
             truth |= alpha > 0.5
-        picture += np.random.default_rng(number).normal(0, 1.5, (*self.size, 1))
+        picture += np.random.default_rng(number).normal(0, 1.5, (*self.shape, 1))
         return Frame(picture.clip(0, 255).astype(np.uint8), number, number / 25), truth
 
     def walk(self, count=60, **options):
@@ -50,7 +50,7 @@ class Stage:
         ]
 
     def moved(self, picture, motion, border=cv2.BORDER_CONSTANT):
-        return cv2.warpAffine(picture, motion, self.size[::-1], borderMode=border)
+        return cv2.warpAffine(picture, motion, Size.of(self.background), borderMode=border)
 
     @staticmethod
     def learn(take, *outlined, samples=None, ignore=None):
@@ -87,5 +87,5 @@ def walk(stage):
 
 
 @pytest.fixture(scope="session")
-def scene_model(stage, walk):
+def trained(stage, walk):
     return stage.learn(walk)

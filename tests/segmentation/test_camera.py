@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from vidbw.errors import VidbwError
-from vidbw.tracking.segmentation import Segmenter, ViewChanged
+from vidbw.frames import Size
+from vidbw.tracking.segmentation import SegmentationTuning, Segmenter, ViewChanged
+from vidbw.tracking.segmentation.registration import rescale_motion
 
 
 def filmed(stage, take, motion):
@@ -55,10 +57,25 @@ def test_camera_motion_is_in_full_size_pixels(stage, walk, zoom):
     np.testing.assert_allclose(camera.affine, [[1, 0, 3 * zoom], [0, 1, -2 * zoom]], atol=0.3)
 
 
-def test_unrecognised_frames_are_not_registered(walk, pets_clip, scene_model):
+def test_rescaled_motion_turns_about_the_same_point():
+    small = cv2.getRotationMatrix2D((49.5, 24.5), 5, 1.1)
+    large = cv2.getRotationMatrix2D((149.5, 74.5), 5, 1.1)
+    np.testing.assert_allclose(rescale_motion(small, Size(100, 50), Size(300, 150)), large)
+
+
+def test_the_tuning_says_how_long_a_glitch_may_last(walk, pets_clip, trained):
+    tuning = SegmentationTuning()
+    tuning = replace(tuning, registration=replace(tuning.registration, max_glitch_frames=1))
+    segmenter = Segmenter(trained, tuning)
+    with pytest.raises(ViewChanged, match="frame 2"):
+        for frame, _ in elsewhere(walk, pets_clip, [2, 3])[:4]:
+            segmenter.update(frame)
+
+
+def test_unrecognised_frames_are_not_registered(walk, pets_clip, trained):
     frames = [frame for frame, _ in elsewhere(walk, pets_clip, [1])[:5]]
     frames[3] = replace(frames[3], pixels=frames[3].pixels // 100)
-    cameras = [result.camera for result in map(Segmenter(scene_model).segment, frames)]
+    cameras = [result.camera for result in map(Segmenter(trained).segment, frames)]
     assert [camera.is_registered for camera in cameras] == [True, False, True, False, True]
 
 
@@ -69,9 +86,9 @@ def test_unrecognised_frames_are_not_registered(walk, pets_clip, scene_model):
         ("zooms", lambda n: cv2.getRotationMatrix2D((128, 96), 0, 1 + max(n - 20, 0) / 150)),
     ],
 )
-def test_a_move_is_named(stage, walk, scene_model, word, motion):
+def test_a_move_is_named(stage, walk, trained, word, motion):
     with pytest.raises(ViewChanged, match=word) as caught:
-        stage.score(scene_model, filmed(stage, walk, motion))
+        stage.score(trained, filmed(stage, walk, motion))
     assert 20 < caught.value.frame < 40
 
 
@@ -81,16 +98,16 @@ def test_a_cut_is_named_at_its_first_frame(stage, walk, pets_clip):
         stage.score(stage.learn(take), take)
 
 
-def test_a_damaged_frame_is_no_cut(stage, walk, pets_clip, scene_model):
-    assert stage.score(scene_model, elsewhere(walk, pets_clip, [25, 26]), first=27) > 0.93
+def test_a_damaged_frame_is_no_cut(stage, walk, pets_clip, trained):
+    assert stage.score(trained, elsewhere(walk, pets_clip, [25, 26]), first=27) > 0.93
 
 
-def test_a_jump_in_time_is_no_cut(stage, walk, scene_model):
-    assert stage.score(scene_model, walk[:10] + walk[45:]) > 0.93
+def test_a_jump_in_time_is_no_cut(stage, walk, trained):
+    assert stage.score(trained, walk[:10] + walk[45:]) > 0.93
 
 
-def test_darkness_is_no_cut_and_hides_everyone(walk, scene_model):
-    segmenter = Segmenter(scene_model)
+def test_darkness_is_no_cut_and_hides_everyone(walk, trained):
+    segmenter = Segmenter(trained)
     for frame, _ in walk[:20]:
         assert not segmenter.update(replace(frame, pixels=frame.pixels // 100)).any()
     assert segmenter.update(walk[20][0]).any()
@@ -101,9 +118,9 @@ def test_outlined_frames_of_two_views_are_refused(stage, walk, pets_clip):
         stage.learn(elsewhere(walk, pets_clip, [30]), 0, 30)
 
 
-def test_a_model_refuses_another_view(walk, pets_clip, scene_model):
+def test_a_model_refuses_another_view(walk, pets_clip, trained):
     with pytest.raises(ViewChanged):
-        scene_model.fitted_to([frame for frame, _ in elsewhere(walk, pets_clip, range(60))[:8]])
+        trained.fitted_to([frame for frame, _ in elsewhere(walk, pets_clip, range(60))[:8]])
 
 
 def test_a_burnt_in_clock_does_not_hide_a_cut(stage, walk, pets_clip):

@@ -19,8 +19,8 @@ def altered(take, change):
     ]
 
 
-def test_accuracy_floor_with_a_newcomer(stage, walk, scene_model):
-    assert stage.score(scene_model, walk) > 0.94
+def test_accuracy_floor_with_a_newcomer(stage, walk, trained):
+    assert stage.score(trained, walk) > 0.94
 
 
 def test_the_real_clip_learned_backwards_gives_its_outline_back(pets_clip):
@@ -30,10 +30,10 @@ def test_the_real_clip_learned_backwards_gives_its_outline_back(pets_clip):
     assert overlap(segment_still(model, pets_clip[0]), pets_ids() > 0) > 0.8
 
 
-def test_people_ten_pixels_wide_are_found(stage, scene_model):
+def test_people_ten_pixels_wide_are_found(stage, trained):
     scale = 10 / stage.people[1][1].shape[1]
     take = [stage.shot(n, (1, 30 + 4 * n, 120, scale)) for n in range(10)]
-    assert stage.score(scene_model, take) > 0.8
+    assert stage.score(trained, take) > 0.8
 
 
 @pytest.mark.parametrize("outlined", [0, 79])
@@ -42,16 +42,16 @@ def test_someone_who_stands_for_most_of_the_clip_leaves_no_ghost(stage, outlined
     assert stage.score(stage.learn(take, outlined), take) > 0.93
 
 
-def test_a_stream_heals_the_ground_behind_someone_there_from_the_start(stage):
+def test_a_stream_fills_in_the_background_behind_someone_there_from_the_start(stage):
     take = [stage.shot(n, (0, 40 + 3 * max(n - 20, 0), 90)) for n in range(70)]
     model = stage.learn(take, samples=[])
     assert stage.score(model, take[:20]) > 0.9
     assert stage.score(model, take, first=50) > 0.9
 
 
-def test_someone_who_stops_does_not_fade(stage, scene_model):
+def test_someone_who_stops_does_not_fade(stage, trained):
     take = [stage.shot(n, (1, min(3 * n, 60), 100)) for n in range(250)]
-    assert stage.score(scene_model, take, first=240) > 0.93
+    assert stage.score(trained, take, first=240) > 0.93
 
 
 def test_a_thing_put_down_stays_though_it_is_in_most_frames(stage):
@@ -61,9 +61,9 @@ def test_a_thing_put_down_stays_though_it_is_in_most_frames(stage):
     assert found[stage.shot(0, bag)[1]].mean() > 0.7
 
 
-def test_the_ghost_of_a_thing_taken_away_goes(stage, scene_model):
+def test_the_ghost_of_a_thing_taken_away_goes(stage, trained):
     parked = [stage.shot(n, (2, 60, 90))[0] for n in range(8)]
-    segmenter = Segmenter(scene_model.fitted_to(parked))
+    segmenter = Segmenter(trained.fitted_to(parked))
     assert not segmenter.update(parked[0]).any()
     masks = [segmenter.update(stage.shot(n)[0]) for n in range(50)]
     assert not masks[-1].any()
@@ -85,11 +85,11 @@ LIGHTS = {
 
 
 @pytest.mark.parametrize("light", LIGHTS)
-def test_light_may_jump_or_drift(stage, walk, scene_model, light):
-    assert stage.score(scene_model, altered(walk, LIGHTS[light]), first=26) > 0.92
+def test_light_may_jump_or_drift(stage, walk, trained, light):
+    assert stage.score(trained, altered(walk, LIGHTS[light]), first=26) > 0.92
 
 
-def test_flutter_is_ground(stage, walk):
+def test_flutter_is_background(stage, walk):
     def ripple(pixels, n):
         waves = np.random.default_rng(n).normal(0, 25, (30, 40))
         pixels[130:] += cv2.resize(waves, (256, 62))[..., None]
@@ -110,7 +110,7 @@ def test_one_overlooked_person_does_not_wreck_the_result(stage, walk):
     assert stage.score(stage.learn(take, 30), walk) > 0.93
 
 
-def test_an_added_frame_corrects_a_mistake(stage, walk, scene_model):
+def test_an_added_frame_corrects_a_mistake(stage, walk, trained):
     def blink(pixels, n):
         if n % 20 >= 15:
             cv2.circle(pixels, (40, 40), 14, (40, 255, 255), -1)
@@ -118,18 +118,18 @@ def test_an_added_frame_corrects_a_mistake(stage, walk, scene_model):
 
     take = altered(walk, blink)
     lamp = np.s_[26:54, 26:54]
-    assert segment_still(scene_model, take[36][0].pixels)[lamp].any()
+    assert segment_still(trained, take[36][0].pixels)[lamp].any()
     assert not segment_still(stage.learn(take, 0, 16), take[36][0].pixels)[lamp].any()
 
 
-def test_outlines_hold_steady_on_someone_still(stage, scene_model):
-    segmenter = Segmenter(scene_model)
+def test_outlines_hold_steady_on_someone_still(stage, trained):
+    segmenter = Segmenter(trained)
     masks = np.array([segmenter.update(stage.shot(n, (1, 60, 90))[0]) for n in range(20)])
     assert (masks[1:] ^ masks[:-1]).sum() < 0.01 * masks.sum()
 
 
 def test_ignored_regions_stay_empty(stage, walk):
-    ignore = np.zeros(stage.size, bool)
+    ignore = np.zeros(stage.shape, bool)
     ignore[:, 128:] = True
     segmenter = Segmenter(stage.learn(walk, ignore=ignore))
     masks = np.array([segmenter.update(frame) for frame, _ in walk])

@@ -1,6 +1,7 @@
 """Gradient boosting of oblivious trees: logistic loss, Newton steps, histograms of features."""
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from vidbw.frames import Floats
@@ -76,9 +77,7 @@ def fit_boosted_trees(
     return BoostedTrees(feature_count, columns, edges[columns, cuts], leaves)
 
 
-def _bin_features(
-    features: Floats, random: np.random.Generator
-) -> tuple[Floats, NDArray[np.uint8]]:
+def _bin_features(features: Floats, random: Generator) -> tuple[Floats, NDArray[np.uint8]]:
     """Return each feature's bin edges, and (f, n) counts of the edges that each value exceeds."""
     count, feature_count = features.shape
     rows = np.sort(random.permutation(count)[:_QUANTILE_ROWS])
@@ -99,7 +98,7 @@ def _bin_features(
 
 
 def _sample_rows(
-    gradient: Floats, hessian: Floats, fraction: float, random: np.random.Generator
+    gradient: Floats, hessian: Floats, fraction: float, random: Generator
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], float]:
     """Importance-sample the rows by their gradient, reweighted so that sums stay unbiased.
 

@@ -1,13 +1,32 @@
-"""From one outlined frame of fixed-camera footage, a mask of what moves in every frame."""
+"""Background subtraction for a fixed camera, with a pixel classifier learned from outlined frames.
 
-from vidbw.tracking.segmentation.learning import learn_scene, propose
+Training, once (`training.learn_scene`):
+
+1. `sizing` picks the working size, and `alignment` brings sample frames into one view and light.
+2. `background_initialisation` builds the `background_model` from them, by `photomontage`.
+3. `cutouts` lifts the outlined objects, and `augmentation` pastes them into synthetic samples.
+4. `classifier` fits boosted trees to the `features`, and `boundary` fits the masks' threshold.
+
+The result is a `model.SegmentationModel`. Then for each frame (`segmenter.Segmenter`):
+
+1. `registration` measures camera motion, and `view_changes` tells shake from a pan, zoom or cut.
+2. `illumination` compensates for changes of light.
+3. `classifier` predicts the foreground where the frame differs from the background model.
+4. `background_update` updates the background model, and removes `ghosts` from it.
+
+The values that one would tune are in `tuning`.
+"""
+
 from vidbw.tracking.segmentation.model import SegmentationModel
 from vidbw.tracking.segmentation.segmenter import Segmenter, segment_still
 from vidbw.tracking.segmentation.sizing import sample_count, shrink_sample
-from vidbw.tracking.segmentation.view import ViewChanged
+from vidbw.tracking.segmentation.training import learn_scene, propose
+from vidbw.tracking.segmentation.tuning import SegmentationTuning
+from vidbw.tracking.segmentation.view_changes import ViewChanged
 
 __all__ = [
     "SegmentationModel",
+    "SegmentationTuning",
     "Segmenter",
     "ViewChanged",
     "learn_scene",

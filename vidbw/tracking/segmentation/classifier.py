@@ -1,146 +1,140 @@
-"""Object or ground: one forest guesses, a second refines the guess, and a minimum cut decides."""
+"""Foreground or background: boosted trees, a second stage with auto-context, and a graph cut."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import Roi, box_blur, colour_difference
 from vidbw.learner import BoostedTrees, fit_boosted_trees
 from vidbw.solvers import Energy, min_cut
-from vidbw.tracking.segmentation.features import CONTEXT_COUNT, LOOK_COUNT, Region, chance_of
-from vidbw.tracking.segmentation.imaging import blurred, difference
-from vidbw.tracking.segmentation.scene import Scene, stirred_regions
+from vidbw.tracking.segmentation.background_model import BackgroundModel, candidate_regions
+from vidbw.tracking.segmentation.features import RegionFeatures, sigmoid
+from vidbw.tracking.segmentation.tuning import PredictionTuning, SegmentationTuning
 
-FEATURE_COUNTS = (LOOK_COUNT, CONTEXT_COUNT)
-_TREES = (40, 60)
-_ROWS = 100_000
-_MOST_PIXELS = 850_000
-_FEWEST_ROWS = 32
-
-# In log-odds.
-_SURE = 5.0
-_HOPELESS = -1.0
-_LINK = 2.2
-_LINK_AT_EDGE = 0.15  # of a link in even colour
-
-_EDGE = 15.0  # the step of colour that halves a link
-_DIAGONALS = np.array([1, 0.7, 1, 0.7], np.float32)[:, None, None]
-_MEMORY = 0.6
-_UNCHANGED = 8.0  # the change of colour that halves the memory
+_MIN_CROP_HEIGHT = 32
+_NEIGHBOUR_WEIGHTS = np.array([1, 0.7, 1, 0.7], np.float32)[:, None, None]
 
 
-@dataclass(frozen=True, slots=True)
-class Lesson:
-    """A picture, real or made up, with the right answer."""
+class TrainingSample(NamedTuple):
+    """A frame, real or synthetic, with its labels."""
 
     pixels: Pixels
-    objects: Mask
+    foreground: Mask
     weight: Floats
-    """How much each pixel counts; 0 where the answer is not known."""
-    budget: int
-    """How many of its pixels are looked at, at most, which bounds time and memory."""
+    """How much each pixel counts; 0 where its label is not known."""
+    max_pixels: int
+    """How many of its pixels are used at most, which bounds time and memory."""
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """What was found in a picture, and the log-odds that it rests on."""
+class Prediction(NamedTuple):
+    """A frame's foreground, and the scores that it rests on, in log-odds."""
 
     pixels: Pixels
-    objects: Mask
-    odds: Floats
+    foreground: Mask
+    scores: Floats
+
+
+def predict(
+    stages: Sequence[BoostedTrees],
+    pixels: Pixels,
+    background: BackgroundModel,
+    ignore: Mask,
+    tuning: PredictionTuning,
+    previous: Prediction | None = None,
+) -> Prediction:
+    """Classify an aligned frame. Where it is like the `previous` one, so are its scores."""
+    certain = tuning.certain_score
+    result = Prediction(pixels, np.zeros_like(ignore), np.full(ignore.shape, -certain, np.float32))
+    for roi, inside in candidate_regions(pixels, background, ignore, tuning.candidate_sigmas):
+        region = RegionFeatures(pixels, background, roi, inside)
+        scores = stages[0].predict(region.appearance)
+        if scores.max() > tuning.reject_score:
+            scores = stages[1].predict(region.add_context(scores))
+        scores = region.to_image(scores, -2 * certain).clip(-1.2 * certain, 1.2 * certain)
+        if previous is not None:
+            change = box_blur(colour_difference(pixels[roi], previous.pixels[roi]), 1)
+            change /= tuning.temporal_contrast
+            weight = tuning.temporal_weight / (1 + np.square(change * change))
+            scores += weight * (previous.scores[roi] - scores)
+        np.copyto(result.scores[roi], scores, where=inside)
+        if scores.max() > 0:
+            result.foreground[roi] |= _graph_cut(region, scores, tuning)
+    return result
 
 
 def fit_stages(
-    lessons: Iterable[Lesson], scene: Scene, ignore: Mask, effort: float
+    samples: Iterable[TrainingSample],
+    background: BackgroundModel,
+    ignore: Mask,
+    tuning: SegmentationTuning,
+    effort: float,
 ) -> tuple[BoostedTrees, ...]:
-    """Fit the forests in turn. An `effort` under 1 gives a quick draft."""
-    random = np.random.default_rng(0)
+    """Fit the two stages in turn, each to `effort` times the usual number of rows."""
+    training, sigmas = tuning.training, tuning.prediction.candidate_sigmas
     regions, weights = [], []
-    answers: list[Mask] = []
-    for lesson in lessons:
-        if sum(map(len, answers)) > _MOST_PIXELS:
+    labels: list[Mask] = []
+    for sample in samples:
+        if sum(map(len, labels)) > training.max_pixels:
             break
-        for region in _affordable_regions(lesson, scene, ignore):
-            regions.append(region)
-            answers.append(lesson.objects[region.box][region.inside])
-            weights.append(lesson.weight[region.box][region.inside])
-    if not any(answer.any() for answer in answers):
+        candidates = candidate_regions(sample.pixels, background, ignore, sigmas)
+        for roi, inside in _within_budget(candidates, sample):
+            regions.append(RegionFeatures(sample.pixels, background, roi, inside))
+            labels.append(sample.foreground[roi][inside])
+            weights.append(sample.weight[roi][inside])
+    if not any(label.any() for label in labels):
         raise VidbwError(
             "the outlined objects do not stand out from the scene; "
             "outline a frame in which they are plain to see, outside the ignored regions"
         )
-    starts = np.cumsum([len(answer) for answer in answers])[:-1]
-    answer, weight = np.concatenate(answers), np.concatenate(weights)
+    starts = np.cumsum([len(label) for label in labels])[:-1]
+    label, weight = np.concatenate(labels), np.concatenate(weights)
 
+    random = np.random.default_rng(0)
     stages: list[BoostedTrees] = []
-    tables = [region.look() for region in regions]
-    need: NDArray[np.floating] = weight
-    for trees in _TREES:
+    tables = [region.appearance for region in regions]
+    importance: NDArray[np.floating] = weight
+    for trees in training.trees:
         if stages:
-            odds = [stages[-1].predict(table) for table in tables]
-            tables = [region.context(guess) for region, guess in zip(regions, odds, strict=True)]
-            need = weight * (np.abs(answer - chance_of(np.concatenate(odds))) + 0.05)
+            scores = [stages[-1].predict(table) for table in tables]
+            tables = list(map(RegionFeatures.add_context, regions, scores))
+            importance = weight * (np.abs(label - sigmoid(np.concatenate(scores))) + 0.05)
         # Rows are drawn where the stage before went wrong, and weighted to stand for the rest.
-        chance = np.minimum(need * (effort * _ROWS / need.sum()), 1)
-        drawn = random.random(len(chance), np.float32) < chance
+        inclusion = np.minimum(importance * (effort * training.rows / importance.sum()), 1)
+        drawn = random.random(len(inclusion), np.float32) < inclusion
         parts = zip(tables, np.split(drawn, starts), strict=True)
         rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
-        stages.append(
-            fit_boosted_trees(
-                rows, answer[drawn], weight[drawn] / chance[drawn], trees=trees, learning_rate=0.3
-            )
-        )
+        data = rows, label[drawn], weight[drawn] / inclusion[drawn]
+        stages.append(fit_boosted_trees(*data, trees=trees, learning_rate=training.learning_rate))
     return tuple(stages)
 
 
-def judge(
-    stages: Sequence[BoostedTrees],
-    pixels: Pixels,
-    scene: Scene,
-    ignore: Mask,
-    before: Verdict | None = None,
-) -> Verdict:
-    """Find the objects. Where the picture is as it was `before`, so is most of the belief."""
-    verdict = Verdict(pixels, np.zeros_like(ignore), np.full(ignore.shape, -_SURE, np.float32))
-    for box, inside in stirred_regions(pixels, scene, ignore):
-        region = Region(pixels, scene, box, inside)
-        odds = stages[0].predict(region.look())
-        if odds.max() > _HOPELESS:
-            odds = stages[1].predict(region.context(odds))
-        belief = region.spread(odds, -2 * _SURE).clip(-1.2 * _SURE, 1.2 * _SURE)
-        if before is not None:
-            change = blurred(difference(pixels[box], before.pixels[box]), 3) / _UNCHANGED
-            belief += _MEMORY / (1 + np.square(change * change)) * (before.odds[box] - belief)
-        np.copyto(verdict.odds[box], belief, where=inside)
-        if belief.max() > 0:
-            verdict.objects[box] |= _cut(region, belief)
-    return verdict
-
-
-def _affordable_regions(lesson: Lesson, scene: Scene, ignore: Mask) -> Iterator[Region]:
-    """The regions with objects come first; one that is too large is cut to its fullest rows."""
-    stirred = stirred_regions(lesson.pixels, scene, ignore)
-    left = lesson.budget
-    for box, inside in sorted(stirred, key=lambda region: not lesson.objects[region[0]].any()):
-        height = int(len(inside) * left / inside.sum())
+def _within_budget(
+    regions: list[tuple[Roi, Mask]], sample: TrainingSample
+) -> Iterator[tuple[Roi, Mask]]:
+    """Regions with foreground come first; one that is too large is cropped to its fullest rows."""
+    budget = sample.max_pixels
+    for roi, inside in sorted(regions, key=lambda region: not sample.foreground[region[0]].any()):
+        height = int(len(inside) * budget / inside.sum())
         if height < len(inside):
-            if height < _FEWEST_ROWS:
+            if height < _MIN_CROP_HEIGHT:
                 continue
-            fullness = np.convolve(
-                (lesson.objects[box] & inside).sum(axis=1), np.ones(height), "valid"
-            )
-            top = int(fullness.argmax())
+            per_row = (sample.foreground[roi] & inside).sum(axis=1)
+            top = int(np.convolve(per_row, np.ones(height), "valid").argmax())
             inside = inside[top : top + height]
-            box = (slice(box[0].start + top, box[0].start + top + height), box[1])
-        left -= int(inside.sum())
-        yield Region(lesson.pixels, scene, box, inside)
+            roi = (slice(roi[0].start + top, roi[0].start + top + height), roi[1])
+        budget -= int(inside.sum())
+        yield roi, inside
 
 
-def _cut(region: Region, odds: Floats) -> Mask:
-    # Sure pixels get a pull that no links outweigh, which takes them out of the solver's graph.
-    pull = np.where(region.inside, np.where(np.abs(odds) >= _SURE, 10 * odds, odds), -10 * _SURE)
-    links = (_LINK_AT_EDGE + 1 / (1 + np.square(region.steps / _EDGE))) * (_LINK * _DIAGONALS)
-    return min_cut(Energy(pull, links))
+def _graph_cut(region: RegionFeatures, scores: Floats, tuning: PredictionTuning) -> Mask:
+    """Label a region, with the scores as unary terms and contrast-sensitive pairwise terms."""
+    # No pairwise term outweighs a certain pixel, which takes it out of the solver's graph.
+    unary = np.where(np.abs(scores) >= tuning.certain_score, 10 * scores, scores)
+    unary[~region.inside] = -10 * tuning.certain_score
+    similarity = 1 / (1 + np.square(region.contrast / tuning.pairwise_contrast))
+    pairwise = (tuning.pairwise_floor + similarity) * (tuning.pairwise_weight * _NEIGHBOUR_WEIGHTS)
+    return min_cut(Energy(unary, pairwise))

@@ -1,93 +1,83 @@
-"""Lift objects, with their shadows, out of a picture."""
+"""Cut objects, with their shadows, out of a frame, so that `augmentation` can paste them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.tracking.segmentation.imaging import (
-    LUMA,
-    Box,
-    blurred,
-    filled_in,
-    grown,
-    opened,
-    pieces,
-    shrunk,
-    softened,
-    thickness,
-)
-from vidbw.tracking.segmentation.scene import Scene
-
-_MOST_CUTOUTS = 12
-_STRANGE = 0.4  # the share of a piece that looks unlike any shadow
-_BODY = 0.4
+from vidbw.imaging import LUMA, box_blur, connected_components, dilate, erode, gaussian, opening
+from vidbw.tracking.segmentation.inpainting import inpaint
+from vidbw.tracking.segmentation.sizing import thickness
+from vidbw.tracking.segmentation.tuning import TrainingTuning
 
 
-@dataclass(frozen=True, slots=True)
-class Cutout:
+class Cutout(NamedTuple):
     """An object, in a box that is wide enough for its shadow."""
 
     colours: Floats
     mask: Mask
-    shade: Floats
-    """What its shadow and reflection multiply the ground by."""
-    depth: Floats | None
-    """How much of each channel the core of its shadow takes away, if it has one."""
+    shading: Floats
+    """What its shadow and reflection multiply the background by."""
+    shadow_depth: Floats | None
+    """The share of each channel that the core of its shadow takes away, if it has one."""
 
 
-def cut_out(pixels: Pixels, objects: Mask, shadows: Mask, scene: Scene) -> list[Cutout]:
-    """Cut out the larger objects, each with the `shadows` that lie nearer to it than to others."""
-    found = sorted(
-        pieces(objects, least_area=max(objects.sum() / 50, 6)), key=lambda found: -found[1].sum()
-    )
-    if not found:
+def cut_out(
+    pixels: Pixels, background: Pixels, objects: Mask, shadows: Mask, limit: int
+) -> list[Cutout]:
+    """Return the `limit` largest objects, each with the `shadows` that lie nearest to it."""
+    parts = list(connected_components(objects, min_area=max(objects.sum() / 50, 6)))
+    if not parts:
         return []
     _, nearest = cv2.distanceTransformWithLabels((~objects).view(np.uint8), cv2.DIST_L2, 3)
-    taken, rims = shadows | objects, grown(objects, 2)
+    changed, rims = shadows | objects, dilate(objects, 2)
     cutouts = []
-    for box, piece in found[:_MOST_CUTOUTS]:
-        own = nearest == nearest[box][piece][0]
-        left, top, width, height = cv2.boundingRect((own & taken).view(np.uint8))
-        wide = np.s_[max(top - 4, 0) : top + height + 4, max(left - 4, 0) : left + width + 4]
-        mask = own[wide] & objects[wide]
-        ratio = np.where(shadows[wide][..., None], _ratio(pixels, scene, wide), 1)
-        dark = 1 - ratio[own[wide] & ~rims[wide]]
-        dark = dark[dark @ LUMA > 0.15]
-        depth = np.quantile(dark, 0.7, axis=0) if len(dark) > 0.1 * piece.sum() else None
-        share = softened(own[wide].astype(np.float32), 1.5)[..., None]
-        shade = 1 + share * (filled_in(ratio.clip(0.1, 1.3), ~rims[wide]) - 1)
-        cutouts.append(Cutout(filled_in(pixels[wide].astype(np.float32), mask), mask, shade, depth))
+    for box, part in sorted(parts, key=lambda found: -found[1].sum())[:limit]:
+        own = nearest == nearest[box][part][0]
+        left, top, width, height = cv2.boundingRect((own & changed).view(np.uint8))
+        roi = np.s_[max(top - 4, 0) : top + height + 4, max(left - 4, 0) : left + width + 4]
+        mask = own[roi] & objects[roi]
+        ratio = np.where(shadows[roi][..., None], _ratio(pixels[roi], background[roi]), 1)
+        darkening = 1 - ratio[own[roi] & ~rims[roi]]
+        darkening = darkening[darkening @ LUMA > 0.15]
+        depth = np.quantile(darkening, 0.7, axis=0) if len(darkening) > 0.1 * part.sum() else None
+        share = gaussian(own[roi].astype(np.float32), 1.5, truncate=None)[..., None]
+        shading = 1 + share * (inpaint(ratio.clip(0.1, 1.3), ~rims[roi]) - 1)
+        cutouts.append(Cutout(inpaint(pixels[roi].astype(np.float32), mask), mask, shading, depth))
     return cutouts
 
 
-def shadows_and_strangers(
-    pixels: Pixels, objects: Mask, busy: Mask, scene: Scene
+def detect_shadows(
+    pixels: Pixels, background: Pixels, objects: Mask, changed: Mask, tuning: TrainingTuning
 ) -> tuple[Mask, Mask]:
-    """Split what else differs from the scene into the objects' shadows and unmarked things."""
-    shadows, strangers = np.zeros_like(busy), np.zeros_like(busy)
-    for box, area in pieces(busy):
-        ratio = _ratio(pixels, scene, box)
+    """Split the `changed` pixels into the shadows of the `objects`, and unlabelled objects.
+
+    A shadow touches its object, and dims the background smoothly without tinting it.
+    """
+    shadows, unlabelled = np.zeros_like(changed), np.zeros_like(changed)
+    for roi, area in connected_components(changed):
+        ratio = _ratio(pixels[roi], background[roi])
         gain = ratio @ LUMA
-        tint = np.abs(blurred(ratio - gain[..., None], 3)) @ np.ones(3, np.float32)
-        roughness = blurred(np.abs(gain - blurred(gain, 5)), 3)
-        unlike_shadow = (gain < 0.25) | (gain > 1.2) | (tint > 0.25) | (roughness > 0.15 * gain)
-        strong = (np.abs(blurred(gain, 3) - 1) > 0.25) | (tint > 0.25)
+        tint = np.abs(box_blur(ratio - gain[..., None], 1)) @ np.ones(3, np.float32)
+        is_tinted = tint > tuning.max_shadow_tint
+        is_rough = box_blur(np.abs(gain - box_blur(gain, 2)), 1) > tuning.max_roughness * gain
+        unlike_shadow = (gain != gain.clip(*tuning.shadow_gain_range)) | is_tinted | is_rough
+        strong = (np.abs(box_blur(gain, 1) - 1) > 0.25) | is_tinted
+        strong &= area & ~dilate(objects[roi], 3)
         # Next to an object, a thin shadow is all edges and looks rough; a person has a body.
-        least = _BODY * thickness(objects[box] & area)
-        for part, piece in pieces(opened(strong & area & ~grown(objects[box], 3), 1), 6):
-            core = shrunk(piece, 2) if thickness(piece) > 7 else shrunk(piece, 1)
-            touches = (grown(piece, 3) & grown(objects[box][part], 3)).any()
-            if not touches or (
-                thickness(piece) > least and unlike_shadow[part][core].mean() > _STRANGE
-            ):
-                strangers[box][part] |= grown(piece, 4)
+        least = tuning.unlabelled_thickness * thickness(objects[roi] & area)
+        for box, part in connected_components(opening(strong, 1), 6):
+            width = thickness(part)
+            unlike = unlike_shadow[box][erode(part, 2 if width > 7 else 1)]
+            touches = (dilate(part, 3) & dilate(objects[roi][box], 3)).any()
+            if not touches or (width > least and unlike.mean() > tuning.unlabelled_share):
+                unlabelled[roi][box] |= dilate(part, 4)
         if least:
-            shadows[box] |= area
-    strangers &= ~objects
-    return shadows & ~strangers, strangers
+            shadows[roi] |= area
+    unlabelled &= ~objects
+    return shadows & ~unlabelled, unlabelled
 
 
-def _ratio(pixels: Pixels, scene: Scene, box: Box) -> Floats:
-    return (pixels[box] + np.float32(4)) / (scene.pixels[box] + np.float32(4))
+def _ratio(pixels: Pixels, background: Pixels) -> Floats:
+    return (pixels + np.float32(4)) / (background + np.float32(4))

@@ -1,4 +1,11 @@
-"""What the trees see of a region: how it differs from the empty scene, and what lies around."""
+"""The classifier's features: how each pixel differs from the background, and its auto-context.
+
+Saved trees split on these features by column number. Their order and every constant in this file
+are therefore format, not tuning: a change needs a new version of saved models, and a migration.
+
+In this file, `frame` and `model` are the frame and the background image as (3, height, width)
+planes of luma, red chroma and blue chroma. OpenCV is called directly, to write planes in place.
+"""
 
 from typing import cast
 
@@ -7,197 +14,200 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import Roi
 from vidbw.kernels import kernel
-from vidbw.tracking.segmentation.imaging import Box
-from vidbw.tracking.segmentation.scene import Scene
+from vidbw.tracking.segmentation.background_model import BackgroundModel
 
 _OPPONENT = np.array(
     [[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]], np.float32
 )
 _SQUARES = {side: np.ones((side, side), np.uint8) for side in (3, 5, 7, 9)}
 
-# The planes that `_compare` fills.
+# The planes that `_pixelwise_planes` fills. A z-score is a difference in units of the noise.
 (
-    _LUMA, _RED, _BLUE, _GROUND, _DISTANCE, _SURPRISE, _RATIO, _RED_SHIFT, _BLUE_SHIFT, _TINT,
-    _NEW_EDGE, _LOST_EDGE, _KEPT_EDGE, _RIPPLE, _CHANGED, _BEYOND, _COMPARED,
+    _LUMA, _RED, _BLUE, _MODEL_LUMA, _DISTANCE, _Z_SCORE, _GAIN, _RED_SHIFT, _BLUE_SHIFT, _CHROMA_Z,
+    _NEW_EDGE, _LOST_EDGE, _KEPT_EDGE, _GRADIENT_ERROR, _CHANGED, _OUTSIDE, _PIXELWISE_COUNT,
 ) = range(17)  # fmt: skip
 _BLURS = (
-    *((plane, 3) for plane in (_SURPRISE, _TINT, _RIPPLE)),
-    *((plane, 5) for plane in (_RATIO, _RED_SHIFT, _BLUE_SHIFT, _NEW_EDGE, _LOST_EDGE, _KEPT_EDGE)),
-    *((plane, 9) for plane in (_CHANGED, _TINT, _RIPPLE)),
-    *((plane, 17) for plane in (_CHANGED, _RATIO, _NEW_EDGE)),
+    *((plane, 3) for plane in (_Z_SCORE, _CHROMA_Z, _GRADIENT_ERROR)),
+    *((plane, 5) for plane in (_GAIN, _RED_SHIFT, _BLUE_SHIFT, _NEW_EDGE, _LOST_EDGE, _KEPT_EDGE)),
+    *((plane, 9) for plane in (_CHANGED, _CHROMA_Z, _GRADIENT_ERROR)),
+    *((plane, 17) for plane in (_CHANGED, _GAIN, _NEW_EDGE)),
 )
-LOOK_COUNT = _COMPARED + len(_BLURS) + 7
+_APPEARANCE_COUNT = _PIXELWISE_COUNT + len(_BLURS) + 7
+_CONTEXT_PLANES = 17
 
-_SPREADS = (3, 7, 15, 31)
-_SURROUNDINGS = 17
-_PROBES = (
-    *((2, dy, dx) for dy, dx in ((-4, 0), (4, 0), (0, -4), (0, 4))),
-    *((3, dy, dx) for dy, dx in ((-12, 0), (12, 0), (0, -12), (0, 12))),
+# A tap makes one feature: it reads a plane at an offset (down, right) from the pixel.
+_APPEARANCE_TAPS = np.array([(plane, 0, 0) for plane in range(_APPEARANCE_COUNT)])
+_CONTEXT_TAPS = np.array(
+    [(plane, 0, 0) for plane in range(_CONTEXT_PLANES)]
+    + [(2, down, right) for down, right in ((-4, 0), (4, 0), (0, -4), (0, 4))]
+    + [(3, down, right) for down, right in ((-12, 0), (12, 0), (0, -12), (0, 12))]
 )
-CONTEXT_COUNT = LOOK_COUNT + _SURROUNDINGS + len(_PROBES)
-_LOOK_TAPS = np.array([(plane, 0, 0) for plane in range(LOOK_COUNT)])
-_CONTEXT_TAPS = np.array([*((plane, 0, 0) for plane in range(_SURROUNDINGS)), *_PROBES])
+FEATURE_COUNTS = (_APPEARANCE_COUNT, _APPEARANCE_COUNT + len(_CONTEXT_TAPS))
+"""Of the first stage, and of the auto-context stage."""
 
 
-class Region:
-    """A part of a frame that differs from the scene, with a column of features for each pixel."""
+class RegionFeatures:
+    """The features of the pixels `inside` one candidate region, whose box is `roi`."""
 
-    def __init__(self, pixels: Pixels, scene: Scene, box: Box, inside: Mask) -> None:
-        self.box, self.inside = box, inside
-        self._now, self._then = _opponent(pixels[box]), _opponent(scene.pixels[box])
-        fenced = np.zeros((inside.shape[0], inside.shape[1] + 2), np.bool_)
-        fenced[:, 1:-1] = inside
-        edges = np.flatnonzero(fenced[:, 1:] != fenced[:, :-1])
-        self._runs = edges.reshape(-1, 2)
-        self._table = np.empty((CONTEXT_COUNT, np.count_nonzero(inside)), np.float32)
-        noise = np.ascontiguousarray(scene.noise[:, box[0], box[1]])
-        _gather(_look(self._now, self._then, noise), _LOOK_TAPS, self._runs, self._table)
-        self.steps = np.zeros((4, *inside.shape), np.float32)
-        """The change of colour from each pixel to the solvers' four neighbours."""
-        _measure_steps(self._now, self.steps)
+    def __init__(self, pixels: Pixels, background: BackgroundModel, roi: Roi, inside: Mask) -> None:
+        self.inside = inside
+        self._frame, self._model = _opponent(pixels[roi]), _opponent(background.image[roi])
+        padded = np.zeros((inside.shape[0], inside.shape[1] + 2), np.bool_)
+        padded[:, 1:-1] = inside
+        self._runs = np.flatnonzero(padded[:, 1:] != padded[:, :-1]).reshape(-1, 2)
+        self._table = np.empty((FEATURE_COUNTS[1], np.count_nonzero(inside)), np.float32)
+        noise = np.ascontiguousarray(background.noise[:, *roi])
+        planes = _appearance_planes(self._frame, self._model, noise)
+        _gather(planes, _APPEARANCE_TAPS, self._runs, self._table)
+        self.appearance = self._table[:_APPEARANCE_COUNT].T
+        """(pixels, features) for the first stage."""
+        self.contrast = np.zeros((4, *inside.shape), np.float32)
+        """The step of colour from each pixel to the solvers' four neighbours."""
+        _measure_contrast(self._frame, self.contrast)
 
-    def look(self) -> Floats:
-        """(pixels, LOOK_COUNT)."""
-        return self._table[:LOOK_COUNT].T
-
-    def context(self, odds: Floats) -> Floats:
-        """(pixels, CONTEXT_COUNT): the look, and what an earlier guess says of the surroundings."""
-        belief = self.spread(chance_of(odds), 0)
-        planes = _surroundings(belief, self._now, self._then, self.steps)
-        _gather(planes, _CONTEXT_TAPS, self._runs, self._table[LOOK_COUNT:])
+    def add_context(self, scores: Floats) -> Floats:
+        """Add the auto-context of the first stage's log-odds, and return (pixels, all features)."""
+        posterior = self.to_image(sigmoid(scores), 0)
+        planes = _context_planes(posterior, self._frame, self._model, self.contrast)
+        _gather(planes, _CONTEXT_TAPS, self._runs, self._table[_APPEARANCE_COUNT:])
         return self._table.T
 
-    def spread(self, values: Floats, outside: float) -> Floats:
-        """Lay one value for each pixel that counts over the whole box."""
+    def to_image(self, values: Floats, outside: float) -> Floats:
+        """Return the whole box, with one of `values` for each pixel inside the region."""
         plane = np.full(self.inside.shape, outside, np.float32)
         plane[self.inside] = values
         return plane
 
 
-def chance_of(odds: Floats) -> Floats:
-    return cast("Floats", 0.5 + 0.5 * np.tanh(0.5 * odds))
+def sigmoid(scores: Floats) -> Floats:
+    """Return the probabilities that these log-odds stand for."""
+    return cast("Floats", 0.5 + 0.5 * np.tanh(0.5 * scores))
 
 
 def _opponent(pixels: Pixels) -> Floats:
     return np.array(cv2.split(cv2.transform(pixels.astype(np.float32), _OPPONENT)))
 
 
-def _look(now: Floats, then: Floats, noise: Floats) -> Floats:
-    planes = np.empty((LOOK_COUNT, *now.shape[1:]), np.float32)
-    planes[:3], planes[_GROUND] = now, then[0]
-    padded = (
-        cv2.copyMakeBorder(luma, 1, 1, 1, 1, cv2.BORDER_REPLICATE) for luma in (now[0], then[0])
-    )
-    darkest, lightest = cv2.erode(then[0], _SQUARES[3]), cv2.dilate(then[0], _SQUARES[3])
-    _compare(now, then, noise, *padded, darkest, lightest, planes)  # type: ignore[call-arg]
-    for result, (plane, side) in zip(planes[_COMPARED:], _BLURS, strict=False):
+def _appearance_planes(frame: Floats, model: Floats, noise: Floats) -> Floats:
+    planes = np.empty((_APPEARANCE_COUNT, *frame.shape[1:]), np.float32)
+    planes[:3], planes[_MODEL_LUMA] = frame, model[0]
+    luma = cv2.copyMakeBorder(frame[0], 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    model_luma = cv2.copyMakeBorder(model[0], 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    low, high = cv2.erode(model[0], _SQUARES[3]), cv2.dilate(model[0], _SQUARES[3])
+    _pixelwise_planes(frame, model, noise, luma, model_luma, low, high, planes)  # type: ignore[arg-type]
+    for result, (plane, side) in zip(planes[_PIXELWISE_COUNT:], _BLURS, strict=False):
         cv2.blur(planes[plane], (side, side), result)
-    rest = planes[_COMPARED + len(_BLURS) :]
+    rest = planes[_PIXELWISE_COUNT + len(_BLURS) :]
     # A border lies where the difference falls to half of what it is nearby.
     np.divide(planes[_DISTANCE], cv2.dilate(planes[_DISTANCE], _SQUARES[5]) + 4, out=rest[0])
-    cv2.morphologyEx(planes[_SURPRISE], cv2.MORPH_CLOSE, _SQUARES[7], rest[1])
-    cv2.morphologyEx(planes[_SURPRISE], cv2.MORPH_OPEN, _SQUARES[3], rest[2])
+    cv2.morphologyEx(planes[_Z_SCORE], cv2.MORPH_CLOSE, _SQUARES[7], rest[1])
+    cv2.morphologyEx(planes[_Z_SCORE], cv2.MORPH_OPEN, _SQUARES[3], rest[2])
     cv2.morphologyEx(planes[_NEW_EDGE], cv2.MORPH_CLOSE, _SQUARES[9], rest[3])
-    cv2.erode(planes[_RATIO], _SQUARES[5], rest[4])
-    cv2.dilate(planes[_RATIO], _SQUARES[5], rest[5])
+    cv2.erode(planes[_GAIN], _SQUARES[5], rest[4])
+    cv2.dilate(planes[_GAIN], _SQUARES[5], rest[5])
     rest[6] = noise[0]
     return planes
 
 
-def _surroundings(belief: Floats, now: Floats, then: Floats, steps: Floats) -> Floats:
-    planes = np.empty((_SURROUNDINGS, *belief.shape), np.float32)
-    planes[0] = belief
-    for result, side in zip(planes[1:], _SPREADS, strict=False):
-        cv2.blur(belief, (side, side), result, borderType=cv2.BORDER_CONSTANT)
-    _flow_between_edges(belief, steps, np.float32(0.97), np.float32(1 / 8), planes[5])
-    _flow_between_edges(belief, steps, np.float32(0.90), np.float32(1 / 30), planes[6])
-    _enclose(planes[1], planes[7:11])
-    sure = belief * belief
-    near = np.array([cv2.blur(plane, (11, 11)) for plane in (*(now * sure), sure)], np.float32)
-    _match_colours(now, then, near, planes[11:14])
-    _weigh_colours(now, belief, planes[14:16])
-    cv2.morphologyEx(belief, cv2.MORPH_CLOSE, _SQUARES[9], planes[16])
+def _context_planes(posterior: Floats, frame: Floats, model: Floats, contrast: Floats) -> Floats:
+    planes = np.empty((_CONTEXT_PLANES, *posterior.shape), np.float32)
+    planes[0] = posterior
+    for result, side in zip(planes[1:], (3, 7, 15, 31), strict=False):
+        cv2.blur(posterior, (side, side), result, borderType=cv2.BORDER_CONSTANT)
+    _edge_aware_blur(posterior, contrast, np.float32(0.97), np.float32(1 / 8), planes[5])
+    _edge_aware_blur(posterior, contrast, np.float32(0.90), np.float32(1 / 30), planes[6])
+    _enclosure(planes[1], planes[7:11])
+    sure = posterior * posterior
+    near = np.array([cv2.blur(plane, (11, 11)) for plane in (*(frame * sure), sure)], np.float32)
+    _local_colour_distances(frame, model, near, planes[11:14])
+    _colour_histogram_planes(frame, posterior, planes[14:16])
+    cv2.morphologyEx(posterior, cv2.MORPH_CLOSE, _SQUARES[9], planes[16])
     return planes
 
 
 @kernel
-def _compare(
-    now: Floats,
-    then: Floats,
+def _pixelwise_planes(
+    frame: Floats,
+    model: Floats,
     noise: Floats,
     luma: Floats,
-    ground: Floats,
-    darkest: Floats,
-    lightest: Floats,
+    model_luma: Floats,
+    low: Floats,
+    high: Floats,
     planes: Floats,
 ) -> None:
-    """`luma` and `ground` are the brightness of `now` and `then` with a border of one pixel."""
+    """`luma` and `model_luma` have a border of one pixel.
+
+    `low` and `high` are the least and greatest luma of the background in each 3x3 square.
+    """
     zero, one, dark = np.float32(0), np.float32(1), np.float32(10)
-    height, width = darkest.shape
+    height, width = low.shape
     for y in range(height):
         # Several short loops vectorize where one long one would not.
-        gain = planes[_RATIO, y]
+        gain = planes[_GAIN, y]
         for x in range(width):
-            gain[x] = (now[0, y, x] + dark) / (then[0, y, x] + dark)
+            gain[x] = (frame[0, y, x] + dark) / (model[0, y, x] + dark)
         for channel in (1, 2):
             shift = planes[_RED_SHIFT + channel - 1, y]
             for x in range(width):
-                shift[x] = now[channel, y, x] - min(gain[x], one) * then[channel, y, x]
+                shift[x] = frame[channel, y, x] - min(gain[x], one) * model[channel, y, x]
         for x in range(width):
-            tint = abs(planes[_RED_SHIFT, y, x]) + abs(planes[_BLUE_SHIFT, y, x])
-            planes[_TINT, y, x] = tint / noise[1, y, x]
+            chroma = abs(planes[_RED_SHIFT, y, x]) + abs(planes[_BLUE_SHIFT, y, x])
+            planes[_CHROMA_Z, y, x] = chroma / noise[1, y, x]
         for x in range(width):
-            light = abs(now[0, y, x] - then[0, y, x])
-            colour = abs(now[1, y, x] - then[1, y, x]) + abs(now[2, y, x] - then[2, y, x])
+            light = abs(frame[0, y, x] - model[0, y, x])
+            colour = abs(frame[1, y, x] - model[1, y, x]) + abs(frame[2, y, x] - model[2, y, x])
             planes[_DISTANCE, y, x] = light + colour
-            planes[_SURPRISE, y, x] = light / noise[0, y, x] + colour / noise[1, y, x]
+            planes[_Z_SCORE, y, x] = light / noise[0, y, x] + colour / noise[1, y, x]
         for x in range(width):
-            surprise = planes[_SURPRISE, y, x] * planes[_SURPRISE, y, x]
-            planes[_CHANGED, y, x] = surprise / (surprise + np.float32(36))
+            squared = planes[_Z_SCORE, y, x] * planes[_Z_SCORE, y, x]
+            planes[_CHANGED, y, x] = squared / (squared + np.float32(36))
         for x in range(width):
-            planes[_BEYOND, y, x] = max(now[0, y, x] - lightest[y, x], darkest[y, x] - now[0, y, x])
+            planes[_OUTSIDE, y, x] = max(frame[0, y, x] - high[y, x], low[y, x] - frame[0, y, x])
         for x in range(width):
             across = luma[y + 1, x + 2] - luma[y + 1, x]
             down = luma[y + 2, x + 1] - luma[y, x + 1]
-            was_across = (ground[y + 1, x + 2] - ground[y + 1, x]) * gain[x]
-            was_down = (ground[y + 2, x + 1] - ground[y, x + 1]) * gain[x]
+            was_across = (model_luma[y + 1, x + 2] - model_luma[y + 1, x]) * gain[x]
+            was_down = (model_luma[y + 2, x + 1] - model_luma[y, x + 1]) * gain[x]
             edge, was = abs(across) + abs(down), abs(was_across) + abs(was_down)
-            ripple = abs(across - was_across) + abs(down - was_down)
+            error = abs(across - was_across) + abs(down - was_down)
             unit = one / (edge + was + np.float32(6))
             planes[_NEW_EDGE, y, x] = max(edge - was, zero) / (noise[0, y, x] + np.float32(4))
             planes[_LOST_EDGE, y, x] = max(was - edge, zero) * unit
-            planes[_KEPT_EDGE, y, x] = (edge + was - np.float32(2) * ripple) * unit
-            planes[_RIPPLE, y, x] = ripple / (luma[y + 1, x + 1] + np.float32(30))
+            planes[_KEPT_EDGE, y, x] = (edge + was - np.float32(2) * error) * unit
+            planes[_GRADIENT_ERROR, y, x] = error / (luma[y + 1, x + 1] + np.float32(30))
 
 
 @kernel
-def _measure_steps(now: Floats, steps: Floats) -> None:
-    height, width = now.shape[1:]
-    for link, (down, right) in enumerate(((0, 1), (1, -1), (1, 0), (1, 1))):
+def _measure_contrast(frame: Floats, contrast: Floats) -> None:
+    """Add the L1 distance in colour to each of `solvers.NEIGHBOURS`."""
+    height, width = frame.shape[1:]
+    for neighbour, (down, right) in enumerate(((0, 1), (1, -1), (1, 0), (1, 1))):
         first, end = max(-right, 0), width - max(right, 0)
         for y in range(height - down):
-            step = steps[link, y, first:end]
+            row = contrast[neighbour, y, first:end]
             for channel in range(3):
-                here = now[channel, y, first:end]
-                there = now[channel, y + down, first + right : end + right]
+                here = frame[channel, y, first:end]
+                there = frame[channel, y + down, first + right : end + right]
                 for x in range(end - first):
-                    step[x] += abs(here[x] - there[x])
+                    row[x] += abs(here[x] - there[x])
 
 
 @kernel
-def _flow_between_edges(
-    belief: Floats, steps: Floats, keep: np.float32, softness: np.float32, result: Floats
+def _edge_aware_blur(
+    posterior: Floats, contrast: Floats, decay: np.float32, sensitivity: np.float32, result: Floats
 ) -> None:
-    """Average along paths of even colour: the recursive filter of Gastal and Oliveira."""
-    height, width = belief.shape
-    across, down = np.empty_like(belief), np.empty_like(belief)
+    """Average along paths of even colour, by the recursive filter of Gastal and Oliveira."""
+    height, width = posterior.shape
+    across, down = np.empty_like(posterior), np.empty_like(posterior)
     for y in range(height):
         for x in range(width):
-            east, south = steps[0, y, x] * softness, steps[2, y, x] * softness
-            across[y, x] = keep / (np.float32(1) + east * east)
-            down[y, x] = keep / (np.float32(1) + south * south)
-            result[y, x] = belief[y, x]
+            east, south = contrast[0, y, x] * sensitivity, contrast[2, y, x] * sensitivity
+            across[y, x] = decay / (np.float32(1) + east * east)
+            down[y, x] = decay / (np.float32(1) + south * south)
+            result[y, x] = posterior[y, x]
     for sweep in range(2):
         for y in range(1, height):
             for x in range(width):
@@ -215,23 +225,23 @@ def _flow_between_edges(
 
 
 @kernel
-def _enclose(belief: Floats, planes: Floats) -> None:
-    """How near an object lies above, below, on both sides, and all around."""
-    height, width = belief.shape
+def _enclosure(posterior: Floats, planes: Floats) -> None:
+    """How near foreground lies above, below, on both sides, and all around."""
+    height, width = posterior.shape
     above, below, sides, around = planes[0], planes[1], planes[2], planes[3]
-    fade = np.float32(0.97)
+    decay = np.float32(0.97)
     above[0], below[-1], sides[:, 0], around[:, -1] = 0, 0, 0, 0
     for y in range(1, height):
         up = height - 1 - y
         for x in range(width):
-            above[y, x] = fade * max(above[y - 1, x], belief[y - 1, x])
+            above[y, x] = decay * max(above[y - 1, x], posterior[y - 1, x])
         for x in range(width):
-            below[up, x] = fade * max(below[up + 1, x], belief[up + 1, x])
+            below[up, x] = decay * max(below[up + 1, x], posterior[up + 1, x])
     for x in range(1, width):
         back = width - 1 - x
         for y in range(height):
-            sides[y, x] = fade * max(sides[y, x - 1], belief[y, x - 1])
-            around[y, back] = fade * max(around[y, back + 1], belief[y, back + 1])
+            sides[y, x] = decay * max(sides[y, x - 1], posterior[y, x - 1])
+            around[y, back] = decay * max(around[y, back + 1], posterior[y, back + 1])
     for y in range(height):
         for x in range(width):
             sides[y, x] = min(sides[y, x], around[y, x])
@@ -239,45 +249,44 @@ def _enclose(belief: Floats, planes: Floats) -> None:
 
 
 @kernel
-def _match_colours(now: Floats, then: Floats, near: Floats, planes: Floats) -> None:
-    """Set each pixel against the objects' colour nearby; `near` has its sums and their weight."""
-    for y in range(now.shape[1]):
-        for x in range(now.shape[2]):
+def _local_colour_distances(frame: Floats, model: Floats, near: Floats, planes: Floats) -> None:
+    """Compare each pixel with the mean foreground colour nearby: sums and weight are in `near`."""
+    for y in range(frame.shape[1]):
+        for x in range(frame.shape[2]):
             unit = np.float32(1) / (near[3, y, x] + np.float32(1e-4))
-            to_object = to_ground = contrast = np.float32(0)
+            to_object = to_model = separation = np.float32(0)
             for channel in range(3):
                 colour = near[channel, y, x] * unit
-                to_object += abs(now[channel, y, x] - colour)
-                to_ground += abs(now[channel, y, x] - then[channel, y, x])
-                contrast += abs(colour - then[channel, y, x])
-            planes[0, y, x] = to_object
-            planes[1, y, x] = contrast
-            planes[2, y, x] = (to_ground + np.float32(2)) / (to_ground + to_object + np.float32(4))
+                to_object += abs(frame[channel, y, x] - colour)
+                to_model += abs(frame[channel, y, x] - model[channel, y, x])
+                separation += abs(colour - model[channel, y, x])
+            planes[0, y, x], planes[1, y, x] = to_object, separation
+            planes[2, y, x] = (to_model + np.float32(2)) / (to_model + to_object + np.float32(4))
 
 
 @kernel
-def _weigh_colours(now: Floats, belief: Floats, planes: Floats) -> None:
-    """How much of each pixel's colour is believed to be object, and how common it is there."""
-    height, width = belief.shape
+def _colour_histogram_planes(frame: Floats, posterior: Floats, planes: Floats) -> None:
+    """From a histogram of the region: P(foreground | colour), and P(colour | foreground)."""
+    height, width = posterior.shape
     bins = np.empty((height, width), np.uint32)
     counts = np.zeros((32 * 16 * 16, 2), np.float32)
     for y in range(height):
         for x in range(width):
-            luma = np.int32(np.sqrt(max(now[0, y, x], np.float32(0))) * np.float32(1.99))
-            red = np.int32(now[1, y, x] * np.float32(1 / 6) + np.float32(64.5)) & 15
-            blue = np.int32(now[2, y, x] * np.float32(1 / 6) + np.float32(64.5)) & 15
+            luma = np.int32(np.sqrt(max(frame[0, y, x], np.float32(0))) * np.float32(1.99))
+            red = np.int32(frame[1, y, x] * np.float32(1 / 6) + np.float32(64.5)) & 15
+            blue = np.int32(frame[2, y, x] * np.float32(1 / 6) + np.float32(64.5)) & 15
             bins[y, x] = luma << 8 | red << 4 | blue
     total = np.float32(1)
     for y in range(height):
         for x in range(width):
-            counts[bins[y, x], 0] += belief[y, x]
+            counts[bins[y, x], 0] += posterior[y, x]
             counts[bins[y, x], 1] += 1
-            total += belief[y, x]
+            total += posterior[y, x]
     for y in range(height):
         for x in range(width):
-            believed, seen = counts[bins[y, x], 0], counts[bins[y, x], 1]
-            planes[0, y, x] = (believed + np.float32(1)) / (seen + np.float32(2))
-            planes[1, y, x] = believed / total
+            foreground, count = counts[bins[y, x], 0], counts[bins[y, x], 1]
+            planes[0, y, x] = (foreground + np.float32(1)) / (count + np.float32(2))
+            planes[1, y, x] = foreground / total
 
 
 @kernel

@@ -1,36 +1,36 @@
-"""Tell a thing that is there from the ghost of one that has gone.
+"""Tell an object from a ghost: the hole left by something that is wrongly in the background.
 
-Both differ from the empty scene. The picture that holds the thing has a step along the border.
+Both differ from the background image. The image that holds the thing has an edge along the border.
 """
 
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.tracking.segmentation.imaging import blurred, difference, grown, shrunk
-
-_SHORTEST_BORDER = 12
+from vidbw.imaging import box_blur, colour_difference, dilate, erode
 
 
-def presence(pixels: Pixels, empty: Pixels, piece: Mask, others: Mask, doubt: float = 1) -> float:
-    """From 0, if only `empty` has a step around the piece, to 1, if only `pixels` has.
+def objectness(
+    pixels: Pixels, background: Pixels, region: Mask, others: Mask, prior: float = 1
+) -> float:
+    """Return from 0, if only `background` has an edge around the region, to 1, if only `pixels`.
 
-    Where the piece touches `others`, its border says nothing. Steps of about `doubt` grey levels
-    or less leave the answer near a half.
+    Where the region touches `others`, its border is left out. A very short border, or edges of
+    about `prior` grey levels or less, leave the answer near a half.
     """
-    inner = shrunk(piece, 1)
-    outer = ~grown(piece | others, 1)
-    border = piece & ~inner & grown(inner, 1) & grown(outer, 2)
-    if border.sum() < _SHORTEST_BORDER:
+    inner = erode(region, 1)
+    outer = ~dilate(region | others, 1)
+    border = region & ~inner & dilate(inner, 1) & dilate(outer, 2)
+    if border.sum() < 12:
         return 0.5
     # Means on either side, because a plain coat also wipes out the fine edges of a hedge.
-    now, then = (
-        difference(_mean_near(picture, inner), _mean_near(picture, outer))[border]
-        for picture in (pixels, empty)
+    now, before = (
+        colour_difference(_local_mean(image, inner), _local_mean(image, outer))[border]
+        for image in (pixels, background)
     )
-    new, lost = np.maximum(now - then, 0).mean(), np.maximum(then - now, 0).mean()
-    return float((new + doubt) / (new + lost + 2 * doubt))
+    gained, lost = np.maximum(now - before, 0).mean(), np.maximum(before - now, 0).mean()
+    return float((gained + prior) / (gained + lost + 2 * prior))
 
 
-def _mean_near(picture: Pixels, mask: Mask) -> Floats:
+def _local_mean(image: Pixels, mask: Mask) -> Floats:
     weight = mask.astype(np.float32)
-    return blurred(picture * weight[..., None], 7) / (blurred(weight, 7)[..., None] + 1e-6)
+    return box_blur(image * weight[..., None], 3) / (box_blur(weight, 3)[..., None] + 1e-6)

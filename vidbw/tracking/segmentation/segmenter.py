@@ -1,98 +1,139 @@
-"""Frames in, masks out."""
+"""Background subtraction, frame by frame."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from vidbw.camera import Affine, CameraMotion
+from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels
+from vidbw.imaging import as_rgb, resize, resize_mask
 from vidbw.tracking.parts import Segmentation
-from vidbw.tracking.segmentation.border import soft_mask
-from vidbw.tracking.segmentation.classifier import Verdict, judge
-from vidbw.tracking.segmentation.imaging import as_rgb, resized, resized_mask
-from vidbw.tracking.segmentation.light import Exposure, lamp_light
-from vidbw.tracking.segmentation.model import SegmentationModel, check_size
-from vidbw.tracking.segmentation.upkeep import Upkeep
-from vidbw.tracking.segmentation.view import Landmarks, ViewWatch, shaken, steadied
-
-_RENEWAL = 250  # frames
-_SUDDEN = 0.1  # of the picture
+from vidbw.tracking.segmentation import registration
+from vidbw.tracking.segmentation.background_update import BackgroundUpdater
+from vidbw.tracking.segmentation.boundary import soft_mask
+from vidbw.tracking.segmentation.classifier import Prediction, predict
+from vidbw.tracking.segmentation.illumination import IlluminationCompensator, local_gain
+from vidbw.tracking.segmentation.model import SegmentationModel, check_shape
+from vidbw.tracking.segmentation.tuning import DEFAULT_TUNING, SegmentationTuning
+from vidbw.tracking.segmentation.view_changes import ViewMonitor
 
 
 def segment_still(model: SegmentationModel, pixels: Pixels) -> Mask:
-    """Return the full-size mask of one frame, of any size, taken alone; empty for another view."""
+    """Segment one frame alone, with the default tuning.
+
+    Args:
+        model: From `learn_scene`.
+        pixels: A grey or RGB frame, of any size.
+
+    Returns:
+        The foreground at the model's full size. It is empty if the frame shows another view.
+    """
     return Segmenter(model)._segment(checked_pixels(pixels), 0).foreground
 
 
 class Segmenter:
-    """Finds what moves in the frames of one recording, given in order."""
+    """Finds the foreground and the camera motion in the frames of one recording, given in order."""
 
-    def __init__(self, model: SegmentationModel) -> None:
-        self._model = model
-        self._upkeep = Upkeep(model.scene)
-        self._exposure = Exposure(model.scene.pixels)
-        self._size = model.scene.unseen.shape
+    def __init__(
+        self, model: SegmentationModel, tuning: SegmentationTuning = DEFAULT_TUNING
+    ) -> None:
+        """Start from the model's background.
+
+        Args:
+            model: From `learn_scene`. It is not changed, so segmenters can share it.
+            tuning: Thresholds and rates.
+        """
+        self._model, self._tuning = model, tuning
+        self._size = Size.of(model.background.image)
+        self._ignore = resize_mask(model.ignore, self._size)
+        self._background = BackgroundUpdater(model.background, tuning.update)
+        self._illumination = IlluminationCompensator(model.background.image, tuning.illumination)
+        self._registrar = self._new_registrar()
+        self._monitor = ViewMonitor(self._size, tuning.registration)
+        self._previous: Prediction | None = None
         self._count = 0
-        self._verdict: Verdict | None = None
-        self._ignore = resized_mask(model.ignore, self._size)
-        self._landmarks = Landmarks(model.scene.pixels, self._ignore | model.scene.unseen)
-        self._watch = ViewWatch(self._size)
-        self._objects = np.zeros(self._size, np.bool_)
-
-    def update(self, frame: Frame) -> Mask:
-        """Return only the foreground mask of `segment(frame)`."""
-        return self.segment(frame).foreground
 
     def segment(self, frame: Frame) -> Segmentation:
-        """Return the frame's mask and camera motion, or raise `ViewChanged`.
+        """Segment the next frame, and update the background model with it.
 
-        A cut is told from a flash only by lasting, so the error may name a frame a few calls back.
+        Args:
+            frame: Grey or RGB, of the model's size.
+
+        Returns:
+            The foreground and the camera motion, both in full-size pixels. A frame that is not
+            recognised has the identity for its motion, and no foreground unless something has
+            gradually covered the view.
+
+        Raises:
+            ViewChanged: The camera has moved, or the footage cuts. A cut is told from a flash
+                only by lasting, so the error may name a frame a few calls back.
+            UsageError: The frame has another size.
         """
         pixels = checked_pixels(frame.pixels)
-        check_size(f"frame {frame.number}", pixels.shape[:2], self._model.size.shape)
+        check_shape(f"frame {frame.number}", pixels.shape[:2], self._model.size)
         return self._segment(pixels, frame.number)
 
+    def update(self, frame: Frame) -> Mask:
+        """Do as `segment` does, for callers that need no camera motion.
+
+        Args:
+            frame: The next frame.
+
+        Returns:
+            The foreground mask.
+        """
+        return self.segment(frame).foreground
+
     def _segment(self, pixels: Pixels, number: int) -> Segmentation:
-        pixels = as_rgb(resized(pixels, self._size))
-        bearing = self._landmarks.locate(pixels)
-        if not self._watch.shows_scene(bearing, number):
-            return Segmentation(
-                np.zeros_like(self._model.ignore), CameraMotion(is_registered=False)
-            )
-        upkeep = self._upkeep
-        pixels = self._relit(steadied(pixels, bearing.motion, upkeep.scene.pixels))
-        pixels = pixels.copy()  # it is kept, and the caller may reuse its buffer
-        scene = upkeep.scene
-        if self._exposure.grain > 1:
-            scene = replace(scene, noise=scene.noise * self._exposure.grain)
-        self._verdict = judge(self._model.stages, pixels, scene, self._ignore, self._verdict)
-        self._objects = self._verdict.objects
-        if upkeep.learn(pixels, self._objects):
-            self._exposure.aim_at(upkeep.scene.pixels)
-        self._count += 1
-        if self._count % _RENEWAL == 0:
-            upkeep.anchor()
-            self._exposure.aim_at(upkeep.scene.pixels)
-            self._landmarks = Landmarks(upkeep.scene.pixels, self._ignore | upkeep.scene.unseen)
-        mask = shaken(soft_mask(self._objects, self._model.tightness), bearing.motion)
-        foreground = (resized(mask, self._model.size.shape) > 127) & ~self._model.ignore
-        return Segmentation(foreground, self._camera(bearing.motion))
+        model, camera = self._model, CameraMotion(is_registered=False)
+        pixels = as_rgb(resize(pixels, self._size, "halving"))
+        found = self._registrar.register(pixels)
+        is_registered, is_occluded = self._monitor.update(found, number)
+        if is_registered:
+            camera = CameraMotion(registration.rescale_motion(found.affine, self._size, model.size))
+        elif not is_occluded:
+            return Segmentation(np.zeros(model.size.shape, np.bool_), camera)
 
-    def _camera(self, affine: Affine | None) -> CameraMotion:
-        if affine is None or self._watch.is_lost:
-            return CameraMotion(is_registered=not self._watch.is_lost)
-        scale = np.divide(self._model.size, Size.of(self._ignore))
-        # Resizing maps pixel centres, so the origin moves as well.
-        enlarge = np.r_[np.c_[np.diag(scale), (scale - 1) / 2], [[0, 0, 1]]]
-        return CameraMotion(enlarge[:2] @ np.r_[affine, [[0, 0, 1]]] @ np.linalg.inv(enlarge))
+        pixels = registration.warp_to_reference(pixels, found.affine, self._background.model.image)
+        # The frame is kept, and the caller may reuse its buffer.
+        pixels = self._compensate_illumination(pixels).copy()
+        self._previous = self._predict(pixels)
+        foreground = self._previous.foreground
+        self._update_background(pixels, foreground)
 
-    def _relit(self, pixels: Pixels) -> Pixels:
-        exposure, upkeep, avoid = self._exposure, self._upkeep, self._objects | self._ignore
-        before = exposure.mismatch
-        pixels = exposure.relit(pixels, avoid)
-        if exposure.mismatch > before + _SUDDEN:
-            light = lamp_light(pixels, upkeep.scene.pixels, avoid)
-            if light is not None:
-                upkeep.relight(light)
-                exposure.aim_at(upkeep.scene.pixels)
+        soft = soft_mask(foreground, model.boundary_threshold)
+        soft = resize(registration.warp_to_frame(soft, found.affine), model.size, "halving")
+        return Segmentation((soft > 127) & ~model.ignore, camera)
+
+    def _compensate_illumination(self, pixels: Pixels) -> Pixels:
+        """Match the frame to the background. After a local change, match the background to it."""
+        illumination, tuning = self._illumination, self._tuning.illumination
+        exclude = self._ignore | self._previous.foreground if self._previous else self._ignore
+        before = illumination.mismatch
+        pixels = illumination.compensate(pixels, exclude)
+        if illumination.mismatch > before + tuning.local_mismatch:
+            gain = local_gain(pixels, self._background.model.image, exclude, tuning.local_area)
+            if gain is not None:
+                self._background.apply_gain(gain)
+                illumination.set_reference(self._background.model.image)
         return pixels
+
+    def _predict(self, pixels: Pixels) -> Prediction:
+        background, tuning = self._background.model, self._tuning.prediction
+        if self._illumination.noise_gain > 1:
+            background = replace(background, noise=background.noise * self._illumination.noise_gain)
+        return predict(self._model.stages, pixels, background, self._ignore, tuning, self._previous)
+
+    def _update_background(self, pixels: Pixels, foreground: Mask) -> None:
+        if self._background.update(pixels, foreground):
+            self._illumination.set_reference(self._background.model.image)
+        self._count += 1
+        if self._count % self._tuning.update.anchor_interval == 0:
+            self._background.anchor_illumination(self._tuning.illumination)
+            self._illumination.set_reference(self._background.model.image)
+            self._registrar = self._new_registrar()
+
+    def _new_registrar(self) -> registration.Registrar:
+        background = self._background.model
+        exclude = self._ignore | background.unobserved
+        return registration.Registrar(background.image, exclude, self._tuning.registration)

@@ -1,38 +1,57 @@
-"""The size at which footage is solved, and how much of it learning looks at."""
+"""The working size at which footage is segmented, and the sample frames that training needs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from vidbw import frames
-from vidbw.frames import Frame, Mask
-from vidbw.tracking.segmentation.imaging import Size, pieces, resized, thickness
-
-_USUAL_AREA = 200_000
-_LARGEST_AREA = 1_000_000
-_LEAST_THICKNESS = 12
+from vidbw.frames import Frame, Mask, Size
+from vidbw.imaging import connected_components, resize
+from vidbw.tracking.segmentation.tuning import DEFAULT_TUNING, SegmentationTuning
 
 
-def sample_count(size: frames.Size) -> int:
-    """How many frames, spread evenly through the footage, learning wants."""
-    return 48 if size.area <= _LARGEST_AREA else 32
+def sample_count(size: Size, tuning: SegmentationTuning = DEFAULT_TUNING) -> int:
+    """Say how many sample frames training needs.
+
+    Args:
+        size: Of the footage.
+        tuning: The one that training will use.
+
+    Returns:
+        The number of frames to take, spread evenly through the footage.
+    """
+    return tuning.sample_counts[size.area > tuning.max_working_area]
 
 
-def shrink_sample(frame: Frame) -> Frame:
-    """Drop the resolution that learning never uses, so that samples of 4K footage stay small."""
-    return replace(frame, pixels=resized(frame.pixels, fitted(frame.pixels.shape, _LARGEST_AREA)))
+def shrink_sample(frame: Frame, tuning: SegmentationTuning = DEFAULT_TUNING) -> Frame:
+    """Drop the resolution that training never uses, so that samples of 4K footage stay small.
+
+    Args:
+        frame: A sample frame.
+        tuning: The one that training will use.
+
+    Returns:
+        The frame at the largest working size, or as it is if it is smaller.
+    """
+    size = limit_area(Size.of(frame.pixels), tuning.max_working_area)
+    return replace(frame, pixels=resize(frame.pixels, size, "halving"))
 
 
-def working_size(size: Size, outlined: Sequence[Mask]) -> Size:
-    """A modest size, or a larger one if the outlined objects would get too thin at that."""
-    widths = [thickness(piece) for mask in outlined for _, piece in pieces(mask)]
+def working_size(size: Size, outlined: Sequence[Mask], tuning: SegmentationTuning) -> Size:
+    """Return a modest size, or a larger one if the outlined objects would get too thin at that."""
+    widths = [thickness(part) for mask in outlined for _, part in connected_components(mask)]
     widths = [width for width in widths if width > max(widths) / 4]
-    needed = size[0] * size[1] * (_LEAST_THICKNESS / np.median(widths)) ** 2 if widths else 0
-    return fitted(size, min(max(float(needed), _USUAL_AREA), _LARGEST_AREA))
+    needed = size.area * (tuning.min_thickness / np.median(widths)) ** 2 if widths else 0
+    return limit_area(size, min(max(float(needed), tuning.working_area), tuning.max_working_area))
 
 
-def fitted(size: Size, area: float) -> Size:
-    """The same shape with at most about this area."""
-    scale = min((area / (size[0] * size[1])) ** 0.5, 1)
-    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+def limit_area(size: Size, area: float) -> Size:
+    """Return the size of the same aspect that has at most about `area` pixels."""
+    scale = min((area / size.area) ** 0.5, 1)
+    return Size(*(max(round(side * scale), 1) for side in size))
+
+
+def thickness(mask: Mask) -> float:
+    """Return the diameter, in pixels, of the widest disc that fits inside the mask."""
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())

@@ -9,10 +9,11 @@ import pytest
 from track_fixtures import overlap
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation import (
     SegmentationModel,
+    SegmentationTuning,
     Segmenter,
     learn_scene,
     segment_still,
@@ -20,29 +21,50 @@ from vidbw.tracking.segmentation import (
 )
 
 
-def test_the_empty_scene_is_empty(stage, scene_model):
-    assert np.abs(scene_model.background_image() - stage.plate.astype(int)).max() < 20
+def test_the_background_image_shows_nobody(stage, trained):
+    assert np.abs(trained.background_image() - stage.background.astype(int)).max() < 20
 
 
-def test_arrays_give_the_same_masks(walk, scene_model):
-    again = SegmentationModel.from_arrays(scene_model.to_arrays())
+def test_sizes_have_the_width_first(trained):
+    assert trained.size == Size(256, 192) == Size.of(trained.background_image())
+
+
+def test_segmenting_leaves_the_model_as_it_is(stage, walk):
+    model = stage.learn(walk, samples=[])
+    before = {name: array.copy() for name, array in model.to_arrays().items()}
+    stage.score(model, walk)
+    for name, array in model.to_arrays().items():
+        assert np.array_equal(array, before[name]), name
+
+
+def test_training_takes_its_tuning(walk):
+    tuning = SegmentationTuning(working_area=128 * 96, min_thickness=1)
+    tuning = replace(tuning, training=replace(tuning.training, trees=(3, 5)))
+    frame, truth = walk[0]
+    model = learn_scene([(frame.pixels, Outline(truth.astype(np.int32)))], [], tuning=tuning)
+    assert Size.of(model.background.image) == (128, 96)
+    assert [len(stage.leaves) for stage in model.stages] == [3, 5]
+
+
+def test_arrays_give_the_same_masks(walk, trained):
+    again = SegmentationModel.from_arrays(trained.to_arrays())
     pixels = walk[30][0].pixels
-    assert np.array_equal(segment_still(again, pixels), segment_still(scene_model, pixels))
+    assert np.array_equal(segment_still(again, pixels), segment_still(trained, pixels))
 
 
-def test_learning_is_repeatable_whatever_the_threads(stage, walk, scene_model):
+def test_learning_is_repeatable_whatever_the_threads(stage, walk, trained):
     threads = cv2.getNumThreads()
     cv2.setNumThreads(1 if threads > 1 else 4)
     try:
         again = stage.learn(walk).to_arrays()
     finally:
         cv2.setNumThreads(threads)
-    for name, array in scene_model.to_arrays().items():
+    for name, array in trained.to_arrays().items():
         assert np.array_equal(array, again[name]), name
 
 
-def test_damaged_arrays_are_refused(scene_model):
-    arrays = scene_model.to_arrays()
+def test_damaged_arrays_are_refused(trained):
+    arrays = trained.to_arrays()
     harms = (lambda a: a[None], lambda a: a.astype(np.float16), lambda a: a.ravel()[:0])
     for name, harm in product([name for name in arrays if "count" not in name], harms):
         with pytest.raises(VidbwError):
@@ -52,7 +74,7 @@ def test_damaged_arrays_are_refused(scene_model):
             SegmentationModel.from_arrays({key: arrays[key] for key in arrays if key != name})
 
 
-def test_a_model_serves_another_day(stage, scene_model):
+def test_a_model_serves_another_day(stage, trained):
     shots = [stage.shot(n, (2, 200, 100), (1, 5 * n, 30))[0] for n in range(30)]
     take = [
         (
@@ -61,7 +83,7 @@ def test_a_model_serves_another_day(stage, scene_model):
         )
         for n, f in enumerate(shots)
     ]
-    assert stage.score(scene_model.fitted_to([frame for frame, _ in take]), take) > 0.92
+    assert stage.score(trained.fitted_to([frame for frame, _ in take]), take) > 0.92
 
 
 def test_large_footage_is_solved_small_and_answered_large(walk):
@@ -73,7 +95,7 @@ def test_large_footage_is_solved_small_and_answered_large(walk):
     first, outline = large(0)
     samples = [shrink_sample(large(n)[0]) for n in range(0, 60, 8)]
     model = learn_scene([(first.pixels, Outline(outline.astype(np.int32)))], samples)
-    assert model.scene.unseen.size < outline.size / 4
+    assert model.background.unobserved.size < outline.size / 4
     frame, truth = large(30)
     assert overlap(Segmenter(model).update(frame), truth) > 0.88
 
@@ -89,10 +111,10 @@ def test_tiny_plain_footage():
     assert overlap(Segmenter(model).update(frames[6]), frames[6].pixels < 99) > 0.7
 
 
-def test_wrong_requests_name_their_cause(stage, walk, scene_model):
+def test_wrong_requests_name_their_cause(stage, walk, trained):
     frame, truth = walk[0]
     with pytest.raises(UsageError, match="frame 3 is 100x192"):
-        Segmenter(scene_model).update(Frame(frame.pixels[:, :100], 3))
+        Segmenter(trained).update(Frame(frame.pixels[:, :100], 3))
     with pytest.raises(UsageError, match="region to ignore is 100x192"):
         stage.learn(walk, ignore=truth[:, :100])
     with pytest.raises(VidbwError, match="nothing is outlined"):

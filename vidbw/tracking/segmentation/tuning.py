@@ -1,0 +1,245 @@
+"""The thresholds, rates and counts of background subtraction.
+
+Pixels are those of the working size, and colours are in grey levels from 0 to 255. The constants
+that give a saved model its meaning are not here: they are format, and are marked so in `features`,
+`background_model` and `boundary`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class RegistrationTuning:
+    """How camera motion is measured, and how much of it is tolerated."""
+
+    area: int = 80_000
+    """Frames are registered at about this many pixels. The next three fields are at that size."""
+    patch_radius: int = 7
+    """Of the patch around a keypoint, in pixels."""
+    still_distance: float = 0.25
+    """A keypoint that moves by fewer pixels has not moved."""
+    inlier_distance: float = 1.0
+    """A keypoint this many pixels from where the motion puts it is an outlier."""
+    grid_side: int = 8
+    """One keypoint is taken from each cell of a grid with this many rows and columns."""
+    min_correlation: float = 0.7
+    """The normalised cross-correlation at which a keypoint's patch is matched."""
+    min_inliers: int = 4
+    """Keypoints that must agree to recognise the view. It takes twice as many to move it."""
+    min_contrast: float = 0.07
+    """A frame with less than this share of the reference's contrast is blank."""
+    max_shake: float = 0.06
+    """The largest motion in any one frame, as a share of the diagonal."""
+    max_drift: float = 0.025
+    """The largest lasting motion, as a share of the diagonal."""
+    drift_frames: int = 8
+    """The time constant of the running mean that measures lasting motion."""
+    max_glitch_frames: int = 3
+    """How long a flash or a damaged picture may last before it counts as a cut."""
+    max_occluded_frames: int = 50
+    """How long something may cover the whole view before it counts as a cut."""
+
+
+@dataclass(frozen=True)
+class IlluminationTuning:
+    """When and how changes of light are compensated."""
+
+    probe_count: int = 1000
+    """Tone curves are fitted to a thumbnail of about this many pixels."""
+    refit_bias: float = 0.7
+    """The mean error in any channel, in grey levels, at which the curves are fitted again."""
+    refit_mismatch: float = 0.03
+    """So they are when the share of probes that they miss rises by this much."""
+    local_mismatch: float = 0.1
+    """If that share still rises by this much in one frame, a local change is looked for."""
+    local_area: int = 30_000
+    """A local change is estimated at about this many pixels."""
+
+
+@dataclass(frozen=True)
+class InitialisationTuning:
+    """The photomontage that gives the first background image.
+
+    Costs are on the scale of the log of the number of frames that share a cell's appearance.
+    Distances are multiples of the usual distance between two views of the same background.
+    """
+
+    match_distance: float = 3.0
+    """A cell further than this from the background shows something else."""
+    seam_cost: float = 0.5
+    """For each unit of distance across a seam."""
+    max_seam_distance: float = 8.0
+    """A seam costs no more beyond this distance."""
+    outlined_background_cost: float = 1.0
+    """For differing from what an outlined frame shows well away from its objects."""
+    outlined_object_cost: float = 4.0
+    """For looking like an outlined object nearby."""
+    ghost_cost: float = 4.0
+    """For a cell that other frames show to be a ghost."""
+    ghost_objectness: float = 0.25
+    """A difference with a lower `ghosts.objectness` is a ghost."""
+    outlined_ghost_objectness: float = 0.4
+    """The same in an outlined frame, outside the outlines."""
+    ghost_min_support: float = 1.3
+    """A frame shows a ghost only where this many frames, itself included, look as it does."""
+    ghost_rounds: int = 2
+    """How often, at most, the montage is solved again without its ghosts."""
+    stationary_share: float = 0.45
+    """An outlined object never left if the montage shows this share of it unchanged..."""
+    stationary_colour_share: float = 0.15
+    """...or has its colours in this share of its area."""
+    part_stationary_colour_share: float = 0.05
+    """From this lower share on, only the parts with those colours never left."""
+
+
+@dataclass(frozen=True)
+class UpdateTuning:
+    """How the background model follows the footage."""
+
+    interval: int = 6
+    """Frames from one update to the next."""
+    learning_rate: float = 0.06
+    """Of the running mean, per update."""
+    noise_learning_rate: float = 0.02
+    """Of the running variance, per update."""
+    shadow_margin: int = 16
+    """Pixels around the foreground that may hold its shadow and missed parts. There the variance
+    is frozen, and the mean takes only small changes."""
+    shadow_sigmas: float = 2.0
+    """A change in that margin is small if it is under this many standard deviations."""
+    still_sigmas: float = 3.0
+    """A pixel that changes by fewer standard deviations of its noise is still."""
+    ghost_objectness: float = 0.28
+    """A still region with a lower `ghosts.objectness` is a ghost."""
+    part_ghost_objectness: float = 0.18
+    """The same for a region that is less than half of its connected component."""
+    old_ghost_objectness: float = 0.58
+    """The same for a region that has been still for `old_age`."""
+    old_age: int = 5
+    """In updates; under 255."""
+    sliver_elongation: float = 10
+    """An old region this many times as long as thick is the creeping edge of a shadow."""
+    anchor_interval: int = 250
+    """Frames between returns to the trained illumination, when keypoints are also chosen anew."""
+
+
+@dataclass(frozen=True)
+class AugmentationTuning:
+    """The synthetic training samples. Each probability is for one pasted object."""
+
+    max_samples: int = 30
+    """Synthetic frames in a training set."""
+    object_pixels: int = 120_000
+    """No more frames are made once this many pixels of objects have been pasted."""
+    sample_pixels: int = 100_000
+    """The most pixels of one synthetic frame that are trained on."""
+    coverage: float = 0.10
+    """The share of a frame that objects may cover."""
+    max_objects: int = 40
+    """In one frame."""
+    light_patches: int = 6
+    """Patches of sun or shade in each frame."""
+    scale_range: tuple[float, float] = (0.5, 1.8)
+    """The least and greatest factor on an object's size."""
+    recolour_probability: float = 0.6
+    """That its clothes get other colours."""
+    camouflage_probability: float = 0.2
+    """That such a colour is close to the background's."""
+    shadow_probability: float = 0.6
+    """That it casts a synthetic shadow as well as its own."""
+    sun_probability: float = 0.25
+    """That such a shadow is deep and blue, as in sunlight."""
+    reflection_probability: float = 0.3
+    """That the floor reflects it."""
+    motion_blur_probability: float = 0.3
+    """That it is blurred horizontally."""
+    gap_probability: float = 0.2
+    """That narrow gaps are cut into it."""
+
+
+@dataclass(frozen=True)
+class TrainingTuning:
+    """The training set, and the boosted trees that are fitted to it."""
+
+    outlined_weight: float = 3.0
+    """Of a pixel of an outlined frame. A synthetic pixel weighs 1."""
+    outlined_pixels: int = 300_000
+    """The most pixels of all the outlined frames together that are trained on."""
+    pseudo_label_frames: int = 12
+    """About this many sample frames are labelled by a draft classifier and trained on."""
+    pseudo_label_weight: float = 0.5
+    """Of a pixel of such a frame."""
+    pseudo_label_pixels: int = 25_000
+    """The most pixels of one such frame that are trained on."""
+    draft_effort: float = 0.4
+    """The share of the synthetic data and of the rows that the draft classifier gets."""
+    max_cutouts: int = 12
+    """The most objects that are cut out of one frame."""
+    shadow_gain_range: tuple[float, float] = (0.25, 1.2)
+    """The least and greatest factor by which a shadow or reflection changes the luma."""
+    max_shadow_tint: float = 0.25
+    """How far the three channels' factors may differ from that one, added together."""
+    max_roughness: float = 0.15
+    """How far a shadow's factor may differ from its local mean, as a share of itself."""
+    unlabelled_share: float = 0.4
+    """A change beside an object is another object if this share of it is unlike a shadow..."""
+    unlabelled_thickness: float = 0.4
+    """...and it has this share of that object's thickness."""
+    max_pixels: int = 850_000
+    """No more samples are taken once the features of this many pixels are in memory."""
+    rows: int = 100_000
+    """About this many of those pixels are drawn to fit each stage."""
+    trees: tuple[int, int] = (40, 60)
+    """In the first stage and in the auto-context stage."""
+    learning_rate: float = 0.3
+    """Of boosting."""
+
+
+@dataclass(frozen=True)
+class PredictionTuning:
+    """From a frame to a mask. Scores and weights are in log-odds of foreground."""
+
+    candidate_sigmas: float = 3.0
+    """Only cells whose mean residual is over this many standard deviations are classified."""
+    reject_score: float = -1.0
+    """A region with no higher score after the first stage skips the second."""
+    certain_score: float = 5.0
+    """A pixel with a score this far from zero keeps its label in the graph cut."""
+    pairwise_weight: float = 2.2
+    """The cost of a border between neighbours of the same colour."""
+    pairwise_floor: float = 0.15
+    """The share of that weight that is added whatever the contrast."""
+    pairwise_contrast: float = 15.0
+    """The step of colour, in grey levels, that halves the weight."""
+    temporal_weight: float = 0.6
+    """The share of a score that comes from the previous frame, where nothing has changed."""
+    temporal_contrast: float = 8.0
+    """The change from the previous frame, in grey levels, that halves that share."""
+
+
+@dataclass(frozen=True)
+class SegmentationTuning:
+    """All the tuning of background subtraction: sizes here, and a record for each step."""
+
+    working_area: int = 200_000
+    """Frames are segmented at about this many pixels..."""
+    min_thickness: float = 12
+    """...or at more, if the outlined objects would be thinner than this many pixels..."""
+    max_working_area: int = 1_000_000
+    """...but never at more than this."""
+    sample_counts: tuple[int, int] = (48, 32)
+    """Sample frames to ask for: of footage up to `max_working_area`, and of larger footage."""
+    max_samples: int = 64
+    """If more sample frames are given, this many are used."""
+    min_refit_samples: int = 4
+    """With fewer sample frames of another recording, a model keeps its background."""
+    registration: RegistrationTuning = RegistrationTuning()
+    illumination: IlluminationTuning = IlluminationTuning()
+    initialisation: InitialisationTuning = InitialisationTuning()
+    update: UpdateTuning = UpdateTuning()
+    augmentation: AugmentationTuning = AugmentationTuning()
+    training: TrainingTuning = TrainingTuning()
+    prediction: PredictionTuning = PredictionTuning()
+
+
+DEFAULT_TUNING = SegmentationTuning()
