@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import stat
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from vidbw.batches.outcome import Status
 from vidbw.errors import VidbwError
 from vidbw.io.clashes import existing_files, frames_by_pattern
 from vidbw.io.outputs import Target
-from vidbw.io.staging import writing
+from vidbw.io.staging import write_error
 from vidbw.jobs.plan import PlannedJob
 from vidbw.settings.media import MediaOptions
 
@@ -116,8 +117,9 @@ class Resumer:
         """Mark the other files that are in the way to be replaced, or say why they may not be."""
         target = existing.target
         try:
-            with writing(target.name):
-                names = existing_files(target, self._frames_in)
+            names = existing_files(target, self._frames_in)
+        except OSError as error:
+            return [str(write_error(target.name, error))]
         except VidbwError as error:
             return [str(error)]
         for name in names:
@@ -148,12 +150,13 @@ def not_ours(path: str) -> str:
 
 
 def _contents(path: str) -> object:
-    if not os.path.isdir(path):
-        return stamp(path)
+    """A file's stamp, or the names and stamps of a folder's visible files."""
     try:
+        if not stat.S_ISDIR((status := os.stat(path)).st_mode):
+            return status.st_size, status.st_mtime_ns
         names = sorted(name for name in os.listdir(path) if not name.startswith("."))
     except OSError:  # The job will meet the same error, and report it.
-        return []
+        return None
     return [(name, stamp(os.path.join(path, name))) for name in names]
 
 

@@ -39,6 +39,7 @@ class TargetIndex(Generic[Owner]):
 
     def __init__(self, targets: Iterable[tuple[Target, Owner]]) -> None:
         self._spellings = Spellings()
+        self._patterns: dict[str, str] = {}
         self._locate = cache(self._look_up)
         self._folders_from = cache(self._list_folders_from)
         self._targets = list(targets)
@@ -63,7 +64,8 @@ class TargetIndex(Generic[Owner]):
                 inputs.add(identity)
         for entry in self._targets:
             target, writer = entry
-            if not inputs.isdisjoint(self._folders_from(os.path.dirname(self._real(target.path)))):
+            folder = os.path.dirname(self._locate(target.path)[0])
+            if not inputs.isdisjoint(self._folders_from(folder)):
                 message = f"{target.name}: lies in a folder that is an input, {NEVER_WRITTEN}"
                 raise ClashError(message, writer)
             if rival := self._rival_of(entry):
@@ -104,10 +106,14 @@ class TargetIndex(Generic[Owner]):
         return [entry.path for entry in entries if entry.is_symlink()]
 
     def _spelled(self, folder: str, pattern: str | None) -> str | None:
-        return pattern and os.path.basename(self._spellings.of(os.path.join(folder, pattern)))
-
-    def _real(self, path: str) -> str:
-        return self._locate(path)[0]
+        """One spelling for the patterns that name the same files. Only near twins need the disk."""
+        if pattern is None:
+            return None
+        first = self._patterns.setdefault(folded(pattern), pattern)
+        if first != pattern:
+            self._spellings.of(os.path.join(folder, first))
+            pattern = os.path.basename(self._spellings.of(os.path.join(folder, pattern)))
+        return pattern
 
     def _look_up(self, path: str) -> tuple[str, Hashable, bool]:
         """The path without links, a key that all its names share, and whether it is a folder."""

@@ -135,7 +135,7 @@ def check_template(output: str, command: str) -> None:
 
 def stem_of(source: Path) -> str:
     """Return what `{stem}` stands for: a file's name without its suffix, or a folder's name."""
-    whole = source.absolute()  # "." has no name of its own
+    whole = source if source.name else source.absolute()  # "." has no name of its own
     return whole.name if whole.is_dir() else whole.stem
 
 

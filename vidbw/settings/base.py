@@ -68,9 +68,8 @@ class JobOptions(Settings):
 
     def paths(self, role: Role) -> list[Path]:
         """The files named by the InputPath, or by the OutputPath, options."""
-        return [
-            path for name in _path_fields(type(self), role) for path in _paths(getattr(self, name))
-        ]
+        values = (getattr(self, name) for name in _path_fields(type(self), role))
+        return [path for value in values if value for path in _paths(value)]
 
     def with_paths(self, change: Callable[[Path], Path]) -> Self:
         """A copy with every InputPath and OutputPath changed."""
