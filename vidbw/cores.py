@@ -7,6 +7,7 @@ VARIABLE = "VIDBW_CORES"
 
 
 def cores() -> int:
+    """Return a batch worker's share, or else the cores on which this process may run."""
     if (share := os.environ.get(VARIABLE, "")).isdecimal():
         return max(1, int(share))
     if hasattr(os, "sched_getaffinity"):

@@ -1,6 +1,6 @@
 """Every request to stop becomes one KeyboardInterrupt, at a moment when it can unwind.
 
-Unwinding removes unfinished outputs and stops ffmpeg. This module is loaded before anything heeds
+Unwinding removes unfinished outputs and stops ffmpeg. This module is loaded before anything handles
 Ctrl-C, so it imports next to nothing.
 """
 
@@ -22,7 +22,7 @@ _QUITS = _signals("SIGQUIT", "SIGBREAK")
 _STOPS = _signals("SIGINT", "SIGTERM", "SIGHUP", "SIGXCPU") + _QUITS
 
 # C code calls back into these, and prints an exception, turns it into another, or crashes on it.
-_FRAGILE = ("importlib._bootstrap", "llvmlite.")
+_UNINTERRUPTIBLE = ("importlib._bootstrap", "llvmlite.")
 _SECONDS_BETWEEN_TRIES = 0.01
 
 
@@ -31,20 +31,19 @@ def run(command: Callable[[], int], *, is_last: bool = False) -> int:
 
     If it `is_last` in the process, signals are then ignored, so that the exit is quiet too.
     """
-    stopper = _Stopper()
+    interrupter = _SignalHandler()
     # What is ignored stays so, as under nohup.
-    heeded = [number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN]
-    handlers = {number: signal.getsignal(number) for number in heeded}
+    handlers = {n: handler for n in _STOPS if (handler := signal.getsignal(n)) != signal.SIG_IGN}
     try:
         try:
-            sys.unraisablehook = stopper.recover
-            for number in heeded:
-                signal.signal(number, stopper.handle)
+            sys.unraisablehook = interrupter.recover
+            for number in handlers:
+                signal.signal(number, interrupter.handle)
             return command()
         finally:
-            stopper.is_over = True
+            interrupter.is_over = True
     except BaseException as error:
-        if not (stopper.number or isinstance(error, KeyboardInterrupt)):
+        if not (interrupter.number or isinstance(error, KeyboardInterrupt)):
             raise
         try:
             print("vidbw: interrupted", file=sys.stderr, flush=True)
@@ -52,7 +51,7 @@ def run(command: Callable[[], int], *, is_last: bool = False) -> int:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
         return 130
     finally:
-        sys.unraisablehook = stopper.usual_hook
+        sys.unraisablehook = interrupter.previous_hook
         for number, handler in handlers.items():
             signal.signal(number, signal.SIG_IGN if is_last else handler)
 
@@ -101,17 +100,17 @@ def creation_flags() -> int:
     return 0
 
 
-class _Stopper:
+class _SignalHandler:
     def __init__(self) -> None:
         self.number = 0
         self.is_over = False
-        self.usual_hook = sys.unraisablehook
+        self.previous_hook = sys.unraisablehook
 
     def handle(self, number: int, frame: FrameType | None) -> None:
         if self.is_over or _is_unwinding():
             return
         self.number = number
-        if _is_fragile(frame):
+        if _is_uninterruptible(frame):
             _thread.start_new_thread(self._try_again, ())
         else:
             allow_quitting()
@@ -122,7 +121,7 @@ class _Stopper:
         if self.number and unraisable.exc_type is KeyboardInterrupt:
             _thread.start_new_thread(self._try_again, ())
         else:
-            self.usual_hook(unraisable)
+            self.previous_hook(unraisable)
 
     def _try_again(self) -> None:
         time.sleep(_SECONDS_BETWEEN_TRIES)
@@ -137,9 +136,9 @@ def _is_unwinding() -> bool:
     return error is not None
 
 
-def _is_fragile(frame: FrameType | None) -> bool:
+def _is_uninterruptible(frame: FrameType | None) -> bool:
     while frame and frame.f_code is not run.__code__:
-        if frame.f_globals.get("__name__", "").startswith(_FRAGILE):
+        if frame.f_globals.get("__name__", "").startswith(_UNINTERRUPTIBLE):
             return True
         frame = frame.f_back
     return False

@@ -27,7 +27,7 @@ def kernel(function: Function) -> Function:
 
 
 def borrowing_kernel(function: Function) -> Function:
-    """A kernel that makes no arrays, and so need not count references each time it passes one."""
+    """Compile as `kernel` does, without reference counting: for code that makes no arrays."""
     return _compiled(function, _nrt=False)
 
 

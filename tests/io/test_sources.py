@@ -57,7 +57,7 @@ def entries(monkeypatch):
     seen, decode = [], video_source.decode
 
     def watched(*arguments, **options):
-        seen.append(options.get("entry"))
+        seen.append(options.get("seek_point"))
         return decode(*arguments, **options)
 
     monkeypatch.setattr(video_source, "decode", watched)
@@ -116,7 +116,7 @@ def test_long_footage_is_indexed_only_as_far_as_needed_and_sampled_by_seeking(tm
     ffmpeg("-stream_loop", "199", "-i", short, "-c", "copy", path)
     source = open_source(path, MediaOptions.of(start="0:10"))
     assert source.range == (250, None)
-    assert not source._known.is_whole
+    assert not source._seek_index.is_complete
     assert [frame.time for frame in source.frames(19_000, 19_001)] == [760]
     entries.clear()
     assert [frame.number // 5000 for frame in source.sample(4)] == [0, 1, 2, 3]

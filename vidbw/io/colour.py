@@ -1,8 +1,6 @@
 """The ffmpeg filters that turn a video's stored samples into RGB as an ordinary screen shows it."""
 
-import re
-
-from vidbw.io.probe import Facts
+from vidbw.io.probe import StreamInfo
 
 _HLG, _PQ = "arib-std-b67", "smpte2084"
 _WHITE_NITS = 203  # Paper white in HDR, by ITU-R BT.2408.
@@ -11,35 +9,31 @@ _KNEE = 0.5
 """Light below this share of paper white is kept. The rest is rolled off to fit."""
 
 
-def has_alpha(facts: Facts) -> bool:
-    layouts = r"yuva|gbrap|ya\d|pal8|rgba|bgra|argb|abgr|ayuv|vuya"
-    return bool(facts.has_side_alpha or facts.alpha_stream or re.match(layouts, facts.pixel_format))
-
-
-def to_rgb(facts: Facts) -> list[str]:
+def rgb_filters(info: StreamInfo) -> list[str]:
+    """Return the filters that end in 8-bit RGB or RGBA at the stream's display size."""
     filters = []
-    is_phone_hdr = (facts.transfer, facts.primaries, facts.levels) == (_HLG, "bt2020", "tv")
-    if is_phone_hdr and facts.pixel_format.startswith("yuv"):
+    is_phone_hdr = (info.transfer, info.primaries, info.colour_range) == (_HLG, "bt2020", "tv")
+    if is_phone_hdr and info.pixel_format.startswith("yuv"):
         filters += _hlg_by_table()
-    elif facts.transfer in (_HLG, _PQ):
-        filters += _tone_mapping(facts)
-    elif facts.matrix == "unknown" and max(facts.size) >= 1280 and "yuv4" in facts.pixel_format:
+    elif info.transfer in (_HLG, _PQ):
+        filters += _tone_mapping(info)
+    elif info.matrix == "unknown" and max(info.size) >= 1280 and "yuv4" in info.pixel_format:
         filters.append("setparams=colorspace=bt709")  # As players assume of high definition.
-    if facts.pixel_format == "yuv420p10le" and facts.transfer != _PQ:
+    if info.pixel_format == "yuv420p10le" and info.transfer != _PQ:
         filters += ["scale", "format=yuv420p"]  # ffmpeg's fast way to RGB starts from 8 bits.
-    layout = "rgba" if has_alpha(facts) else "rgb24"
-    return [*filters, f"scale={facts.size[0]}:{facts.size[1]}", f"format={layout}"]
+    layout = "rgba" if info.has_alpha else "rgb24"
+    return [*filters, f"scale={info.size.width}:{info.size.height}", f"format={layout}"]
 
 
-def _tone_mapping(facts: Facts) -> list[str]:
-    assumed = ":pin=bt2020" * (facts.primaries == "unknown")
-    assumed += ":min=bt2020nc" * (facts.matrix == "unknown")
+def _tone_mapping(info: StreamInfo) -> list[str]:
+    assumed = ":pin=bt2020" * (info.primaries == "unknown")
+    assumed += ":min=bt2020nc" * (info.matrix == "unknown")
     return [
         f"zscale=t=linear:p=bt709:npl={_WHITE_NITS}{assumed}",
-        "format=gbrapf32le" if has_alpha(facts) else "format=gbrpf32le",
+        "format=gbrapf32le" if info.has_alpha else "format=gbrpf32le",
         f"tonemap=mobius:param={_KNEE}:peak={_PEAK}:desat=0",
         "zscale=t=bt709",
-        "format=gbrap" if has_alpha(facts) else "format=gbrp",
+        "format=gbrap" if info.has_alpha else "format=gbrp",
     ]
 
 

@@ -13,14 +13,34 @@ _FORMAT = 1
 def save_contour_model(
     path: str | PathLike[str], model: ContourModel, *, overwrite: bool = False
 ) -> None:
-    """Save what `learn_contours` returned, as `--save-model` does."""
+    """Save a model as `--save-model` does. The file appears whole or not at all.
+
+    Args:
+        path: The file to write, by convention `.npz`.
+        model: What `learn_contours` returned.
+        overwrite: Replace the file if it exists.
+
+    Raises:
+        VidbwError: The file exists, or cannot be written.
+    """
     save_model(Path(path), encode_contour_model(model), overwrite)
 
 
 def load_contour_model(path: str | PathLike[str]) -> ContourModel:
-    """Read a model that `save_contour_model` or `--save-model` wrote."""
+    """Read a saved model.
+
+    Args:
+        path: A file from `save_contour_model` or `--save-model`, of this release or an earlier one.
+
+    Returns:
+        The model, for `contours`.
+
+    Raises:
+        VidbwError: The file is missing or damaged, or holds another kind or a later format.
+    """
     return load_model(Path(path), _KIND, _FORMAT, lambda arrays, _: model_from_arrays(arrays))
 
 
 def encode_contour_model(model: ContourModel) -> bytes:
+    """Return the bytes of a model's file."""
     return encode_model(_KIND, _FORMAT, model.to_arrays())

@@ -1,4 +1,4 @@
-"""Write a video: the pictures as they come, then the sound of the stretch that they cover."""
+"""Write a video: the frames as they come, then the sound of the stretch that they cover."""
 
 import logging
 import math
@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Frame, Pixels
+from vidbw.frames import Frame, Pixels, Size
 from vidbw.io import matroska
 from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url
-from vidbw.io.sound import copying, encodings, opening
+from vidbw.io.sound import sound_copy, sound_encodings, sound_input
 from vidbw.io.source import Sound, Source
 from vidbw.io.staging import Staging, write_error
 
@@ -30,21 +30,23 @@ _H264 = f"-c:v libx264 -preset ultrafast -qp 20 -threads {THREADS}"
 _VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -row-mt 1 -crf 24 -b:v 0"
 _PRORES = "-c:v prores_aw -profile:v 4 -vendor apl0"
 _BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
-_SHORTEST_GIF_FRAME = 0.02
+_MIN_GIF_FRAME = 0.02
 """Browsers slow a GIF right down if its frames are any shorter."""
-_LONGEST_GIF_DELAY = 65535
+_MAX_GIF_DELAY = 65535
 
 
 class VideoWriter:
+    """Encodes frames with their own times. A second pass adds the sound, or a GIF's palette."""
+
     def __init__(self, name: Path, source: Source, staging: Staging) -> None:
         self._name = name
         self._suffix = name.suffix.lower()
         self._source = source
         self._staging = staging
-        self._target = self._pictures = staging.file(name)
+        self._target = self._first_pass = staging.file(name)
         self._running = ExitStack()
         self._ffmpeg: FFmpeg | None = None
-        self._first = self._last = 0.0
+        self._start_time = self._time = 0.0
         self._duration = 0.0
         """Of the last frame so far."""
         self._last_frame: Frame | None = None
@@ -54,68 +56,70 @@ class VideoWriter:
         self._padding = [side % 2 * is_h264 for side in source.size]
 
     def write(self, frame: Frame) -> None:
+        """Send the next frame to ffmpeg, which the first one starts. Times are made to rise."""
         duration = frame.duration or 1 / self._source.fps
         if self._ffmpeg is None:
             self._ffmpeg = self._start(frame.pixels)
-            self._first = self._last = frame.time
-        elif frame.time <= self._last:
-            self._last += 1 / self._source.fps
-        elif self._suffix == ".gif" and frame.time - self._last < _SHORTEST_GIF_FRAME - 1e-4:
-            if duration < 2 * _SHORTEST_GIF_FRAME:
+            self._start_time = self._time = frame.time
+        elif frame.time <= self._time:
+            self._time += 1 / self._source.fps
+        elif self._suffix == ".gif" and frame.time - self._time < _MIN_GIF_FRAME - 1e-4:
+            if duration < 2 * _MIN_GIF_FRAME:
                 return
-            self._last += _SHORTEST_GIF_FRAME  # A frame that is held must be seen, if late.
-            duration -= self._last - frame.time
+            self._time += _MIN_GIF_FRAME  # A frame that is held must be seen, if late.
+            duration -= self._time - frame.time
         else:
-            self._last = frame.time
-        self._duration = max(duration, _SHORTEST_GIF_FRAME) if self._suffix == ".gif" else duration
+            self._time = frame.time
+        self._duration = max(duration, _MIN_GIF_FRAME) if self._suffix == ".gif" else duration
         self._last_frame = frame
-        pixels = self._prepared(frame.pixels)
+        pixels = self._raw_frame(frame.pixels)
         length = pixels.nbytes + len(self._chroma)
-        header = matroska.frame_header(self._last - self._first, self._duration, length)
-        self._send(self._ffmpeg, header)
-        self._send(self._ffmpeg, pixels.data.cast("B"))
-        self._send(self._ffmpeg, self._chroma)
+        header = matroska.frame_header(self._time - self._start_time, self._duration, length)
+        for data in header, pixels.data.cast("B"), self._chroma:
+            self._send(self._ffmpeg, data)
 
     def finish(self) -> None:
+        """Complete the file, or raise VidbwError."""
         assert self._ffmpeg and self._last_frame
         self._check(self._ffmpeg)
-        if self._pictures == self._target:
+        if self._first_pass == self._target:
             return
         if self._palette:
             dither = "[0:v][1:v]paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle"
             second = ["-i", file_url(self._palette), "-lavfi", dither, "-fps_mode", "passthrough"]
             # The waiting frames have kept their times, but not their durations.
-            delay = min(round(self._duration * 100), _LONGEST_GIF_DELAY)
+            delay = min(round(self._duration * 100), _MAX_GIF_DELAY)
             self._check(self._second_pass([*second, "-final_delay", str(delay)]))
         elif self._source.sound:
             self._add_sound(self._source.sound, self._last_frame)
-        self._pictures.unlink()
+        self._first_pass.unlink()
 
     def stop(self) -> None:
+        """Kill any ffmpeg that still runs. Another thread may be writing to it."""
         self._running.close()
 
     def _add_sound(self, sound: Sound, last: Frame) -> None:
-        length = self._last - self._first + self._duration + self._source.sound_after(last)
+        length = self._time - self._start_time + self._duration + self._source.sound_after(last)
         is_steady = self._source.has_steady_clock(last)
-        opened = opening(self._source.path, sound, self._first, is_steady)
-        copy = is_steady and copying(sound, self._suffix, length)
-        if copy and self._has_written(self._second_pass([*opened, *copy])):
+        opened = sound_input(self._source.path, sound, self._start_time, is_steady)
+        copy = is_steady and sound_copy(sound, self._suffix, length)
+        if copy and self._succeeded(self._second_pass([*opened, *copy])):
             return
         reasons = []
-        for encoding in encodings(self._suffix, length, is_steady):
-            if self._has_written(ffmpeg := self._second_pass([*opened, *encoding])):
+        for encoding in sound_encodings(self._suffix, length, is_steady):
+            if self._succeeded(ffmpeg := self._second_pass([*opened, *encoding])):
                 return
             # If all goes well with nothing to write to, the fault was in the writing.
-            if self._has_written(self._second_pass([*opened, *encoding], is_trial=True)):
+            if self._succeeded(self._second_pass([*opened, *encoding], is_trial=True)):
                 raise self._failure(ffmpeg)
             reasons.append(ffmpeg.failure())
-        # Hours of pictures are not thrown away for sound that cannot be decoded.
+        # Hours of video are not thrown away for sound that cannot be decoded.
         self._check(self._second_pass(["-c", "copy"]))
         message = "%s: its sound cannot be read, so %s is silent (%s)"
         logging.getLogger("vidbw").warning(message, self._source.path, self._name, reasons[0])
 
     def _second_pass(self, middle: list[str], *, is_trial: bool = False) -> FFmpeg:
-        arguments = ["-i", file_url(self._pictures), *middle, "-map_chapters", "-1"]
+        arguments = ["-i", file_url(self._first_pass), *middle, "-map_chapters", "-1"]
         if is_trial:
             arguments += ["-f", "null", "-"]
         else:
@@ -131,7 +135,7 @@ class VideoWriter:
         channels = pixels.shape[2] if pixels.ndim == 3 else 1
         if channels == 4:
             self._padding = [0, 0]
-        width, height = np.add(self._source.size, self._padding).tolist()
+        size = Size(*np.add(self._source.size, self._padding).tolist())
         fourcc = {1: b"Y800", 3: b"RGB\x18", 4: b"RGBA"}[channels]
         if self._suffix == ".gif":
             outputs = self._gif_arguments(channels)
@@ -139,10 +143,10 @@ class VideoWriter:
             outputs = self._video_arguments(channels)
             if channels == 1:  # Sent as the encoder wants it, which spares ffmpeg a conversion.
                 fourcc = b"I420"
-                self._chroma = b"\x80" * (2 * math.ceil(width / 2) * math.ceil(height / 2))
+                self._chroma = b"\x80" * (2 * math.prod((side + 1) // 2 for side in size))
         source = ["-probesize", "32", "-f", "matroska", "-i", "-", "-filter_threads", "1"]
         ffmpeg = self._running.enter_context(FFmpeg([*source, *outputs]))
-        self._send(ffmpeg, matroska.header((width, height), fourcc, self._source.fps))
+        self._send(ffmpeg, matroska.header(size, fourcc, self._source.fps))
         return ffmpeg
 
     def _video_arguments(self, channels: int) -> list[str]:
@@ -153,27 +157,27 @@ class VideoWriter:
         to_yuv = f"scale=out_color_matrix=bt709:out_range=tv:flags=area,format={layout},"
         muxer = _MUXERS[self._suffix]
         if self._source.sound:
-            self._pictures = self._staging.scratch(self._target, self._suffix)
+            self._first_pass = self._staging.scratch(self._target, self._suffix)
             muxer = muxer.removeprefix("-movflags +faststart")
         # A clock on which the nominal rate is exact, and fine enough for any other.
-        beats = Fraction(self._source.fps).limit_denominator(1001).numerator
-        timing = f"-fps_mode passthrough -enc_time_base 1/{beats * math.ceil(30000 / beats)}"
+        ticks = Fraction(self._source.fps).limit_denominator(1001).numerator
+        timing = f"-fps_mode passthrough -enc_time_base 1/{ticks * math.ceil(30000 / ticks)}"
         filters = _BT709 if channels == 1 else to_yuv + _BT709
-        return [*f"-vf {filters} {codec} {timing} {muxer}".split(), file_url(self._pictures)]
+        return [*f"-vf {filters} {codec} {timing} {muxer}".split(), file_url(self._first_pass)]
 
     def _gif_arguments(self, channels: int) -> list[str]:
         timing = ["-fps_mode", "passthrough", "-enc_time_base", "1/100"]
         if channels == 1:
             return [*timing, "-pix_fmt", "gray", "-f", "gif", file_url(self._target)]
         # The palette is known only at the end, so the frames wait on disk rather than in memory.
-        self._pictures = self._staging.scratch(self._target, ".nut")
+        self._first_pass = self._staging.scratch(self._target, ".nut")
         self._palette = self._staging.scratch(self._target, ".nut")
         return [
-            *(*timing, "-c:v", "utvideo", "-f", "nut", file_url(self._pictures)),
+            *(*timing, "-c:v", "utvideo", "-f", "nut", file_url(self._first_pass)),
             *("-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", file_url(self._palette)),
         ]
 
-    def _prepared(self, pixels: Pixels) -> Pixels:
+    def _raw_frame(self, pixels: Pixels) -> Pixels:
         right, bottom = self._padding
         if right or bottom:
             padded = cv2.copyMakeBorder(pixels, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
@@ -191,12 +195,12 @@ class VideoWriter:
             raise self._failure(ffmpeg) from None
 
     def _check(self, ffmpeg: FFmpeg) -> None:
-        if not self._has_written(ffmpeg):
+        if not self._succeeded(ffmpeg):
             raise self._failure(ffmpeg)
 
-    def _has_written(self, ffmpeg: FFmpeg) -> bool:
+    def _succeeded(self, ffmpeg: FFmpeg) -> bool:
         """Whether a pass ended well. Raises if it ended in a way that no other pass could mend."""
-        if ffmpeg.was_stopped or ffmpeg.no_room:
+        if ffmpeg.was_killed or ffmpeg.no_room:
             raise self._failure(ffmpeg)
         return ffmpeg.wait() == 0
 

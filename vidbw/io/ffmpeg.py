@@ -24,13 +24,14 @@ from vidbw.interrupts import creation_flags
 THREADS = min(max(1, cores() // 2), 8)
 """For a codec. Half the cores keep ahead of the caller, and each thread costs time and memory."""
 
-BARE_STREAMS = "av1,dirac,dnxhd,h261,h263,h264,hevc,m4v,mjpeg,mpegvideo,obu,vc1,vvc"
+ELEMENTARY_STREAMS = "av1,dirac,dnxhd,h261,h263,h264,hevc,m4v,mjpeg,mpegvideo,obu,vc1,vvc"
+"""The demuxers of video that has no container."""
 # Formats that hold their own pictures. Playlists and scripts would open other files or hosts.
 _FORMATS = (
-    f"{BARE_STREAMS},apng,asf,avi,dhav,dv,flv,gif,gxf,ifv,ivf,matroska,mov,mpeg,mpegts,mpjpeg,"
+    f"{ELEMENTARY_STREAMS},apng,asf,avi,dhav,dv,flv,gif,gxf,ifv,ivf,matroska,mov,mpeg,mpegts,mpjpeg,"
     "mxf,nsv,nut,ogg,rm,swf,webp_anim,wtv,yuv4mpegpipe"
 )
-_COMPLAINT = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
+_ERROR = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
 _NO_ROOM = {os.strerror(code): code for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)}
 _PIPE_BYTES = 1 << 20
 _CREATION_FLAGS = creation_flags()
@@ -63,9 +64,9 @@ class FFmpeg:
             raise VidbwError(f"cannot run ffmpeg: {error}. Reinstall imageio-ffmpeg.") from error
         self.stdin = cast(io.FileIO, self._process.stdin)
         self.stdout = cast(io.FileIO, self._process.stdout)
-        _widen(self.stdin)
-        _widen(self.stdout)
-        self.complaints: deque[str] = deque(maxlen=20)
+        _enlarge_pipe(self.stdin)
+        _enlarge_pipe(self.stdout)
+        self.errors: deque[str] = deque(maxlen=20)
         self.no_room: int | None = None
         """The error number, if a write has met a full disk, a quota or a limit on file size."""
         self._log = threading.Thread(target=self._read_log, args=(listen,), daemon=True)
@@ -87,24 +88,24 @@ class FFmpeg:
         return code
 
     @property
-    def was_stopped(self) -> bool:
+    def was_killed(self) -> bool:
         """Whether a signal ended ffmpeg. It exits with 255 after those that it can catch."""
         return self.wait() < 0 or self.wait() == 255
 
     def failure(self) -> str:
-        """Say why ffmpeg ended badly."""
-        if self.was_stopped:
+        """Return why ffmpeg ended badly, for a message."""
+        if self.was_killed:
             return "ffmpeg was killed, perhaps for lack of memory. Try again."
-        return self.complaints[0] if self.complaints else f"ffmpeg exited with {self.wait()}"
+        return self.errors[0] if self.errors else f"ffmpeg exited with {self.wait()}"
 
     def _read_log(self, listen: Callable[[str | None], None]) -> None:
         try:
             with io.BufferedReader(cast(io.FileIO, self._process.stderr)) as log:
                 for raw in log:
                     line = raw.decode(errors="replace").rstrip()
-                    if complaint := _COMPLAINT.search(line):
-                        self.complaints.append(complaint[1])
-                        reason = complaint[1].rpartition(": ")[2]
+                    if error := _ERROR.search(line):
+                        self.errors.append(error[1])
+                        reason = error[1].rpartition(": ")[2]
                         self.no_room = self.no_room or _NO_ROOM.get(reason)
                     listen(line)
         finally:
@@ -112,20 +113,25 @@ class FFmpeg:
 
 
 def file_url(path: Path) -> str:
-    """Name a file so that it cannot be taken for an option or a protocol."""
+    """Return a name for a file that cannot be taken for an option or a protocol."""
     return f"file:{path.absolute()}"
 
 
-def footage(path: Path) -> list[str]:
-    """Return the arguments that open a user's file, with its own timestamps."""
+def input_arguments(path: Path, seek: float | None = None) -> list[str]:
+    """Return the arguments that open a user's file, with its own timestamps.
+
+    Reading begins at or before the timestamp `seek`, in seconds.
+    """
     # JPEGs end to end are a video only if the name says so: photographs hold extra ones too.
     formats = _FORMATS + ",jpeg_pipe" * (path.suffix.lower() in (".mjpeg", ".mjpg"))
-    safely = ["-protocol_whitelist", "file", "-format_whitelist", formats]
-    return ["-copyts", *safely, "-i", file_url(path)]
+    options = ["-protocol_whitelist", "file", "-format_whitelist", formats]
+    if seek is not None:
+        options += ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seek:.6f}"]
+    return ["-copyts", *options, "-i", file_url(path)]
 
 
-def excerpt(path: Path, container: str, start: int, end: int | None) -> list[str]:
-    """Return the arguments that open a range of a bare stream's bytes as if it were all."""
+def byte_range_arguments(path: Path, container: str, start: int, end: int | None) -> list[str]:
+    """Return the arguments that open a range of an elementary stream's bytes as a file."""
     url = f"subfile,,start,{start},end,{end or 0},,:{file_url(path)}"
     if container == "mpegvideo" and "|" not in url:
         # The sequence header may stand only once, before the first group of pictures.
@@ -136,11 +142,6 @@ def excerpt(path: Path, container: str, start: int, end: int | None) -> list[str
     return ["-copyts", "-protocol_whitelist", "file,subfile,concat", "-f", container, "-i", url]
 
 
-def seek_to(seconds: float) -> list[str]:
-    """Return the arguments that open the next file at or before one of its own timestamps."""
-    return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", f"{seconds:.6f}"]
-
-
 @cache
 def _program() -> str:
     import imageio_ffmpeg
@@ -148,7 +149,7 @@ def _program() -> str:
     return str(imageio_ffmpeg.get_ffmpeg_exe())
 
 
-def _widen(pipe: io.FileIO) -> None:
+def _enlarge_pipe(pipe: io.FileIO) -> None:
     """Let a frame through in a few steps rather than a hundred, where the system allows."""
     if sys.platform == "linux":
         import fcntl

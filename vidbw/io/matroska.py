@@ -1,9 +1,11 @@
 """Just enough Matroska to send raw frames down a pipe with their times (RFC 9559)."""
 
+from vidbw.frames import Size
 
-def header(size: tuple[int, int], fourcc: bytes, fps: float) -> bytes:
-    """Open a stream of unknown length, with one raw video track and times in microseconds."""
-    video = _number("b0", size[0]) + _number("ba", size[1]) + _element("2eb524", fourcc)
+
+def header(size: Size, fourcc: bytes, fps: float) -> bytes:
+    """Return the start of a stream of one raw video track, timed in microseconds."""
+    video = _number("b0", size.width) + _number("ba", size.height) + _element("2eb524", fourcc)
     track = (
         _number("d7", 1)  # TrackNumber
         + _number("83", 1)  # TrackType: video
@@ -20,7 +22,7 @@ def header(size: tuple[int, int], fourcc: bytes, fps: float) -> bytes:
 
 
 def frame_header(seconds: float, duration: float, length: int) -> bytes:
-    """Open a cluster that holds one frame, whose `length` bytes come next."""
+    """Return the start of a cluster for one frame, whose `length` bytes come next."""
     block = _element("a1", bytes.fromhex("81 0000 00"), length)  # Track 1, no delay, no lacing.
     group = _element("a0", _number("9b", round(duration * 1e6)) + block, length)  # BlockDuration
     return _element("1f43b675", _number("e7", round(seconds * 1e6)) + group, length)

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidbw.errors import VidbwError
-from vidbw.io.ffmpeg import BARE_STREAMS, FFmpeg, footage
-from vidbw.io.stills import MAX_PIXELS, is_picture_sequence, too_large
+from vidbw.frames import Size
+from vidbw.io.ffmpeg import ELEMENTARY_STREAMS, FFmpeg, input_arguments
+from vidbw.io.image_opening import MAX_PIXELS, too_large
+from vidbw.io.stills import is_heif_sequence
 
 _UNKNOWN_RATE = Fraction(25)
 _JPEG_STREAMS = ("jpeg_pipe", "mjpeg", "mpjpeg")
-_PICTURE_CLOCK = Fraction(30000, 1001)
+_H263_CLOCK = Fraction(30000, 1001)
 """H.261 and H.263 count time in these steps, but need not have a picture at each."""
 _FIRST_VIDEO = "0:V:0"
 
@@ -27,26 +29,30 @@ class _Stream(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Facts:
+class StreamInfo:
+    """A video stream's properties. The names of formats and colours are ffmpeg's."""
+
     container: str
     stream: str
     """The video, as ffmpeg's `-map` names it."""
     alpha_stream: str | None
     """An AVIF sequence keeps transparency in a track of its own."""
     codec: str
-    size: tuple[int, int]
+    size: Size
     """Upright, in square pixels."""
-    rate: Fraction
+    frame_rate: Fraction
     states_rate: bool
-    """If not, `rate` is only what ffmpeg assumes."""
-    has_true_stamps: bool
+    """If not, `frame_rate` is only what ffmpeg assumes."""
+    has_true_pts: bool
     """If not, the timestamps give the frames' order, but not their times."""
     duration: float | None
-    tick: Fraction
+    """Of the whole file in seconds, where it is stated."""
+    time_base: Fraction
     """The seconds in one unit of a timestamp."""
-    first_stamp: int
+    start_pts: int
+    """The timestamp of the first frame that can be decoded."""
     pixel_format: str
-    levels: str
+    colour_range: str
     matrix: str
     primaries: str
     transfer: str
@@ -57,17 +63,23 @@ class Facts:
     """The stream number and codec of the sound that a player would choose."""
 
     @property
-    def is_bare(self) -> bool:
+    def is_elementary(self) -> bool:
         """Whether there is no container, so that ffmpeg counts time from wherever it begins."""
-        return self.container in BARE_STREAMS.split(",")
+        return self.container in ELEMENTARY_STREAMS.split(",")
 
     @property
-    def step(self) -> int:
-        """The ticks from one frame to the next, at the nominal rate."""
-        return max(1, round(1 / self.rate / self.tick))
+    def has_alpha(self) -> bool:
+        inline = re.match(r"yuva|gbrap|ya\d|pal8|rgba|bgra|argb|abgr|ayuv|vuya", self.pixel_format)
+        return bool(inline or self.has_side_alpha or self.alpha_stream)
+
+    @property
+    def frame_duration(self) -> int:
+        """At the nominal rate, in units of the time base."""
+        return max(1, round(1 / self.frame_rate / self.time_base))
 
 
-def probe(path: Path) -> Facts:
+def probe(path: Path) -> StreamInfo:
+    """Return what the header and first frame say, or raise VidbwError if none can be decoded."""
     log = _first_frame_log(path, _FIRST_VIDEO)
     header = log.partition("[info] Stream mapping:")[0]
     # Lines are matched from their start, where a file's own metadata cannot stand.
@@ -77,17 +89,17 @@ def probe(path: Path) -> Facts:
     stream, alpha_stream = _FIRST_VIDEO, None
     # An AVIF or HEIF sequence lists its still pictures first. Only its tracks have a language.
     tracks = [video for video in videos if video.language]
-    if tracks and is_picture_sequence(path):
+    if tracks and is_heif_sequence(path):
         videos, stream = tracks, f"0:{tracks[0].number}"
         alpha_stream = next((f"0:{s.number}" for s in tracks[1:] if " gray" in s.details), None)
         log = _first_frame_log(path, stream)
-    clock = _clock(log)
+    timing = _timing(log)
     frame = re.search(
         r"\] n: *0 pts: *(-?\d+) .* fmt:(\w+) .*sar:(\d+)/(\d+) s:(\d+)x(\d+) i:(\w)", log
     )
     colour = re.search(r"_range:(\S+) color_space:(\S+) color_primaries:(\S+) color_trc:(\S+)", log)
-    if not (videos and clock and frame):
-        raise _refusal(path, log, has_streams=bool(streams), has_video=bool(videos))
+    if not (videos and timing and frame):
+        raise _probe_error(path, log, has_streams=bool(streams), has_video=bool(videos))
 
     width, height = int(frame[5]), int(frame[6])
     aspect = Fraction(int(frame[3]), int(frame[4]) or 1) or 1
@@ -100,27 +112,27 @@ def probe(path: Path) -> Facts:
     codec = videos[0].codec
     opened = re.search(r"^\[info\] Input #0, (\w+)", header, re.M)
     container = opened[1] if opened else ""
-    rate = _nominal_rate(int(clock[2]), int(clock[3]), videos[0].details)
+    rate = _nominal_rate(int(timing[2]), int(timing[3]), videos[0].details)
     states_rate = _states_rate(path, container, rate)
-    # ffmpeg takes each step of a bare MPEG-4 stream's clock for a frame, however fine they are.
+    # ffmpeg takes each step of a raw MPEG-4 stream's clock for a frame, however fine they are.
     is_misread = container == "m4v" and bool(re.search(r"\] n: *0 .* duration: *0 ", log))
     sound = _default_sound(streams)
     length = re.search(r"^\[info\]   Duration: (\d+):(\d+):([\d.]+)", header, re.M)
-    levels, matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 4
-    return Facts(
+    colour_range, matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 4
+    return StreamInfo(
         container=container,
         stream=stream,
         alpha_stream=alpha_stream,
         codec=codec,
-        size=(width, height),
-        rate=rate,
+        size=Size(width, height),
+        frame_rate=rate,
         states_rate=states_rate,
-        has_true_stamps=states_rate and not is_misread,
+        has_true_pts=states_rate and not is_misread,
         duration=int(length[1]) * 3600 + int(length[2]) * 60 + float(length[3]) if length else None,
-        tick=Fraction(clock[1]),
-        first_stamp=int(frame[1]),
+        time_base=Fraction(timing[1]),
+        start_pts=int(frame[1]),
         pixel_format=frame[2],
-        levels=levels,
+        colour_range=colour_range,
         matrix=matrix,
         primaries=primaries,
         transfer=transfer,
@@ -143,20 +155,20 @@ def _states_rate(path: Path, container: str, rate: Fraction) -> bool:
     if container in _JPEG_STREAMS:
         return False
     if container in ("h261", "h263"):
-        return rate != _PICTURE_CLOCK
+        return rate != _H263_CLOCK
     if rate != _UNKNOWN_RATE or container == "mpegvideo":
         return True
     if container == "yuv4mpegpipe":
         with path.open("rb") as file:
             return bool(re.search(rb" F[1-9]", file.readline(256)))
-    if container not in BARE_STREAMS.split(","):
+    if container not in ELEMENTARY_STREAMS.split(","):
         return True
     # ffmpeg does not tell a stated 25 from its own default, so see if it follows another default.
-    clock = _clock(_first_frame_log(path, _FIRST_VIDEO, ["-framerate", "24"]))
-    return not (clock and clock.group(2, 3) == ("24", "1"))
+    timing = _timing(_first_frame_log(path, _FIRST_VIDEO, ["-framerate", "24"]))
+    return not (timing and timing.group(2, 3) == ("24", "1"))
 
 
-def _clock(log: str) -> re.Match[str] | None:
+def _timing(log: str) -> re.Match[str] | None:
     return re.search(r"\] config in time_base: (\d+/\d+), frame_rate: (\d+)/(\d+)", log)
 
 
@@ -165,12 +177,12 @@ def _first_frame_log(path: Path, stream: str, options: Sequence[str] = ()) -> st
     arguments = [
         *("-threads", "1", "-skip_loop_filter", "all", "-max_pixels", str(MAX_PIXELS)),
         *options,
-        *footage(path),
+        *input_arguments(path),
         *("-map", stream, "-vf", "showinfo=checksum=0", "-fps_mode", "passthrough"),
         *("-frames:v", "1", "-f", "null", "-"),
     ]
     with FFmpeg(arguments, level="info", listen=lambda line: lines.append(line or "")) as ffmpeg:
-        if ffmpeg.was_stopped:
+        if ffmpeg.was_killed:
             raise VidbwError(f"{path}: {ffmpeg.failure()}")
     return "\n".join(lines)
 
@@ -185,15 +197,15 @@ def _nominal_rate(numerator: int, denominator: int, details: str) -> Fraction:
     return guess or average or _UNKNOWN_RATE
 
 
-def _refusal(path: Path, log: str, *, has_streams: bool, has_video: bool) -> VidbwError:
+def _probe_error(path: Path, log: str, *, has_streams: bool, has_video: bool) -> VidbwError:
     if re.search(r"exceeds specified max pixel count|Picture size [1-9]\d*x\d+ is invalid", log):
         return too_large(path)
     if has_video:
-        fault = "no frame of its video can be decoded. It is damaged, or in an unknown codec."
+        reason = "no frame of its video can be decoded. It is damaged, or in an unknown codec."
     elif has_streams:
-        fault = "it holds no video, only sound."
+        reason = "it holds no video, only sound."
     elif "moov atom not found" in log:
-        fault = "the video has no index: its recording or copy was cut short. Copy it again."
+        reason = "the video has no index: its recording or copy was cut short. Copy it again."
     else:
-        fault = "not a video or picture in any format that can be read."
-    return VidbwError(f"{path}: {fault}")
+        reason = "not a video or picture in any format that can be read."
+    return VidbwError(f"{path}: {reason}")

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
@@ -12,7 +11,7 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.io.encoding import VideoWriter
 from vidbw.io.outputs import FRAME_MARK, OutputKind, frame_name, kind_of
 from vidbw.io.source import Source
@@ -43,7 +42,7 @@ def open_sink(
     """
     kind = kind_of(output)
     if kind.content == "video":
-        return _PictureSink(output, VideoWriter(kind.path, source, staging), source.size)
+        return _ImageSink(output, VideoWriter(kind.path, source, staging), source.size)
     if kind.content != "still":
         raise UsageError(f"{output}: this command cannot write {kind.suffix} files.")
     if max(source.size) > _LONGEST_SIDE.get(kind.suffix, max(source.size)):
@@ -56,8 +55,11 @@ def open_sink(
             f"{output}: at that width it would have {dpi:.3g} dots an inch, and a picture may have "
             f"1 to {_HIGHEST_DPI}. Check the unit of --width."
         )
-    writer = _FileWriter(kind, source, staging, partial(_write_picture, dpi=dpi))
-    return _PictureSink(output, writer, source.size)
+
+    def write(path: Path, frame: Frame) -> None:
+        write_still(path, frame.pixels, dpi)
+
+    return _ImageSink(output, _FileWriter(kind, source, staging, write), source.size)
 
 
 def open_file_sink(
@@ -74,9 +76,13 @@ def open_file_sink(
 class _Writer(Protocol[Item]):
     def write(self, item: Item, /) -> None: ...
 
-    def finish(self) -> None: ...
+    def finish(self) -> None:
+        """Complete the output, after the last frame."""
+        return
 
-    def stop(self) -> None: ...
+    def stop(self) -> None:
+        """End any child process, whether or not the output is complete."""
+        return
 
 
 class Sink(Generic[Item]):
@@ -97,7 +103,7 @@ class Sink(Generic[Item]):
             if kind is None:
                 if self._is_empty:
                     raise VidbwError(f"{self._output}: there are no frames to write.")
-                self._catch_up(0)
+                self._drain(0)
                 self._writer.finish()
         finally:
             self._thread.shutdown(wait=False, cancel_futures=True)
@@ -109,9 +115,9 @@ class Sink(Generic[Item]):
         """Queue the next frame, which the caller must not change afterwards."""
         self._is_empty = False
         self._waiting.append(self._thread.submit(self._writer.write, item))
-        self._catch_up(_FRAMES_WAITING)
+        self._drain(_FRAMES_WAITING)
 
-    def _catch_up(self, leaving: int) -> None:
+    def _drain(self, leaving: int) -> None:
         try:
             while len(self._waiting) > leaving:
                 self._waiting.popleft().result()
@@ -119,26 +125,21 @@ class Sink(Generic[Item]):
             raise write_error(self._output, error) from error
 
 
-class _PictureSink(Sink[Frame]):
+class _ImageSink(Sink[Frame]):
     """Refuses pixels that the output cannot hold."""
 
-    def __init__(self, output: str, writer: _Writer[Frame], size: tuple[int, int]) -> None:
+    def __init__(self, output: str, writer: _Writer[Frame], size: Size) -> None:
         super().__init__(output, writer)
         self._size = size
         self._shape: tuple[int, ...] | None = None
 
     def write(self, frame: Frame, /) -> None:
-        width, height = self._size
-        shape = frame.pixels.shape
-        allowed = [(height, width), (height, width, 3), (height, width, 4)]
-        if (
-            frame.pixels.dtype != np.uint8
-            or shape not in allowed
-            or self._shape not in (None, shape)
-        ):
+        shape, dtype = frame.pixels.shape, frame.pixels.dtype
+        is_sized = shape[:2] == self._size.shape and shape[2:] in ((), (3,), (4,))
+        if dtype != np.uint8 or not is_sized or self._shape not in (None, shape):
             raise UsageError(
-                f"{self._output}: frames must be uint8, {width}x{height} and all alike, "
-                f"not {frame.pixels.dtype} of shape {shape}"
+                f"{self._output}: frames must be uint8, {self._size} and all alike, "
+                f"not {dtype} of shape {shape}"
             )
         suffix = kind_of(self._output).suffix
         if shape[2:] == (4,) and suffix not in _WITH_TRANSPARENCY:
@@ -150,7 +151,7 @@ class _PictureSink(Sink[Frame]):
         super().write(frame)
 
 
-class _FileWriter(Generic[Item]):
+class _FileWriter(_Writer[Item]):
     """A file for each frame, or one file for the only frame."""
 
     def __init__(
@@ -163,7 +164,7 @@ class _FileWriter(Generic[Item]):
         self._kind = kind
         self._write = write
         if kind.pattern:
-            self._place = staging.folder(kind.path, kind.pattern)
+            self._path = staging.folder(kind.path, kind.pattern)
             return
         start, end = source.range
         if not source.is_still and end != start + 1 and _has_two_frames(source):
@@ -172,22 +173,12 @@ class _FileWriter(Generic[Item]):
                 f"{kind.path}: it holds one picture, but {source.path} has many frames.\n"
                 f"Pick one with --start {start} --end {start + 1}, or write all with -o {sequence}"
             )
-        self._place = staging.file(kind.path)
+        self._path = staging.file(kind.path)
 
     def write(self, item: Item) -> None:
         pattern = self._kind.pattern
-        path = self._place / frame_name(pattern, item.number) if pattern else self._place
+        path = self._path / frame_name(pattern, item.number) if pattern else self._path
         self._write(path, item)
-
-    def finish(self) -> None:
-        pass
-
-    def stop(self) -> None:
-        pass
-
-
-def _write_picture(path: Path, frame: Frame, dpi: float | None) -> None:
-    write_still(path, frame.pixels, dpi)
 
 
 def _has_two_frames(source: Source) -> bool:

@@ -8,15 +8,10 @@ from pathlib import Path
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame
-from vidbw.io.picture_sources import FolderSource, StackSource
+from vidbw.io.image_opening import RAW_SUFFIXES
+from vidbw.io.image_sequences import FolderSource, StackSource
 from vidbw.io.source import Source as Source
-from vidbw.io.stills import (
-    RAW_SUFFIXES,
-    STILL_SUFFIXES,
-    is_animation,
-    read_still,
-    tiff_layout,
-)
+from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still, tiff_layout
 from vidbw.io.video_source import VideoSource
 from vidbw.settings.media import MediaOptions
 
@@ -72,11 +67,11 @@ def _source(path: Path, options: MediaOptions) -> Source:
         if not file.read(1):
             raise VidbwError(f"{path}: the file is empty.")
     if layout := tiff_layout(path):
-        if layout.is_cut_short:
+        if layout.is_truncated:
             log.warning("%s: damaged or cut short. The frames that can be read are used.", path)
-        if layout.planes_a_frame > 1:
+        if layout.planes_per_frame > 1:
             message = "%s: only the first of its %d channels, slices or positions is read. %s"
-            log.warning(message, path, layout.planes_a_frame, "For another, save it by itself.")
+            log.warning(message, path, layout.planes_per_frame, "For another, save it by itself.")
         is_stack = len(layout.pages) > 1
         return StackSource(path, layout, options) if is_stack else StillSource(path, options)
     if path.suffix.lower() in STILL_SUFFIXES:

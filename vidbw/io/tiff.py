@@ -1,4 +1,4 @@
-"""The pictures in a TIFF's pages, through imageio."""
+"""The images in a TIFF's pages, through imageio."""
 
 import mmap
 from collections.abc import Callable, Iterator
@@ -11,11 +11,13 @@ import imagecodecs
 import imageio.v3 as imageio
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import ImageOps
+from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
-from vidbw.io.depth import Picture, Samples, image_of
-from vidbw.io.tiff_layout import ONE_FILE, Layout
+from vidbw.io.bit_depth import DeepImage, StoredImage, pillow_image
+from vidbw.io.image_opening import MAX_PIXELS, allowing_pixels, decoder_errors, too_large
+from vidbw.io.tiff_layout import ONE_FILE, TiffLayout
 
 _MODES: dict[int, str] = {
     PHOTOMETRIC.MINISWHITE: "L",
@@ -26,39 +28,45 @@ _MODES: dict[int, str] = {
 
 
 @contextmanager
-def open_pages(path: Path, layout: Layout, most_pixels: int) -> Iterator[Callable[[int], Picture]]:
-    """Give a function that reads a page, upright."""
+def open_frames(path: Path, layout: TiffLayout) -> Iterator[Callable[[int], StoredImage]]:
+    """Yield a function that reads a frame by its number, upright, or raises VidbwError."""
     with ExitStack() as stack:
-        # Opened here, because imageio takes some names for addresses or archives.
-        file = stack.enter_context(path.open("rb"))
-        pixels: Any = stack.enter_context(imageio.imopen(file, "r", plugin="tifffile", **ONE_FILE))
-        # imageio's own view of the tags fails on harmless faults, such as an unknown unit.
-        tags = stack.enter_context(TiffFile(path, **ONE_FILE))
+        with decoder_errors(path):
+            # Opened here, because imageio takes some names for addresses or archives.
+            file = stack.enter_context(path.open("rb"))
+            pixels: Any = imageio.imopen(file, "r", plugin="tifffile", **ONE_FILE)
+            stack.enter_context(pixels)
+            # imageio's own view of the tags fails on harmless faults, such as an unknown unit.
+            tags = stack.enter_context(TiffFile(path, **ONE_FILE))
 
         @cache
-        def through_pillow() -> Image.Image:
-            # Given a name, Pillow maps the file, and scrambles a picture that lies on its side.
-            return Image.open(stack.enter_context(path.open("rb")), formats=["TIFF"])
+        def through_pillow() -> TiffImageFile:
+            # Given a name, Pillow maps the file, and scrambles an image that lies on its side.
+            return TiffImageFile(stack.enter_context(path.open("rb")))
 
-        def read(number: int) -> Picture:
-            page = tags.pages.get(0 if layout.planes_at else number).aspage()
-            if page.imagewidth * page.imagelength > most_pixels or page.size > 8 * most_pixels:
-                raise Image.DecompressionBombError
+        @decoder_errors(path)
+        def read(frame: int) -> StoredImage:
+            number = layout.pages[frame]
+            page = tags.pages.get(0 if layout.data_offset else number).aspage()
+            area = page.imagewidth * page.imagelength
+            if area > MAX_PIXELS or page.size > 8 * MAX_PIXELS:
+                raise too_large(path)
             if not page.size:
                 raise ValueError("a page has no pixels")
-            if layout.planes_at:
+            if layout.data_offset:
                 stored = np.dtype(page.dtype).newbyteorder(tags.byteorder)
-                start = layout.planes_at + number * page.nbytes
+                start = layout.data_offset + number * page.nbytes
                 values = np.fromfile(path, stored, page.size, offset=start)
-                return _picture(values.astype(page.dtype, copy=False), page)
+                return _image(values.astype(page.dtype, copy=False), page)
             if not _is_plain(page):
-                through_pillow().seek(number)
-                return ImageOps.exif_transpose(through_pillow())
+                with allowing_pixels(area):
+                    through_pillow().seek(number)
+                    return ImageOps.exif_transpose(through_pillow())
             if page.compression == COMPRESSION.LZW:
                 # By libtiff: damaged data can crash the LZW decoder that tifffile would call.
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                    return _picture(imagecodecs.tiff_decode(data, number), page)
-            return _picture(pixels.read(index=..., page=number), page)
+                    return _image(imagecodecs.tiff_decode(data, number), page)
+            return _image(pixels.read(index=..., page=number), page)
 
         yield read
 
@@ -72,7 +80,7 @@ def _is_plain(page: TiffPage) -> bool:
     return page.photometric in _MODES and np.min(page.bitspersample) >= (9 if is_jpeg else 8)
 
 
-def _picture(values: NDArray[Any], page: TiffPage) -> Picture:
+def _image(values: NDArray[Any], page: TiffPage) -> StoredImage:
     planes, _, height, width, channels = page.shaped
     values = values.reshape(planes, height, width, channels).transpose(1, 2, 0, 3)
     values = _upright(values.reshape(height, width, -1), page.tags.valueof("Orientation", 1))
@@ -85,16 +93,15 @@ def _picture(values: NDArray[Any], page: TiffPage) -> Picture:
     is_inverted = page.photometric == PHOTOMETRIC.MINISWHITE
     if values.dtype != np.uint8:
         mode = mode.replace("P", "L")
-        return Samples(values, page.bitspersample, mode, is_inverted, page.iccprofile)
+        return DeepImage(values, page.bitspersample, mode, is_inverted, page.iccprofile)
     if mode == "RGB" and not page.iccprofile:
         return np.ascontiguousarray(values)
     if is_inverted:
         values[..., 0] = 255 - values[..., 0]
-    image = image_of(values, mode, page.iccprofile)
+    image = pillow_image(values, mode, page.iccprofile)
     if page.photometric == PHOTOMETRIC.PALETTE:
-        image.putpalette(
-            (np.transpose(page.tags["ColorMap"].value) >> 8).astype(np.uint8).tobytes()
-        )
+        palette = np.transpose(page.tags["ColorMap"].value) >> 8
+        image.putpalette(palette.astype(np.uint8).tobytes())
     return image
 
 

@@ -11,6 +11,8 @@ from typing import Any
 
 import tifffile
 
+from vidbw.io.image_opening import camera_raw
+
 ONE_FILE: dict[str, Any] = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False}
 """A source is one file. These options keep tifffile from opening others that it names."""
 
@@ -25,24 +27,24 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
-class Layout:
+class TiffLayout:
     pages: Sequence[int]
     """The page of each frame."""
-    planes_at: int | None = None
+    data_offset: int | None = None
     """Where the pixels begin, if pages follow each other as bare planes. ImageJ needs no more."""
-    planes_a_frame: int = 1
+    planes_per_frame: int = 1
     """How many channels, slices and positions there are, of which a frame is the first."""
-    is_cut_short: bool = False
-    is_camera_raw: bool = False
+    is_truncated: bool = False
     rate: float | None = None
     """Frames a second, if the interval between them is recorded."""
 
 
-def read_layout(path: Path) -> Layout:
+def read_layout(path: Path) -> TiffLayout:
+    """Return which pages are frames, from the tags alone. Camera raw is refused."""
     with tifffile.TiffFile(path, **ONE_FILE) as tiff:
         if _is_camera_raw(tiff):
-            return Layout([0], is_camera_raw=True)
-        layout = _imagej(tiff) or _described(tiff) or _page_by_page(tiff)
+            raise camera_raw(path)
+        layout = _by_imagej(tiff) or _by_axes(tiff) or _page_by_page(tiff)
         return replace(layout, rate=_rate(tiff)) if len(layout.pages) > 1 else layout
 
 
@@ -67,7 +69,7 @@ def _is_camera_raw(tiff: tifffile.TiffFile) -> bool:
     return is_canon or is_preview or first.is_dng or first.photometric == tifffile.PHOTOMETRIC.CFA
 
 
-def _imagej(tiff: tifffile.TiffFile) -> Layout | None:
+def _by_imagej(tiff: tifffile.TiffFile) -> TiffLayout | None:
     stated = tiff.imagej_metadata or {}
     count, first = int(stated.get("images", 1)), tiff.pages.first
     if count < 2 or first.shaped[0] > 1:
@@ -82,14 +84,16 @@ def _imagej(tiff: tifffile.TiffFile) -> Layout | None:
         present = max(1, (tiff.filehandle.size - start) // first.nbytes)
     pages = _along_time(sizes)
     kept = range(0, min(pages.stop, present), pages.step)
-    return Layout(kept, start, count // len(pages), is_cut_short=present < count)
+    return TiffLayout(kept, start, count // len(pages), is_truncated=present < count)
 
 
-def _described(tiff: tifffile.TiffFile) -> Layout | None:
+def _by_axes(tiff: tifffile.TiffFile) -> TiffLayout | None:
     """Follow the axes that OME, Zeiss, MetaMorph or tifffile itself has recorded."""
     first = tiff.pages.first
     has_axes = tiff.is_ome or tiff.is_lsm or '"axes"' in (first.shaped_description or "")
-    if not (tiff.is_stk or '"truncated"' in first.description or (has_axes and _has_pages(tiff))):
+    if not (
+        tiff.is_stk or '"truncated"' in first.description or (has_axes and len(tiff.pages) > 1)
+    ):
         return None
     series = tiff.series[0]
     sizes = dict(zip(series.axes, series.shape, strict=True))
@@ -97,15 +101,15 @@ def _described(tiff: tifffile.TiffFile) -> Layout | None:
     count = math.prod(sizes.values())
     if count == 1 or count * first.size != series.size:
         return None
-    places = _along_time(sizes)
-    planes = count // len(places)
+    planes = _along_time(sizes)
+    per_frame = count // len(planes)
     if series.is_truncated:
-        return Layout(places, series.dataoffset, planes)
+        return TiffLayout(planes, series.dataoffset, per_frame)
     if not tiff.is_ome and not tiff.is_lsm and len(tiff.series) > 1:
         return None  # Written piece by piece.
-    pages = [page.treeindex[0] for place in places if (page := series[place]) is not None]
+    pages = [page.treeindex[0] for plane in planes if (page := series[plane]) is not None]
     positions = sum(other.shape == series.shape for other in tiff.series)
-    return Layout(pages, None, planes * positions, _is_cut_short(tiff)) if pages else None
+    return TiffLayout(pages, None, per_frame * positions, _is_truncated(tiff)) if pages else None
 
 
 def _along_time(sizes: dict[str, int]) -> range:
@@ -122,27 +126,23 @@ def _along_time(sizes: dict[str, int]) -> range:
     return range(0, sizes[axis] * stride, stride)
 
 
-def _page_by_page(tiff: tifffile.TiffFile) -> Layout:
+def _page_by_page(tiff: tifffile.TiffFile) -> TiffLayout:
     sizes: dict[int, tuple[int, int]] = {}
-    is_cut_short = False
+    is_truncated = False
     for number in range(len(tiff.pages)):
         try:
             page = tiff.pages.get(number).aspage()
         except tifffile.TiffFileError:
-            is_cut_short = True
+            is_truncated = True
             break
         if not page.subfiletype & _NOT_A_FRAME:
             sizes[number] = page.imagewidth, page.imagelength
     width, height = max(sizes.values(), key=math.prod, default=(0, 0))
     pages = [n for n, (w, h) in sizes.items() if w > _THUMBNAIL * width or h > _THUMBNAIL * height]
-    return Layout(pages or [0], is_cut_short=is_cut_short or _is_cut_short(tiff))
+    return TiffLayout(pages or [0], is_truncated=is_truncated or _is_truncated(tiff))
 
 
-def _has_pages(tiff: tifffile.TiffFile) -> bool:
-    return len(tiff.pages) > 1
-
-
-def _is_cut_short(tiff: tifffile.TiffFile) -> bool:
+def _is_truncated(tiff: tifffile.TiffFile) -> bool:
     """Whether the last page that can be found points to a further one."""
     tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
     return any(tiff.filehandle.read(tiff.tiff.offsetsize))

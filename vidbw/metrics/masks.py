@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from vidbw.errors import UsageError
 from vidbw.frames import Mask
+from vidbw.imaging import erode
 
 CDNET_SHADOW, CDNET_OUTSIDE, CDNET_UNKNOWN, CDNET_OBJECT = 50, 85, 170, 255
 CDNET_LABELS = (0, CDNET_SHADOW, CDNET_OUTSIDE, CDNET_UNKNOWN, CDNET_OBJECT)
 
-_SQUARE = np.ones((3, 3), np.uint8)
-_TWO_PIXELS = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+_TOLERANCE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
 @dataclass(frozen=True)
@@ -32,32 +32,40 @@ class MaskScores:
 
 
 def score_masks(results: Iterable[ArrayLike], truths: Iterable[ArrayLike]) -> MaskScores:
-    """Compare masks with their truths, pair by pair. In both, whatever is not 0 is an object.
+    """Compare masks with their ground truth, pair by pair.
 
-    A truth that holds only CDnet's labels is read by them: 255 is an object, 50 is shadow and so
-    ground, and 85 and 170 are not scored. An outline pixel is right within 2 pixels of the other's.
+    Args:
+        results: (height, width) arrays, in which whatever is not 0 is an object.
+        truths: As many, of the same shapes. One that holds only CDnet's labels is read by them:
+            255 is an object, 50 is shadow and so background, and 85 and 170 are not scored.
+
+    Returns:
+        Scores over all frames' pixels. An outline pixel is right within 2 pixels of the other's.
+
+    Raises:
+        UsageError: There are no masks, or the two sides differ in number or shape.
     """
     region, outline, frames = np.zeros((2, 2), np.int64), np.zeros((2, 2), np.int64), 0
     for result, truth in zip_longest(results, truths):
         if result is None or truth is None:
             raise UsageError(f"the results and truths differ in number: one ends after {frames}")
-        found, labels = np.asarray(result) != 0, np.asarray(truth)
-        if found.ndim != 2 or found.shape != labels.shape:
+        predicted, labels = np.asarray(result) != 0, np.asarray(truth)
+        if predicted.ndim != 2 or predicted.shape != labels.shape:
             raise UsageError(
-                f"a mask and its truth need the same two dimensions, not {found.shape} "
+                f"a mask and its truth need the same two dimensions, not {predicted.shape} "
                 f"and {labels.shape}"
             )
-        wanted, scored = _read_labels(labels)
-        region += _tally(found & scored, wanted, found, wanted)
+        true, scored = _read_labels(labels)
+        region += _hits(predicted & scored, true, predicted, true)
         # Where the truth is undecided, it agrees with the result.
-        wanted = np.where(scored, wanted, found)
-        judged = _widened(scored)
-        found_edge, wanted_edge = _edge(found) & judged, _edge(wanted) & judged
-        outline += _tally(found_edge, wanted_edge, _widened(found_edge), _widened(wanted_edge))
+        true = np.where(scored, true, predicted)
+        near_scored = _dilated(scored)
+        edge, true_edge = _boundary(predicted) & near_scored, _boundary(true) & near_scored
+        outline += _hits(edge, true_edge, _dilated(edge), _dilated(true_edge))
         frames += 1
     if not frames:
         raise UsageError("there are no masks to score")
-    return MaskScores(frames, *_measures(region), *_measures(outline))
+    return MaskScores(frames, *_f_precision_recall(region), *_f_precision_recall(outline))
 
 
 def _read_labels(truth: np.ndarray) -> tuple[Mask, Mask]:
@@ -66,20 +74,20 @@ def _read_labels(truth: np.ndarray) -> tuple[Mask, Mask]:
     return truth != 0, np.ones(truth.shape, bool)
 
 
-def _tally(found: Mask, wanted: Mask, near_found: Mask, near_wanted: Mask) -> np.ndarray:
+def _hits(predicted: Mask, true: Mask, near_predicted: Mask, near_true: Mask) -> np.ndarray:
     """Hits and totals, for precision and for recall."""
-    parts = [[found & near_wanted, wanted & near_found], [found, wanted]]
+    parts = [[predicted & near_true, true & near_predicted], [predicted, true]]
     return np.array([[np.count_nonzero(part) for part in row] for row in parts])
 
 
-def _measures(tally: np.ndarray) -> tuple[float, float, float]:
-    precision, recall = (tally[0] / np.maximum(tally[1], 1)).tolist()
+def _f_precision_recall(counts: np.ndarray) -> tuple[float, float, float]:
+    precision, recall = (counts[0] / np.maximum(counts[1], 1)).tolist()
     return 2 * precision * recall / (precision + recall or 1), precision, recall
 
 
-def _edge(mask: Mask) -> Mask:
-    return np.greater(mask, cv2.erode(mask.astype(np.uint8), _SQUARE))
+def _boundary(mask: Mask) -> Mask:
+    return mask & ~erode(mask, 1)
 
 
-def _widened(mask: Mask) -> Mask:
-    return cv2.dilate(mask.astype(np.uint8), _TWO_PIXELS).astype(bool)
+def _dilated(mask: Mask) -> Mask:
+    return cv2.dilate(mask.astype(np.uint8), _TOLERANCE).astype(bool)

@@ -14,10 +14,10 @@ from scipy.optimize import linear_sum_assignment
 from vidbw.errors import UsageError
 from vidbw.frames import Mask
 
-_ROUNDING = np.finfo(float).eps
-_SAME_OBJECT = 0.5 - _ROUNDING
-"""The overlap from which MOTA and IDF1 take two boxes for the same object."""
-_HOTA_OVERLAPS = np.arange(1, 20) / 20 - _ROUNDING
+_EPSILON = np.finfo(float).eps
+_MIN_IOU = 0.5 - _EPSILON
+"""The IoU from which MOTA and IDF1 take two boxes for the same object."""
+_HOTA_ALPHAS = np.arange(1, 20) / 20 - _EPSILON
 
 
 @dataclass(frozen=True)
@@ -34,29 +34,40 @@ class TrackScores:
     false_positives: int
 
 
-class _Moment(NamedTuple):
+class _FrameIoU(NamedTuple):
     """A frame in which both sides have boxes. Ids are renumbered from 0."""
 
     true_ids: np.ndarray
     found_ids: np.ndarray
-    overlaps: np.ndarray
+    iou: np.ndarray
 
 
 def score_tracks(result: ArrayLike, truth: ArrayLike) -> TrackScores:
-    """Score tracks against the truth. Each is a table of frame, id, left, top, width, height."""
-    found, true = _Side(result, "result"), _Side(truth, "truth")
+    """Score tracks against the ground truth, as TrackEval does.
+
+    Args:
+        result: Rows of frame, id, left, top, width and height, in any order. Boxes are in pixels.
+        truth: The same, with frames and pixels counted from the same origin.
+
+    Returns:
+        HOTA, MOTA and IDF1 in percent, with their parts.
+
+    Raises:
+        UsageError: The truth is empty, a table is malformed, or an id is twice in one frame.
+    """
+    found, true = _Boxes(result, "result"), _Boxes(truth, "truth")
     if not len(true.ids):
         raise UsageError("the truth has no boxes")
-    moments = []
+    frames = []
     for frame in sorted(true.rows.keys() & found.rows.keys()):
         ours, theirs = true.rows[frame], found.rows[frame]
-        overlaps = _overlaps(true.boxes[ours], found.boxes[theirs])
-        moments.append(_Moment(true.ids[ours], found.ids[theirs], overlaps))
+        iou = _iou(true.boxes[ours], found.boxes[theirs])
+        frames.append(_FrameIoU(true.ids[ours], found.ids[theirs], iou))
 
-    detection, association = _hota_parts(moments, true.lengths, found.lengths)
-    matches, switches = _match_in_time(moments, len(true.lengths))
+    detection, association = _hota_parts(frames, true.lengths, found.lengths)
+    matches, switches = _clear_mot_matches(frames, len(true.lengths))
     misses, false_positives = len(true.ids) - matches, len(found.ids) - matches
-    identified = _match_identities(moments, len(true.lengths), len(found.lengths))
+    identified = _identity_matches(frames, len(true.lengths), len(found.lengths))
     return TrackScores(
         hota=100 * float(np.sqrt(detection * association).mean()),
         mota=100 * (1 - (misses + false_positives + switches) / len(true.ids)),
@@ -70,22 +81,25 @@ def score_tracks(result: ArrayLike, truth: ArrayLike) -> TrackScores:
 
 
 def without_distractors(result: np.ndarray, truth: np.ndarray, is_distractor: Mask) -> np.ndarray:
-    """MOT16's rule: a box that is matched to a distractor, among all the truth, is not scored."""
+    """Return the rows of `result` that MOT16 scores: those not matched to a distractor.
+
+    `is_distractor` has a flag for each row of `truth`.
+    """
     if not is_distractor.any():
         return result
-    found, true = _Side(result, "result"), _Side(truth, "truth")
+    found, true = _Boxes(result, "result"), _Boxes(truth, "truth")
     keep = np.ones(len(result), bool)
     for frame in true.rows.keys() & found.rows.keys():
         these, those = true.rows[frame], found.rows[frame]
-        overlaps = _overlaps(true.boxes[these], found.boxes[those])
-        overlaps[overlaps < _SAME_OBJECT] = 0
-        rows, columns = linear_sum_assignment(-overlaps)
-        excused = (overlaps[rows, columns] > 0) & is_distractor[true.order[these][rows]]
-        keep[found.order[those][columns[excused]]] = False
+        iou = _iou(true.boxes[these], found.boxes[those])
+        iou[iou < _MIN_IOU] = 0
+        rows, columns = linear_sum_assignment(-iou)
+        ignored = (iou[rows, columns] > 0) & is_distractor[true.order[these][rows]]
+        keep[found.order[those][columns[ignored]]] = False
     return result[keep]
 
 
-class _Side:
+class _Boxes:
     def __init__(self, rows: ArrayLike, name: str) -> None:
         table = np.asarray(rows, float)
         table = table if table.size else np.empty((0, 6))
@@ -103,62 +117,62 @@ class _Side:
         self.rows = dict(zip(frames.tolist(), map(slice, starts, starts + counts), strict=True))
 
 
-def _overlaps(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+def _iou(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """Intersection over union of each pair of boxes."""
     shared = np.ones((len(these), len(those)))
     for start, size in (0, 2), (1, 3):
         ends = np.minimum.outer(these[:, start] + these[:, size], those[:, start] + those[:, size])
         shared *= np.maximum(ends - np.maximum.outer(these[:, start], those[:, start]), 0)
     union = np.add.outer(these[:, 2] * these[:, 3], those[:, 2] * those[:, 3]) - shared
-    return np.asarray(shared / np.maximum(union, _ROUNDING))
+    return np.asarray(shared / np.maximum(union, _EPSILON))
 
 
 def _hota_parts(
-    moments: list[_Moment], true_lengths: np.ndarray, found_lengths: np.ndarray
+    frames: list[_FrameIoU], true_lengths: np.ndarray, found_lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Detection and association accuracy at each of HOTA's overlaps."""
+    """Detection and association accuracy at each of HOTA's IoU thresholds."""
     both_lengths = np.add.outer(true_lengths, found_lengths)
-    together = np.zeros(both_lengths.shape)
-    for true_ids, found_ids, overlaps in moments:
-        rivals = np.add.outer(overlaps.sum(axis=1), overlaps.sum(axis=0)) - overlaps
-        together[np.ix_(true_ids, found_ids)] += overlaps / np.maximum(rivals, _ROUNDING)
-    affinity = together / (both_lengths - together)
+    intersection = np.zeros(both_lengths.shape)
+    for true_ids, found_ids, iou in frames:
+        union = np.add.outer(iou.sum(axis=1), iou.sum(axis=0)) - iou
+        intersection[np.ix_(true_ids, found_ids)] += iou / np.maximum(union, _EPSILON)
+    alignment = intersection / (both_lengths - intersection)
 
-    pair_lists, overlap_lists = [np.empty(0, int)], [np.empty(0)]
-    for true_ids, found_ids, overlaps in moments:
-        rows, columns = linear_sum_assignment(-affinity[np.ix_(true_ids, found_ids)] * overlaps)
+    pair_lists, iou_lists = [np.empty(0, int)], [np.empty(0)]
+    for true_ids, found_ids, iou in frames:
+        rows, columns = linear_sum_assignment(-alignment[np.ix_(true_ids, found_ids)] * iou)
         pair_lists.append(true_ids[rows] * len(found_lengths) + found_ids[columns])
-        overlap_lists.append(overlaps[rows, columns])
-    pairs, pair_overlaps = np.concatenate(pair_lists), np.concatenate(overlap_lists)
+        iou_lists.append(iou[rows, columns])
+    pairs, pair_iou = np.concatenate(pair_lists), np.concatenate(iou_lists)
 
     detection, association = [], []
-    for least in _HOTA_OVERLAPS:
-        pair, hits = np.unique(pairs[pair_overlaps >= least], return_counts=True)
+    for alpha in _HOTA_ALPHAS:
+        pair, hits = np.unique(pairs[pair_iou >= alpha], return_counts=True)
         detection.append(hits.sum() / (true_lengths.sum() + found_lengths.sum() - hits.sum()))
         association.append((hits**2 / (both_lengths.flat[pair] - hits)).sum() / max(hits.sum(), 1))
     return np.array(detection), np.array(association)
 
 
-def _match_in_time(moments: list[_Moment], true_count: int) -> tuple[int, int]:
+def _clear_mot_matches(frames: list[_FrameIoU], true_count: int) -> tuple[int, int]:
     """Matches and switches of id, when a pair stays matched for as long as it overlaps."""
     latest, current = np.full(true_count, -1), np.full(true_count, -1)
     matches = switches = 0
-    for true_ids, found_ids, overlaps in moments:
+    for true_ids, found_ids, iou in frames:
         continuing = np.equal.outer(current[true_ids], found_ids)
-        worth = (overlaps + 1000 * continuing) * (overlaps >= _SAME_OBJECT)
-        rows, columns = linear_sum_assignment(-worth)
-        real = worth[rows, columns] > 0
-        who, partners = true_ids[rows[real]], found_ids[columns[real]]
-        matches += len(who)
-        switches += int(np.count_nonzero((latest[who] >= 0) & (latest[who] != partners)))
+        score = (iou + 1000 * continuing) * (iou >= _MIN_IOU)
+        rows, columns = linear_sum_assignment(-score)
+        real = score[rows, columns] > 0
+        matched, partners = true_ids[rows[real]], found_ids[columns[real]]
+        matches += len(matched)
+        switches += int(np.count_nonzero((latest[matched] >= 0) & (latest[matched] != partners)))
         current[:] = -1
-        current[who] = latest[who] = partners
+        current[matched] = latest[matched] = partners
     return matches, switches
 
 
-def _match_identities(moments: list[_Moment], true_count: int, found_count: int) -> int:
+def _identity_matches(frames: list[_FrameIoU], true_count: int, found_count: int) -> int:
     """The boxes that agree, when each true track has one found track for good."""
     agreeing = np.zeros((true_count, found_count))
-    for true_ids, found_ids, overlaps in moments:
-        agreeing[np.ix_(true_ids, found_ids)] += overlaps >= _SAME_OBJECT
+    for true_ids, found_ids, iou in frames:
+        agreeing[np.ix_(true_ids, found_ids)] += iou >= _MIN_IOU
     return int(agreeing[linear_sum_assignment(-agreeing)].sum())

@@ -81,31 +81,22 @@ class CorrectedExport:
                 places = [each.place for each in keys if each.shape.label == label]
                 if edited.isdisjoint(places) and repeats.isdisjoint(places):
                     repeats.add(places[len(places) // 2])
+        places = sorted(edited | repeats)
         if not edited:
-            log.warning(
-                "%s: no corrections were found in it; --frame names the frames to use", path
-            )
-        if (found := len(edited | repeats)) > TUNING.max_corrections:
-            message = (
-                "%s: only %d of its %d corrected frames are used; --frame names the ones to use"
-            )
-            log.warning(message, path, TUNING.max_corrections, found)
-        return [
-            replace(self._restored(self._images[place]), is_repeat=place in repeats)
-            for place in sorted(edited | repeats)
-        ]
+            message = "%s: no corrections were found in it; --frame names the frames to use"
+            log.warning(message, path)
+        if len(places) > TUNING.max_corrections:
+            used = f"only {TUNING.max_corrections} of its {len(places)} corrected frames are used"
+            log.warning("%s: %s; --frame names the ones to use", path, used)
+        return [self._restored(self._images[place], place in repeats) for place in places]
 
-    def _restored(self, image: ImageAnnotations) -> ImageAnnotations:
-        shapes = [
-            replace(it, instance=self._ids.get(it.instance, it.instance)) for it in image.shapes
-        ]
-        return replace(image, shapes=shapes)
+    def _restored(self, image: ImageAnnotations, is_repeat: bool = False) -> ImageAnnotations:
+        shapes = [replace(s, instance=self._ids.get(s.instance, s.instance)) for s in image.shapes]
+        return replace(image, shapes=shapes, is_repeat=is_repeat)
 
 
 def _key_shapes(images: Sequence[ImageAnnotations]) -> list[_KeyShape]:
-    shapes = [
-        (place, s) for place, image in enumerate(images) for s in image.shapes if s.is_keyframe
-    ]
+    shapes = [(n, s) for n, image in enumerate(images) for s in image.shapes if s.is_keyframe]
     marks = [read_watermark(shape.vertices()) for _, shape in shapes]
     has_marks = sum(mark is not None for mark in marks) > len(marks) / 100
     return [

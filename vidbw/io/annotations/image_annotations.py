@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from operator import ior
 from pathlib import PureWindowsPath
 
 import numpy as np
@@ -63,7 +64,7 @@ class ImageAnnotations:
 
     def union(self, size: Size) -> Mask:
         """Return all that the shapes cover, on an image of this size."""
-        return reduce(np.logical_or, self.masks(size), np.zeros(size.shape, bool))
+        return reduce(ior, self.masks(size), np.zeros(size.shape, bool))
 
 
 def frame_in_name(stem: str) -> int | None:

@@ -9,7 +9,7 @@ from scipy import ndimage
 from vidbw.frames import Mask, Pixels
 from vidbw.imaging import dilate
 from vidbw.io.annotations.parsing import BadFile
-from vidbw.io.annotations.stroke_filling import border_pixels, fill_strokes
+from vidbw.io.annotations.stroke_filling import border_pixels, fill_strokes, flat_pixels
 from vidbw.io.stills import read_labels, read_still, read_with_alpha
 from vidbw.metrics.masks import CDNET_LABELS
 from vidbw.outlines import Ids
@@ -20,7 +20,6 @@ _VOC_VOID = (224, 224, 192)
 """The colour of index 255 in the palette of Pascal VOC and DAVIS, where it means undecided."""
 _NOISE = 16
 """In grey levels: what lossy compression may add to a flat colour."""
-_SQUARE = np.ones((3, 3), np.uint8)
 
 
 class OutlineImage:
@@ -47,7 +46,7 @@ class OutlineImage:
         """Return True for a mask and False for a drawing, given any frame of the footage."""
         if self._painted is not None:
             return True
-        is_flat = _flat(self._values).mean() > 0.5
+        is_flat = flat_pixels(self._values).mean() > 0.5
         if not self._is_lossy and is_flat and self.has_own_ids:
             return True
         extremes = (self.rgb.max(axis=2) < 16).mean() + (self.rgb.min(axis=2) > 239).mean()
@@ -62,7 +61,7 @@ class OutlineImage:
         values, opaque = self._values, self._painted
         if opaque is not None:
             values = np.where(opaque, values + 1, 0)
-            if _flat(values)[opaque].sum() <= 0.3 * opaque.sum():
+            if flat_pixels(values)[opaque].sum() <= 0.3 * opaque.sum():
                 return _filled(opaque), True
         elif self._is_lossy or _is_soft(values):
             values = self._binarized(values, on_black=light_marks)
@@ -72,16 +71,14 @@ class OutlineImage:
         distinct = np.unique(values[values != background])
         # One value marks everyone alike, unless it is an unusual one on a single figure.
         is_id = self.has_own_ids and background == 0 and 1 < distinct.sum() < 200
-        if len(distinct) <= 1 and not (is_id and ndimage.label(values, _SQUARE)[1] == 1):
+        if len(distinct) <= 1 and not (is_id and ndimage.label(values, np.ones((3, 3)))[1] == 1):
             return _filled(values != background), True
         if self.has_own_ids and background == 0 and 0 < distinct[0] <= distinct[-1] <= 2**30:
             return values.astype(np.int32), False
-        ids = np.where(values == background, 0, np.searchsorted(distinct, values) + 1).astype(
-            np.int32
-        )
         if len(distinct) > 1000:
             raise BadFile("it has too many colours for a mask, and is no frame of the footage.")
-        return ids, False
+        ids = np.where(values == background, 0, np.searchsorted(distinct, values) + 1)
+        return ids.astype(np.int32), False
 
     def _background(self, values: np.ndarray) -> int:
         """Zero, unless it is missing, or lies inside a white surround."""
@@ -139,15 +136,9 @@ def _is_reordered(stored: np.ndarray, rgb: Pixels) -> bool:
     return bool(first[:1].any() and _mode(border_pixels(stored)))
 
 
-def _flat(values: np.ndarray) -> Mask:
-    """Where a pixel is like all its neighbours."""
-    exact = values.astype(np.float32)  # It holds 24 bits.
-    return np.asarray(cv2.morphologyEx(exact, cv2.MORPH_GRADIENT, _SQUARE) == 0)
-
-
 def _is_soft(values: np.ndarray) -> bool:
     """Whether values occur only along edges, as after a smooth brush or a change of size."""
-    solid = np.unique(values[_flat(values)])
+    solid = np.unique(values[flat_pixels(values)])
     is_fringe = ~np.isin(values, solid) & (values != 0)
     fringes = np.unique(values[is_fringe])
     if len(fringes) > max(6, len(solid[solid != 0])):
@@ -164,7 +155,7 @@ def _is_cut_out(values: np.ndarray, contrast: np.ndarray) -> bool:
     """Whether the shapes hold a photograph within sharp edges, and not paint within soft ones."""
     depth = cv2.distanceTransform((contrast > 0).view(np.uint8), cv2.DIST_L1, 3)
     rim, inside = depth == 1, depth > 3
-    if 2 * inside.sum() <= rim.sum() or _flat(values)[inside].mean() >= 0.5:
+    if 2 * inside.sum() <= rim.sum() or flat_pixels(values)[inside].mean() >= 0.5:
         return False
     return bool(np.median(contrast[rim]) > np.median(contrast[inside]) / 3)
 

@@ -170,7 +170,7 @@ class _OutlineReader:
             log.warning("%s: the line at %d,%d is not closed, and is left out", self.path, x, y)
         outline = Outline(inside.astype(np.int32), frame, binary=True)
         if OutlineFit(inside).of(pixels).score < OUTLINE_CHECK.poor:
-            self._check([outline], "drawing")
+            return self._checked(outline, frame, "drawing")
         return outline
 
     def _from_image(self, image: OutlineImage, frames: Sequence[int]) -> Outline:
@@ -183,11 +183,8 @@ class _OutlineReader:
             raise BadFile(
                 "it holds no outlines: it is all one colour. Paint the people white, on black."
             )
-        outline = Outline(ids, frame or 0, binary=binary)
-        if frame is None:
-            return replace(outline, frame=self._infer_frame(outline))
-        self._check([outline], "flag")
-        return outline
+        outline = Outline(ids, binary=binary)
+        return self._located(outline) if frame is None else self._checked(outline, frame, "flag")
 
     def _from_annotations(
         self, images: list[ImageAnnotations], frames: Sequence[int]
@@ -197,7 +194,7 @@ class _OutlineReader:
         if assignment.images:
             chosen = self._select_checked(assignment, frames)
         else:
-            chosen = {self._infer_frame(*_rasterize({0: images[0]}, size)): images[0]}
+            chosen = {self._located(*_rasterize({0: images[0]}, size)).frame: images[0]}
         if any(shape.is_box for image in chosen.values() for shape in image.shapes):
             message = "%s: boxes take in ground as well as people; polygons teach far better"
             log.warning(message, path)
@@ -240,19 +237,18 @@ class _OutlineReader:
         log.warning(message, self.path, min(images) - shift, min(images), source.path)
         return checked(images)
 
-    def _infer_frame(self, outline: Outline) -> int:
+    def _located(self, outline: Outline) -> Outline:
         """For outlines that come without their image: by the file's name, or by where they fit."""
         if self.source.is_still:
-            return 0
+            return outline
         if (named := frame_assignment.frames_named([self.path.stem], self.source)[0]) is not None:
             named -= self._names_count_from_one([replace(outline, frame=named)])
-            self._check([replace(outline, frame=named)], "name")
-            return named
+            return self._checked(outline, named, "name")
         if (frame := find_mask(outline.ids > 0, self.source)) is None:
             raise BadFile("it does not tell which frame is outlined. Say so with --frame N.")
         message = "%s: the outlines fit frame %d best; if that is wrong, give --frame"
         log.info(message, self.path, frame)
-        return frame
+        return replace(outline, frame=frame)
 
     def _names_count_from_one(self, named: list[Outline]) -> bool:
         """As ffmpeg's do. The user is told, since the frames are then not the ones named."""
@@ -261,9 +257,11 @@ class _OutlineReader:
             log.info(message, self.path, named[0].frame, named[0].frame - 1)
         return is_from_one
 
-    def _check(self, outlines: list[Outline], clue: checking.Clue) -> None:
+    def _checked(self, outline: Outline, frame: int, clue: checking.Clue) -> Outline:
+        outline = replace(outline, frame=frame)
         if not self.trust:
-            checking.check_frames(outlines, clue, self.path, self.source)
+            checking.check_frames([outline], clue, self.path, self.source)
+        return outline
 
     def _without_strays(self, image: ImageAnnotations, frame: int) -> ImageAnnotations:
         """CVAT carries a track's last shape on to the end, whether or not its object stays."""
@@ -272,9 +270,8 @@ class _OutlineReader:
         pixels = _frame_pixels(self.source, frame)
 
         def fits(shape: AnnotatedShape) -> bool:
-            return (
-                OutlineFit(shape.rasterize(self.source.size)).of(pixels).score > OUTLINE_CHECK.poor
-            )
+            mask = shape.rasterize(self.source.size)
+            return OutlineFit(mask).of(pixels).score > OUTLINE_CHECK.poor
 
         kept = [shape for shape in image.shapes if shape.is_keyframe or fits(shape)]
         return replace(image, shapes=kept or image.shapes)

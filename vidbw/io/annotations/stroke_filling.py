@@ -51,6 +51,11 @@ def border_pixels(image: np.ndarray) -> np.ndarray:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
+def flat_pixels(values: np.ndarray) -> Mask:
+    """Return where a pixel equals all its neighbours. Values may have up to 24 bits."""
+    return np.asarray(cv2.morphologyEx(values.astype(np.float32), cv2.MORPH_GRADIENT, _SQUARE) == 0)
+
+
 def _distance_inside(mask: Mask) -> np.ndarray:
     distances = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     return np.asarray(np.minimum(distances, max(mask.shape)))
@@ -78,7 +83,7 @@ def _grow_regions(seeds: Mask, strokes: Mask) -> Ids:
 
 def _touches_background(regions: Ids) -> Mask:
     """For each region, whether it borders the one that has most of the image's border."""
-    boundary = cv2.morphologyEx(regions.astype(np.float32), cv2.MORPH_GRADIENT, _SQUARE) > 0
+    boundary = ~flat_pixels(regions)
     background = regions == np.bincount(border_pixels(regions)).argmax()
     shared = dilate(background, 1) & ~background
     lengths = [np.bincount(regions[at], minlength=regions.max() + 1) for at in (shared, boundary)]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco_masks
 
+from vidbw.frames import Size
 from vidbw.io.exports.polygons import borders
 from vidbw.io.exports.writer import TrackWriter
 from vidbw.io.outputs import FOLDER_PATTERN, frame_name
@@ -26,16 +27,17 @@ class CocoWriter(TrackWriter):
         self._file.write(f'{{"info":{_json(info)},"licenses":[],"annotations":[')
 
     def write(self, tracked: TrackedFrame) -> None:
-        number, (height, width) = tracked.frame.number, tracked.ids.shape
+        """Add the frame as an image, and an annotation for each visible object."""
+        number, size = tracked.frame.number, Size.of(tracked.ids)
         image = {
             "id": number,
             "file_name": frame_name(FOLDER_PATTERN, number),
-            "width": width,
-            "height": height,
+            "width": size.width,
+            "height": size.height,
             "frame_number": number,
             "time": round(tracked.frame.time, 6),
         }
-        self._spool.add(number, _json(image))
+        self._defer(number, _json(image))
         for silhouette in silhouettes(tracked):
             who, corner, mask = silhouette
             self._annotations += 1
@@ -45,16 +47,16 @@ class CocoWriter(TrackWriter):
                 "category_id": self._categories.setdefault(who.label, len(self._categories) + 1),
                 "track_id": int(who.id),
                 "attributes": {"track_id": int(who.id)},  # Where Datumaro and CVAT look for it.
-                "bbox": [*corner, *mask.shape[::-1]],
+                "bbox": [*corner, *Size.of(mask)],
                 "area": cv2.countNonZero(mask),
                 "iscrowd": 0,
-                "segmentation": _segmentation(silhouette, (height, width)),
+                "segmentation": _segmentation(silhouette, size.shape),
             }
             self._file.write("," * (self._annotations > 1) + "\n" + _json(annotation))
 
     def _finish(self) -> None:
         self._file.write('\n],"images":[')
-        for place, (_, image) in enumerate(self._spool):
+        for place, (_, image) in enumerate(self._deferred()):
             self._file.write("," * (place > 0) + "\n" + image)
         categories = [{"id": id, "name": name} for name, id in self._categories.items()]
         self._file.write(f'\n],"categories":{_json(categories)}}}\n')

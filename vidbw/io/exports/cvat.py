@@ -26,6 +26,7 @@ class CvatWriter(TrackWriter):
         self._last_frame = 0
 
     def write(self, tracked: TrackedFrame) -> None:
+        """Add a watermarked polygon for each visible object, and end the tracks of the others."""
         self._last_frame = number = tracked.frame.number
         gone, self._in_view = self._in_view, {}
         visible = list(silhouettes(tracked))
@@ -36,11 +37,11 @@ class CvatWriter(TrackWriter):
             numbers = watermarked(single_polygon(silhouette), mark)
             points = ";".join(map("{},{}".format, numbers[::2], numbers[1::2]))
             self._in_view[id] = points
-            self._spool.add(id, _polygon(number, points))
+            self._defer(id, _polygon(number, points))
             gone.pop(id, None)
         hidden = {who.id for who in tracked.objects if who.hidden}
         for id, points in gone.items():
-            self._spool.add(id, _polygon(number, points, outside=True, occluded=id in hidden))
+            self._defer(id, _polygon(number, points, outside=True, occluded=id in hidden))
 
     def _finish(self) -> None:
         # CVAT would carry open tracks on to the video's end, and it refuses a frame past that.
@@ -48,16 +49,16 @@ class CvatWriter(TrackWriter):
         if self._in_view and self._source.has_frame(after):
             self._last_frame = after
             for id, points in self._in_view.items():
-                self._spool.add(id, _polygon(self._last_frame, points, outside=True))
-        self._file.write(self._header())
-        for id, polygons in groupby(self._spool, itemgetter(0)):
+                self._defer(id, _polygon(self._last_frame, points, outside=True))
+        self._file.write(self._meta())
+        for id, polygons in groupby(self._deferred(), itemgetter(0)):
             label = quoteattr(self._labels[id])
             self._file.write(f'  <track id="{id}" label={label} source="auto">\n')
             self._file.writelines(text for _, text in polygons)
             self._file.write("  </track>\n")
         self._file.write("</annotations>\n")
 
-    def _header(self) -> str:
+    def _meta(self) -> str:
         name = escape(printable(self._source.path.name))
         width, height = self._source.size
         labels = "".join(

@@ -14,7 +14,7 @@ _PALETTE = np.array(PALETTE, np.uint8).tobytes()
 
 
 def palette_indices(ids: Ids) -> Pixels:
-    """0 for the ground; ids wrap over 1 to 255."""
+    """Return ids as uint8: 0 stays the background, and the others wrap over 1 to 255."""
     indices = ids.astype(np.uint8)
     if ids.max() > 255:
         high = ids > 255
@@ -23,6 +23,7 @@ def palette_indices(ids: Ids) -> Pixels:
 
 
 def write_mask(path: Path, indices: Frame) -> None:
+    """Write a frame of `palette_indices` as a PNG in the ids' colours."""
     image = Image.fromarray(indices.pixels)
     image.putpalette(_PALETTE)
     # Masks are long runs, and looking for nothing else is the fastest way to shrink them.

@@ -8,16 +8,16 @@ from vidbw.tracking.silhouettes import Silhouette
 
 
 def borders(silhouette: Silhouette) -> tuple[list[np.ndarray], bool]:
-    """The exact outer border of each piece, and whether there are any holes.
+    """Return the exact outer contour of each piece as (x, y), and whether there are holes.
 
     OpenCV follows the centres of pixels, which would shave half a pixel all round. At twice the
     size, each centre that it finds is nearest to one corner.
     """
     doubled = silhouette.mask.repeat(2, axis=0).repeat(2, axis=1)
-    contours, links = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    contours, hierarchy = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     outer = []
-    for contour, link in zip(contours, links[0], strict=True):
-        if link[3] < 0:
+    for contour, node in zip(contours, hierarchy[0], strict=True):
+        if node[3] < 0:
             corners = (contour[:, 0].astype(np.int32) + 1) // 2
             is_new = (corners != np.roll(corners, 1, axis=0)).any(axis=1)
             outer.append(corners[is_new] + silhouette.corner)
@@ -25,7 +25,7 @@ def borders(silhouette: Silhouette) -> tuple[list[np.ndarray], bool]:
 
 
 def single_polygon(silhouette: Silhouette) -> np.ndarray:
-    """One polygon with few enough points to edit. Pieces are joined by threads of no width."""
+    """Return (x, y) vertices, few enough to edit. Pieces are joined by cuts of no width."""
     whole, *pieces = sorted(map(_simplified, borders(silhouette)[0]), key=len, reverse=True)
     for piece in pieces:
         distances, nearest = KDTree(whole).query(piece)

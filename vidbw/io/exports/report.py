@@ -16,11 +16,13 @@ class Report:
         self._listed: list[Journey] = []
 
     def add(self, journey: Journey) -> None:
+        """Count a finished track. Only those of the lowest ids are kept, to be listed."""
         self._tracks += 1
         candidates = [*self._listed, journey]
         self._listed = heapq.nsmallest(MOST_LISTED, candidates, lambda j: j.last.sighting.id)
 
     def text(self, name: str, frames: int) -> str:
+        """Return the summary's lines, headed by the footage's name and its count of frames."""
         lines = [f"{name}: {_counted(self._tracks, 'track')} in {_counted(frames, 'frame')}"]
         if self._listed:
             lines += _aligned([["id", "label", "from", "to", "distance"], *map(_row, self._listed)])

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from pathlib import Path
 
 import cv2
 
@@ -28,10 +27,9 @@ class MotWriter(TrackWriter):
 
 
 class SightingsWriter(TrackWriter):
-    def _begin(self) -> None:
-        self._file.write(
-            "frame,time,id,label,left,top,width,height,centre_x,centre_y,area,hidden\n"
-        )
+    """A row for each object in each frame. Frames and pixels count from 0."""
+
+    _header = "frame,time,id,label,left,top,width,height,centre_x,centre_y,area,hidden\n"
 
     def write(self, tracked: TrackedFrame) -> None:
         areas = {each.sighting.id: cv2.countNonZero(each.mask) for each in silhouettes(tracked)}
@@ -46,14 +44,13 @@ class SightingsWriter(TrackWriter):
 class SummaryWriter(TextFile):
     """A row for each track, by id."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._file.write(
-            "id,label,first_frame,last_frame,start_time,end_time,duration,hidden_frames,"
-            "start_x,start_y,end_x,end_y,distance,speed\n"
-        )
+    _header = (
+        "id,label,first_frame,last_frame,start_time,end_time,duration,hidden_frames,"
+        "start_x,start_y,end_x,end_y,distance,speed\n"
+    )
 
     def write(self, journey: Journey) -> None:
+        """Add a finished track. Distances are in pixels, and speeds in pixels a second."""
         first, last = journey.first, journey.last
         row = _row(
             *(last.sighting.id, last.sighting.label, first.frame, last.frame),
@@ -61,21 +58,20 @@ class SummaryWriter(TextFile):
             *(journey.hidden_frames, *first.point, *last.point, journey.distance),
             journey.distance / journey.duration if journey.duration else None,
         )
-        self._spool.add(last.sighting.id, row)
+        self._defer(last.sighting.id, row)
 
 
 class EventsWriter(TextFile):
     """A row for each event, by the frame in which it happened."""
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._file.write("frame,time,id,label,region,event,dwell\n")
+    _header = "frame,time,id,label,region,event,dwell\n"
 
     def write(self, event: Event) -> None:
+        """Add an event. They may come in any order."""
         dwell = None if event.dwell is None else _Seconds(event.dwell)
         when = event.frame, _Seconds(event.time)
         row = _row(*when, event.id, event.label, event.region, event.kind, dwell)
-        self._spool.add(event.frame, row)
+        self._defer(event.frame, row)
 
 
 class _Seconds(float):
