@@ -118,6 +118,8 @@ def test_a_file_cut_short_does_not_hold_its_last_frame(tmp_path, name):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     *_, last = open_source(path).frames()
     assert last.duration < 0.2
+    (sought,) = open_source(path).frames(last.number, last.number + 1)
+    assert sought.duration < 0.2
 
 
 @pytest.mark.parametrize("command", ["stylize", "contours"])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from threading import Event
 from typing import TypeAlias
 
 import numpy as np
@@ -104,7 +105,7 @@ class VideoSource(Source):
 
     def _read(self, start: int, end: int | None) -> _Frames:
         """A frame lasts until the next, whatever the file says, so one more is decoded."""
-        damage: list[int] = []
+        damage = Event()
         with closing(self._decoded(start, end and end + 1, damage)) as frames:
             held = next(frames, None)
             if held is None:
@@ -113,7 +114,7 @@ class VideoSource(Source):
                 yield replace(held, duration=frame.time - held.time)
                 held = frame
         if held.number != end:
-            duration = held.duration if damage else self._last_duration(held)
+            duration = held.duration if damage.is_set() else self._last_duration(held)
             yield replace(held, duration=duration, is_last=True)
 
     def _last_duration(self, last: Frame) -> float | None:
@@ -124,20 +125,21 @@ class VideoSource(Source):
         is_stated = info.container in _STATE_LENGTH and not info.sound
         return rest if is_held and is_stated else last.duration
 
-    def _decoded(self, start: int, end: int | None, damage: list[int]) -> _Frames:
-        """If this pass meets damage, the first frame near it is put in `damage`."""
+    def _decoded(self, start: int, end: int | None, damage: Event) -> _Frames:
+        """`damage` is set if ffmpeg complains during this pass."""
         end = end and min(end, _MAX_FRAMES)
         if start > 0 and (index := self._index(start + 1)):
             return self._seek(index, start, end, damage)
         return self._from_beginning(start, end, damage)
 
     def _from_beginning(
-        self, start: int, end: int | None, damage: list[int], *, pts_only: bool = False
+        self, start: int, end: int | None, damage: Event, *, pts_only: bool = False
     ) -> _Frames:
         number, time, shift = 0, 0.0, 0.0
 
         def on_damage() -> None:
-            self._note_damage(number, time, damage)
+            damage.set()
+            self._warn_of_damage(number, time)
 
         decoded = decode(self.path, self._info, limit=end, pts_only=pts_only, on_damage=on_damage)
         with closing(decoded):
@@ -152,7 +154,7 @@ class VideoSource(Source):
                 number += 1
 
     def _seek(
-        self, index: SeekIndex, start: int, end: int | None, damage: list[int], *select: str
+        self, index: SeekIndex, start: int, end: int | None, damage: Event, *select: str
     ) -> _Frames:
         """Decode from a keyframe. Where that does not give the frame, try from further back."""
         if start >= len(index.pts):
@@ -161,8 +163,9 @@ class VideoSource(Source):
         number, time, is_under_way = start, 0.0, False
 
         def on_damage() -> None:
+            damage.set()
             if is_under_way:  # Decoders also complain of what they missed before the keyframe.
-                self._note_damage(number, time, damage)
+                self._warn_of_damage(number, time)
 
         key = index.keyframe_before(start - self._info.is_interlaced)
         for attempt in [*(k for k in (key, key - 1, key - 3) if k > 0), 0]:
@@ -195,15 +198,15 @@ class VideoSource(Source):
         index = self._index(end)
         if index is None:
             wanted = set(numbers)
-            return (frame for frame in self._decoded(start, end, []) if frame.number in wanted)
+            return (frame for frame in self._decoded(start, end, Event()) if frame.number in wanted)
         first, span = numbers[0], end - start
         nearby = [index.nearest_keyframe(number, span // (2 * count) - 1) for number in numbers]
         keyframes = [index.keyframes[k] for k in map(index.keyframe_before, nearby) if k >= 0]
         launch = _LAUNCH_PIXELS / self.size.area + _CHECKED_FRAMES
         if sum(nearby) - sum(keyframes) + count * launch < span:
-            return (frame for number in nearby for frame in self._decoded(number, number + 1, []))
+            return (frame for n in nearby for frame in self._decoded(n, n + 1, Event()))
         evenly = f"select='lt(mod(n*{count},{span}),{count})'"
-        frames = self._seek(index, first, first + count, [], evenly)
+        frames = self._seek(index, first, first + count, Event(), evenly)
         return (frame for frame in frames if frame.number < end)
 
     def _index(self, through: int | None) -> SeekIndex | None:
@@ -227,7 +230,7 @@ class VideoSource(Source):
 
     @cached_property
     def _decoded_times(self) -> NDArray[np.float64]:
-        frames = self._from_beginning(0, None, [], pts_only=True)
+        frames = self._from_beginning(0, None, Event(), pts_only=True)
         return np.fromiter((frame.time for frame in frames), np.float64)
 
     def _time_of(self, pts: int, number: int) -> float:
@@ -239,8 +242,7 @@ class VideoSource(Source):
         is_stated = duration > 0 and self._info.has_true_pts and not self._info.is_elementary
         return float(duration * self._info.time_base) if is_stated else 1 / self.fps
 
-    def _note_damage(self, number: int, time: float, damage: list[int]) -> None:
-        damage[:] = damage or [number]
+    def _warn_of_damage(self, number: int, time: float) -> None:
         if not self._has_warned:
             self._has_warned = True
             logging.getLogger("vidbw").warning(
