@@ -18,7 +18,7 @@ from vidbw.io.staging import write_error
 from vidbw.jobs.plan import PlannedJob
 from vidbw.settings.media import MediaOptions
 
-MOVE_OR_OVERWRITE = "Move it away, or use --overwrite."
+_MOVE_OR_OVERWRITE = "Move it away, or use --overwrite."
 
 
 @dataclass(slots=True)
@@ -110,7 +110,7 @@ class Resumer:
             elif record.recipe == recipe:
                 existing.keeps.add(name)
             else:
-                obstacles.append(f"{path}: was edited, and is out of date. {MOVE_OR_OVERWRITE}")
+                obstacles.append(f"{path}: was edited, and is out of date. {_MOVE_OR_OVERWRITE}")
         return reasons
 
     def _sort_unrecorded(self, existing: ExistingFiles) -> list[str]:
@@ -146,7 +146,7 @@ class Resumer:
 
 def not_ours(path: str) -> str:
     """Return the message for a file that is in an output's way and is not in the journal."""
-    return f"{path}: already exists, and this batch did not write it. {MOVE_OR_OVERWRITE}"
+    return f"{path}: already exists, and this batch did not write it. {_MOVE_OR_OVERWRITE}"
 
 
 def _contents(path: str) -> object:

@@ -17,7 +17,7 @@ from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import TrackOptions
 from vidbw.studio.folder import StudioFolder
-from vidbw.studio.store import DrawingFiles, write_outlines, write_scribbles
+from vidbw.studio.store import DrawingFiles
 from vidbw.studio.work import Command, Work
 
 
@@ -60,10 +60,7 @@ class ExportRequest:
         job = self.job(drawings)
         with Staging(overwrite=self.overwrite, inputs=[job.source]) as staging:
             staging.file(path).write_text(job_file_text(job, path), encoding="utf-8")
-            if drawings.outlines in job.inputs:
-                write_outlines(self.work, staging.file(drawings.outlines))
-            if drawings.scribbles in job.inputs:
-                write_scribbles(self.work, staging.file(drawings.scribbles))
+            drawings.stage(self.work, staging, *(file in job.inputs for file in drawings))
         return [path, *job.options.paths("input")]
 
     def _outputs(self) -> list[str]:
@@ -89,7 +86,7 @@ class ExportRequest:
             values |= {name: text.strip() for name, text in work.reports.items()}
         else:
             values |= work.look
-            if work.scribbles.ink or work.scribbles.paper:
+            if not work.scribbles.is_empty:
                 values["scribbles"] = self.folder.name(drawings.scribbles)
         values |= work.media_options() | ({"overwrite": True} if self.overwrite else {})
         return {name: value for name, value in values.items() if value not in ([], "")}

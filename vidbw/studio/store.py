@@ -1,17 +1,17 @@
 """Keep each clip's work in the folder, with what was drawn in files that the commands read."""
 
-import json
 import zlib
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from pydantic import ValidationError
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Size
-from vidbw.io.outputs import FOLDER_PATTERN, frame_name
+from vidbw.io.exports.coco import CocoFile, encode_rle
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
 from vidbw.studio.folder import WORK_FOLDER, StudioFolder
@@ -24,6 +24,15 @@ class DrawingFiles(NamedTuple):
 
     outlines: Path
     scribbles: Path
+
+    def stage(self, work: Work, staging: Staging, outlines: bool, scribbles: bool) -> None:
+        """Write each file whose flag is set, as `--outlines` and `--scribbles` take them."""
+        if outlines:
+            write_outlines(work, staging.file(self.outlines))
+        if scribbles:
+            picture = work.scribbles.picture(work.size)
+            blank = np.zeros((*work.size.shape, 4), np.uint8)
+            write_still(staging.file(self.scribbles), blank if picture is None else picture)
 
 
 class Store:
@@ -47,11 +56,8 @@ class Store:
             data = work.model_dump_json().encode()
             with Staging(overwrite=True) as staging:
                 staging.file(self._file(clip, "work.json")).write_bytes(data)
-                drawings = self.drawings(clip)
-                if (work.outlines, work.names) != (before.outlines, before.names):
-                    write_outlines(work, staging.file(drawings.outlines))
-                if work.scribbles != before.scribbles:
-                    write_scribbles(work, staging.file(drawings.scribbles))
+                is_new = (work.outlines, work.names) != (before.outlines, before.names)
+                self.drawings(clip).stage(work, staging, is_new, work.scribbles != before.scribbles)
             return zlib.crc32(data)
 
     def drawings(self, clip: str) -> DrawingFiles:
@@ -62,10 +68,7 @@ class Store:
         """Write them afresh for a job that is about to start."""
         drawings = self.drawings(clip)
         with self._lock, Staging(overwrite=True) as staging:
-            if work.outlines:
-                write_outlines(work, staging.file(drawings.outlines))
-            if work.scribbles.ink or work.scribbles.paper:
-                write_scribbles(work, staging.file(drawings.scribbles))
+            drawings.stage(work, staging, bool(work.outlines), not work.scribbles.is_empty)
         return drawings
 
     def _file(self, clip: str, name: str) -> Path:
@@ -89,50 +92,14 @@ class Store:
         return work, zlib.crc32(data)
 
 
-def write_scribbles(work: Work, path: Path) -> None:
-    """Write the PNG that `--scribbles` takes. Without strokes it is all transparent."""
-    picture = work.scribbles.picture(work.size)
-    write_still(path, np.zeros((*work.size.shape, 4), np.uint8) if picture is None else picture)
-
-
 def write_outlines(work: Work, path: Path) -> None:
     """COCO with run lengths, which keeps every pixel, each id and name, and the frames' numbers."""
-    width, height = work.size
-    categories: dict[str, int] = {}
-    annotations: list[dict[str, object]] = []
-    for frame, shapes in sorted(work.outlines.items()):
-        for id, shape in shapes.items():
-            rows, columns = np.divmod(np.array(shape or [0, 0]), width + 1)
-            left, top = int(columns.min()), int(rows.min())
-            pixels = mask_of(shape, work.size).ravel(order="F")
-            changes = np.flatnonzero(np.diff(pixels, prepend=False))
-            counts = np.diff([0, *changes, pixels.size]).tolist()
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": frame,
-                    "category_id": categories.setdefault(work.label(id), len(categories) + 1),
-                    "track_id": id,
-                    "bbox": [left, top, int(columns.max()) - left, int(rows.max()) + 1 - top],
-                    "area": sum(counts[1::2]),
-                    "iscrowd": 0,
-                    "segmentation": {"size": [height, width], "counts": counts},
-                }
-            )
-    images = [
-        {
-            "id": frame,
-            "file_name": frame_name(FOLDER_PATTERN, frame),
-            "width": width,
-            "height": height,
-            "frame_number": frame,
-        }
-        for frame in sorted(work.outlines)
-    ]
-    document = {
-        "info": {"description": "Outlines from vidbw studio", "version": "1"},
-        "images": images,
-        "categories": [{"id": id, "name": name} for name, id in categories.items()],
-        "annotations": annotations,
-    }
-    path.write_text(json.dumps(document), encoding="ascii")
+    with CocoFile(path) as coco:
+        coco.begin("Outlines from vidbw studio")
+        for frame, shapes in sorted(work.outlines.items()):
+            coco.add_image(frame, work.size)
+            for id, shape in shapes.items():
+                mask = np.asfortranarray(mask_of(shape, work.size), np.uint8)  # COCO's order.
+                top, left, height, width = cv2.boundingRect(mask.T)
+                box, area = (left, top, width, height), cv2.countNonZero(mask.T)
+                coco.add_object(frame, id, work.label(id), box, area, encode_rle(mask))

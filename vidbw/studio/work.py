@@ -48,9 +48,13 @@ class ScribbleShapes(_Part):
     ink: RunLengthShape = []
     paper: RunLengthShape = []
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.ink or self.paper)
+
     def picture(self, size: Size) -> Pixels | None:
         """Black and white strokes on a transparent ground."""
-        if not self.ink and not self.paper:
+        if self.is_empty:
             return None
         ink, paper = mask_of(self.ink, size), mask_of(self.paper, size)
         return np.dstack([paper, paper, paper, ink | paper]) * np.uint8(255)
