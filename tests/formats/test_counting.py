@@ -9,7 +9,7 @@ from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.colours import id_colour
 from vidbw.tracking.paths import PathsPicture
 from vidbw.tracking.pen import Pen
-from vidbw.tracking.summary import Journeys
+from vidbw.tracking.summary import TrackSummaries
 
 DOOR = {"door": [(200, 100), (200, 250)]}
 
@@ -75,16 +75,16 @@ def test_narrow_zones_and_those_at_the_pictures_edge_are_entered():
 
 def test_someone_recognised_after_a_gap_has_one_journey():
     frames = [frame for frame in walk(along([100] * 200)) if not 1 < frame.frame.time < 6]
-    journeys = Journeys()
-    ended = [journey for frame in frames for journey in journeys.update(frame)]
-    assert len(ended + journeys.finish()) == 1
+    tracks = TrackSummaries()
+    ended = [track for frame in frames for track in tracks.update(frame)]
+    assert len(ended + tracks.finish()) == 1
 
 
 def test_jitter_covers_no_distance():
-    journeys = Journeys()
+    tracks = TrackSummaries()
     for frame in walk(along([100, 103] * 50 + [100, 150, 200])):
-        assert journeys.update(frame) == []
-    assert [journey.distance for journey in journeys.finish()] == [100]
+        assert tracks.update(frame) == []
+    assert [track.distance for track in tracks.finish()] == [100]
 
 
 @pytest.mark.parametrize(

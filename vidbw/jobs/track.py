@@ -26,7 +26,7 @@ from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.counting import Counter, Event
 from vidbw.tracking.overlay import Overlay
 from vidbw.tracking.paths import PathsPicture
-from vidbw.tracking.summary import Journey, Journeys
+from vidbw.tracking.summary import TrackSummaries, TrackSummary
 
 _WRITERS: dict[str, Callable[[Path, Source], TrackWriter]] = {
     ".txt": MotWriter,
@@ -40,7 +40,11 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
     def __init__(self, job: Job[TrackOptions], source: Source, staging: Staging) -> None:
         super().__init__(job, source, staging)
         self._counter = counter = _counter(job.options, source)
-        self._overlay, self._journeys, self._report = Overlay(counter), Journeys(), Report(counter)
+        self._overlay, self._tracks, self._report = (
+            Overlay(counter),
+            TrackSummaries(),
+            Report(counter),
+        )
         self._paths: PathsPicture | None = None
         self._videos: list[Sink[Frame]] = []
         self._writers: list[TrackWriter] = []
@@ -77,7 +81,7 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
         yield from setup.track()
 
     def write(self, tracked: TrackedFrame) -> None:
-        self._record(self._counter.update(tracked), self._journeys.update(tracked))
+        self._record(self._counter.update(tracked), self._tracks.update(tracked))
         if self._videos:
             drawn = replace(tracked.frame, pixels=self._overlay.draw(tracked))
             for sink in self._videos:
@@ -89,20 +93,20 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
             self._paths.add(tracked)
 
     def finish(self, frames: int) -> str:
-        self._record(self._counter.finish(), self._journeys.finish())
+        self._record(self._counter.finish(), self._tracks.finish())
         if self._paths:
             for path in self._stills:
                 write_still(path, self._paths.picture(self._counter))
         return self._report.text(self.source.path.name, frames)
 
-    def _record(self, events: Iterable[Event], journeys: Iterable[Journey]) -> None:
+    def _record(self, events: Iterable[Event], tracks: Iterable[TrackSummary]) -> None:
         for event in events:
             if self._events:
                 self._events.write(event)
-        for journey in journeys:
-            self._report.add(journey)
+        for track in tracks:
+            self._report.add(track)
             if self._summary:
-                self._summary.write(journey)
+                self._summary.write(track)
 
 
 def _mask_frame(tracked: TrackedFrame) -> Frame:

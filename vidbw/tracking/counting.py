@@ -36,7 +36,7 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True)
-class Footstep:
+class FootPoint:
     """Where an object stands in one frame."""
 
     frame: int
@@ -52,13 +52,13 @@ class Footstep:
         return Event(self.frame, self.time, who.id, who.label, region, kind, dwell)
 
 
-def footsteps(tracked: TrackedFrame) -> Iterator[Footstep]:
+def foot_points(tracked: TrackedFrame) -> Iterator[FootPoint]:
     """The middle of the lower edge of each object's box, kept inside the picture."""
     for sighting in tracked.objects:
         left, top, width, height = sighting.box
         point = (left + width / 2, min(top + height, len(tracked.ids) - 0.5))
         stride = COUNTING.stride * math.sqrt(width * height)
-        yield Footstep(tracked.frame.number, tracked.frame.time, sighting, point, stride)
+        yield FootPoint(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 
 
 class Counter:
@@ -78,7 +78,7 @@ class Counter:
         self.lines = {name: Line(name, points) for name, points in (lines or {}).items()}
         self.zones = {name: Zone(name, points) for name, points in (zones or {}).items()}
         self.regions: list[Line | Zone] = [*self.lines.values(), *self.zones.values()]
-        self._latest: dict[int, Footstep] = {}
+        self._latest: dict[int, FootPoint] = {}
         self._size: Size | None = None
 
     def update(self, tracked: TrackedFrame) -> list[Event]:
@@ -88,7 +88,7 @@ class Counter:
             for region in self.regions:
                 region.reach_edges(np.array(size), max(3, COUNTING.edge_margin * min(size)))
         events: list[Event] = []
-        for step in footsteps(tracked):
+        for step in foot_points(tracked):
             before = self._latest.get(step.sighting.id, step)
             self._latest[step.sighting.id] = step
             for region in self.regions:
@@ -122,7 +122,7 @@ class Line:
             directions, flipped = ("up", "down"), across < 0
         self.crossings = dict.fromkeys(directions, 0)
         self._direction_by_side = directions[::-1] if flipped else directions
-        self._unsettled: dict[int, tuple[int, Footstep]] = {}
+        self._unsettled: dict[int, tuple[int, FootPoint]] = {}
         self._lay(self.points)
 
     def _lay(self, path: list[Point]) -> None:
@@ -142,7 +142,7 @@ class Line:
                 path[end] = further
         self._lay([(x, y) for x, y in path.tolist()])
 
-    def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+    def follow(self, before: FootPoint, step: FootPoint) -> list[Event]:
         """Take an object's move, and return its crossing once it is clear of the line."""
         id = step.sighting.id
         if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self._path)):
@@ -164,8 +164,8 @@ class Line:
 
 @dataclass(slots=True)
 class _Visit:
-    first: Footstep
-    last: Footstep
+    first: FootPoint
+    last: FootPoint
     seconds_inside: float = 0.0
     entered: bool = False
 
@@ -204,7 +204,7 @@ class Zone:
             contour += [start, start + outwards, end + outwards]
         self._contour = np.array(contour, np.float32)
 
-    def follow(self, before: Footstep, step: Footstep) -> list[Event]:
+    def follow(self, before: FootPoint, step: FootPoint) -> list[Event]:
         """Take an object's move, and return the entry or exit that it confirms."""
         depth = _depth(self._contour, step.point)
         if depth < 0:

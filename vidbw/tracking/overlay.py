@@ -11,7 +11,7 @@ from vidbw.imaging import as_rgb
 from vidbw.outlines import Sighting, TrackedFrame
 from vidbw.settings.track import Point
 from vidbw.tracking.colours import id_colour
-from vidbw.tracking.counting import Counter, Footstep, footsteps
+from vidbw.tracking.counting import Counter, FootPoint, foot_points
 from vidbw.tracking.pen import INK, WHITE, Pen
 from vidbw.tracking.silhouettes import silhouettes
 
@@ -47,7 +47,7 @@ class Overlay:
         return pen.canvas
 
     def _extend_trails(self, tracked: TrackedFrame) -> None:
-        for step in footsteps(tracked):
+        for step in foot_points(tracked):
             trail = self._trails.setdefault(step.sighting.id, deque())
             trail.append((step.time, smoothed(*trail[-1], step) if trail else step.point))
         for id, trail in list(self._trails.items()):
@@ -57,7 +57,7 @@ class Overlay:
                 del self._trails[id]
 
 
-def smoothed(time: float, point: Point, step: Footstep) -> Point:
+def smoothed(time: float, point: Point, step: FootPoint) -> Point:
     """Move from an earlier point towards the feet, without the bobbing of each stride."""
     share = 1 - math.exp((time - step.time) / _SMOOTHING_SECONDS)
     (x, y), (to_x, to_y) = point, step.point

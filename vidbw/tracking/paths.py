@@ -10,7 +10,7 @@ from vidbw.imaging import as_rgb
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import Point
 from vidbw.tracking.colours import id_colour
-from vidbw.tracking.counting import Counter, footsteps
+from vidbw.tracking.counting import Counter, foot_points
 from vidbw.tracking.overlay import draw_regions, draw_totals, smoothed
 from vidbw.tracking.pen import Pen
 
@@ -30,7 +30,7 @@ class PathsPicture:
     def add(self, tracked: TrackedFrame) -> None:
         """Extend the paths by the next frame."""
         heads = {}
-        for step in footsteps(tracked):
+        for step in foot_points(tracked):
             id = step.sighting.id
             is_new = id not in self._heads
             head = self._start(id, step.time, step.point) if is_new else self._heads.pop(id)

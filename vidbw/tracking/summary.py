@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass
 
 from vidbw.outlines import TrackedFrame
-from vidbw.tracking.counting import Footstep, footsteps
+from vidbw.tracking.counting import FootPoint, foot_points
 from vidbw.tracking.tuning import LINKING
 
 
 @dataclass(slots=True)
-class Journey:
+class TrackSummary:
     """One track in brief. Distances are in pixels, and times in seconds."""
 
-    first: Footstep
-    last: Footstep
-    milestone: Footstep
+    first: FootPoint
+    last: FootPoint
+    milestone: FootPoint
     """Distance is measured between points a step apart, so that jitter adds none."""
     covered: float = 0.0
     hidden_frames: int = 0
@@ -28,26 +28,26 @@ class Journey:
         return self.covered + math.dist(self.milestone.point, self.last.point)
 
 
-class Journeys:
+class TrackSummaries:
     """Follows the tracks in view, and hands each over when it has ended."""
 
     def __init__(self) -> None:
-        self._open: dict[int, Journey] = {}
+        self._open: dict[int, TrackSummary] = {}
 
-    def update(self, tracked: TrackedFrame) -> list[Journey]:
+    def update(self, tracked: TrackedFrame) -> list[TrackSummary]:
         """Take the next frame, and return the tracks that can no longer go on."""
-        for step in footsteps(tracked):
-            journey = self._open.setdefault(step.sighting.id, Journey(step, step, step))
-            journey.last = step
-            journey.hidden_frames += step.sighting.hidden
-            if math.dist(journey.milestone.point, step.point) > step.stride:
-                journey.covered, journey.milestone = journey.distance, step
+        for step in foot_points(tracked):
+            track = self._open.setdefault(step.sighting.id, TrackSummary(step, step, step))
+            track.last = step
+            track.hidden_frames += step.sighting.hidden
+            if math.dist(track.milestone.point, step.point) > step.stride:
+                track.covered, track.milestone = track.distance, step
         return self._let_go(tracked.frame.time - LINKING.longest_gap)
 
-    def finish(self) -> list[Journey]:
+    def finish(self) -> list[TrackSummary]:
         """Return the tracks that were still open when the footage ended."""
         return self._let_go(math.inf)
 
-    def _let_go(self, unseen_since: float) -> list[Journey]:
-        gone = [id for id, journey in self._open.items() if journey.last.time < unseen_since]
+    def _let_go(self, unseen_since: float) -> list[TrackSummary]:
+        gone = [id for id, track in self._open.items() if track.last.time < unseen_since]
         return [self._open.pop(id) for id in gone]

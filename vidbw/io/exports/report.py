@@ -4,7 +4,7 @@ import heapq
 
 from vidbw.text import printable
 from vidbw.tracking.counting import Counter
-from vidbw.tracking.summary import Journey
+from vidbw.tracking.summary import TrackSummary
 
 MOST_LISTED = 20
 
@@ -13,12 +13,12 @@ class Report:
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
         self._tracks = 0
-        self._listed: list[Journey] = []
+        self._listed: list[TrackSummary] = []
 
-    def add(self, journey: Journey) -> None:
+    def add(self, track: TrackSummary) -> None:
         """Count a finished track. Only those of the lowest ids are kept, to be listed."""
         self._tracks += 1
-        candidates = [*self._listed, journey]
+        candidates = [*self._listed, track]
         self._listed = heapq.nsmallest(MOST_LISTED, candidates, lambda j: j.last.sighting.id)
 
     def text(self, name: str, frames: int) -> str:
@@ -43,10 +43,10 @@ def _counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
-def _row(journey: Journey) -> list[str]:
-    who = journey.last.sighting
-    times = _clock(journey.first.time), _clock(journey.last.time)
-    return [str(who.id), who.label, *times, f"{journey.distance:.0f} px"]
+def _row(track: TrackSummary) -> list[str]:
+    who = track.last.sighting
+    times = _clock(track.first.time), _clock(track.last.time)
+    return [str(who.id), who.label, *times, f"{track.distance:.0f} px"]
 
 
 def _clock(seconds: float) -> str:

@@ -10,7 +10,7 @@ from vidbw.outlines import TrackedFrame
 from vidbw.text import printable
 from vidbw.tracking.counting import Event
 from vidbw.tracking.silhouettes import silhouettes
-from vidbw.tracking.summary import Journey
+from vidbw.tracking.summary import TrackSummary
 
 _TIME_PLACES = 6
 
@@ -49,14 +49,14 @@ class SummaryWriter(TextFile):
         "start_x,start_y,end_x,end_y,distance,speed\n"
     )
 
-    def write(self, journey: Journey) -> None:
+    def write(self, track: TrackSummary) -> None:
         """Add a finished track. Distances are in pixels, and speeds in pixels a second."""
-        first, last = journey.first, journey.last
+        first, last = track.first, track.last
         row = _row(
             *(last.sighting.id, last.sighting.label, first.frame, last.frame),
-            *map(_Seconds, (first.time, last.time, journey.duration)),
-            *(journey.hidden_frames, *first.point, *last.point, journey.distance),
-            journey.distance / journey.duration if journey.duration else None,
+            *map(_Seconds, (first.time, last.time, track.duration)),
+            *(track.hidden_frames, *first.point, *last.point, track.distance),
+            track.distance / track.duration if track.duration else None,
         )
         self._defer(last.sighting.id, row)
 
