@@ -18,7 +18,7 @@ from PIL import Image
 
 import vidbw
 from vidbw.sources import MemorySource
-from vidbw.tracking.outline_check import WrongFrame, check_outlines, fits_around
+from vidbw.tracking.outline_check import check_outlines, fits_around, refuse_background
 
 OFFSETS = (-150, -10, -1, 1, 3, 40)
 
@@ -40,8 +40,11 @@ def redrawn(mask, random):
 def verdict(mask, number, frames):
     outline = vidbw.Outline(mask.astype(np.int32), number)
     try:
-        doubts = check_outlines([outline], fits_around([outline], MemorySource(frames, 25)))
-    except WrongFrame:
+        doubts = check_outlines(
+            [outline], fits_around([outline], source := MemorySource(frames, 25))
+        )
+        refuse_background(frames[number].pixels, outline, source)
+    except vidbw.VidbwError:
         return "refused"
     return "warned" if doubts else "passed"
 

@@ -164,12 +164,10 @@ def test_the_edge_closes_an_outline_and_an_inner_one_is_a_hole():
 
 
 def test_the_frame_is_told_by_a_drawing_a_name_or_the_fit(save, source, frames):
-    def frame_of(name, content, trust=False):
-        return read_outlines(save(name, content), source, trust_outlines=trust)[0].frame
+    def frame_of(name, content):
+        return read_outlines(save(name, content), source)[0].frame
 
-    assert frame_of("drawn.jpg", drawn(frames[12], (255, 0, 0), 2), trust=True) == 12
-    with pytest.raises(VidbwError, match="drawn on frame 12, but that frame shows only the ground"):
-        frame_of("drawn.jpg", drawn(frames[12], (255, 0, 0), 2))
+    assert frame_of("drawn.jpg", drawn(frames[12], (255, 0, 0), 2)) == 12
     paler = (255 * (frames[0] / 255) ** 0.85).astype(np.uint8)
     assert frame_of("snapshot.png", drawn(paler, (255, 0, 0), 2)) == 0
     on_the_lawn = np.pad(np.full((40, 20), 255, np.uint8), ((500, 36), (100, 648)))

@@ -108,7 +108,7 @@ def test_outlines_are_saved_without_loss(client, folder):
     work = {"outlines": {42: shapes, 3: {7: box(5, 5, 1, 1)}}, "names": {7: '<b>"Zoë"'}}
     assert post(client, "save", work=work, revision=0).is_success
     saved = folder / "vidbw-studio/pets.mp4/outlines.json"
-    early, late = read_outlines(saved, open_source(folder / "pets.mp4"), trust_outlines=True)
+    early, late = read_outlines(saved, open_source(folder / "pets.mp4"))
     assert (early.frame, np.argwhere(early.ids == 7).tolist()) == (3, [[5, 5]])
     assert (late.frame, late.labels) == (42, {7: '<b>"Zoë"', 14: "object"})
     assert np.array_equal(late.ids, ids)

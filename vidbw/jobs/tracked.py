@@ -30,7 +30,7 @@ def tracker_setup(source: Source, options: OutlineOptions) -> TrackerSetup:
         trust = options.trust_outlines
         outlines = read_outline_files(options.outlines, source, options.frame, trust=trust)
         try:
-            return set_up_tracker(source, outlines, ignore=ignore)
+            return set_up_tracker(source, outlines, ignore=ignore, check_background=not trust)
         except VidbwError as error:
             raise VidbwError(f"{source.path}: {error}") from error
     model = load_track_model(options.model)

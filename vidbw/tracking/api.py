@@ -61,7 +61,15 @@ def track(
 
     def tracked() -> Iterator[TrackedFrame]:
         source, check = _as_source(frames, fps), not trust_outlines
-        setup = set_up_tracker(source, given, model=model, ignore=ignore, check=check, parts=parts)
+        setup = set_up_tracker(
+            source,
+            given,
+            model=model,
+            ignore=ignore,
+            parts=parts,
+            check_frames=check,
+            check_background=check,
+        )
         yield from setup.track()
 
     return tracked()

@@ -9,30 +9,29 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from vidbw.errors import UsageError
+from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Floats, Frame, Mask, Pixels
 from vidbw.imaging import erode, gaussian
 from vidbw.outlines import Outline
 from vidbw.sources import FrameSource
 from vidbw.tracking.tuning import OUTLINE_CHECK as TUNING
 
+IF_RIGHT = "If they are right, add --trust-outlines."
 _POINTS, _POINTS_KEPT, _BACKGROUND_FRAMES = 500, 200, 32
 
 
 class WrongFrame(UsageError):
-    """Outlines do not belong to the frame that they name."""
+    """Outlines that were given for `frame` plainly fit the frame `better`."""
 
-    def __init__(self, frame: int, better: int | None) -> None:
+    def __init__(self, frame: int, better: int) -> None:
         super().__init__(frame, better)
-        self.frame = frame
-        self.better = better
-        """The frame that they do fit. None if only background lies under them."""
+        self.frame, self.better = frame, better
 
     def __str__(self) -> str:
-        fault = f"the outlines given for frame {self.frame} fit frame {self.better}"
-        if self.better is None:
-            fault = f"frame {self.frame} shows only the ground under its outlines"
-        return f"{fault}; frames count from 0. If they are right, pass trust_outlines=True."
+        return (
+            f"the outlines given for frame {self.frame} fit frame {self.better}; "
+            "frames count from 0. If they are right, pass trust_outlines=True."
+        )
 
 
 class Fit(NamedTuple):
@@ -124,12 +123,21 @@ def check_outlines(outlines: Sequence[Outline], found: Sequence[Fits]) -> list[s
     for outline, fits in fitted:
         if (better := better_frame(fits, outline.frame)) is not None:
             raise WrongFrame(outline.frame, better)
-    for outline, fits in fitted:
-        # Outlines of other footage fit no frame at all, and would teach that the background moves.
-        own = fits[outline.frame]
-        if outline.ids.any() and own.score < TUNING.poor and own.may_be_background:
-            raise WrongFrame(outline.frame, None)
     return [words for outline, fits in fitted if (words := _doubt(fits, outline.frame))]
+
+
+def refuse_background(pixels: Pixels, outline: Outline, source: FrameSource) -> None:
+    """Raise `VidbwError` if nothing stands out under an outline, and its place never changes.
+
+    Outlines of other footage fit no frame at all, and would teach that the background moves.
+    """
+    if outline.ids.any() and OutlineFit(outline.ids > 0).of(pixels).score < TUNING.poor:
+        (fits,) = fits_within([outline], source, [TUNING.furthest])
+        if fits[outline.frame].may_be_background:
+            raise VidbwError(
+                f"frame {outline.frame} shows only the ground under its outlines.\n"
+                f"They were drawn on another frame, or on other footage. {IF_RIGHT}"
+            )
 
 
 def fits_around(outlines: Sequence[Outline], source: FrameSource) -> list[Fits]:

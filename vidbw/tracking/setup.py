@@ -12,7 +12,7 @@ from vidbw.frames import Frame, Mask, Pixels, Size
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.sources import FrameSource
 from vidbw.tracking.model import TrackModel, learn_tracker
-from vidbw.tracking.outline_check import check_outlines, fits_around
+from vidbw.tracking.outline_check import check_outlines, fits_around, refuse_background
 from vidbw.tracking.segmentation import sample_count, shrink_sample
 from vidbw.tracking.tracker import DEFAULT_PARTS, Tracker, TrackerParts
 
@@ -42,7 +42,8 @@ def set_up_tracker(
     *,
     model: TrackModel | None = None,
     ignore: Mask | None = None,
-    check: bool = False,
+    check_frames: bool = False,
+    check_background: bool = False,
     samples: Sequence[Frame] = (),
     parts: TrackerParts = DEFAULT_PARTS,
 ) -> TrackerSetup:
@@ -53,7 +54,9 @@ def set_up_tracker(
         outlines: What to learn from. Beside a model, they only give ids.
         model: What was learned from another recording of the same view.
         ignore: True where nothing is to be tracked.
-        check: Refuse outlines that do not fit their frames, and warn of doubtful ones.
+        check_frames: Refuse outlines that fit another frame, and warn of doubtful ones. The readers
+            of outline files do this themselves, as they may renumber the frames.
+        check_background: Refuse outlines under which there is only background.
         samples: `learning_samples(source)`, if the caller has kept them.
         parts: Another segmenter or linker, or a detector.
 
@@ -64,9 +67,11 @@ def set_up_tracker(
     reach = source.buffer(needed, sample_count(source.size), shrink_sample)
     reached = [outline for outline in outlines if outline.frame <= max(reach, needed)]
     examples = [(_outlined_pixels(source, outline), outline) for outline in reached]
-    if check and not source.is_still:
+    if check_frames and not source.is_still:
         for doubt in check_outlines(reached, fits_around(reached, source)):
             logging.getLogger("vidbw").warning("%s", doubt)
+    for pixels, outline in examples if check_background and not source.is_still else ():
+        refuse_background(pixels, outline, source)
     samples = samples or learning_samples(source)
     model = model.refit(samples, ignore) if model else learn_tracker(examples, samples, ignore)
     del samples, examples

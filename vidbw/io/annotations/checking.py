@@ -9,24 +9,17 @@ from typing import Literal, TypeAlias
 from vidbw.io.annotations.parsing import BadFile
 from vidbw.io.source import Source
 from vidbw.outlines import Outline
-from vidbw.tracking.outline_check import (
-    Fits,
-    WrongFrame,
-    better_frame,
-    check_outlines,
-    fits_around,
-    fits_within,
-)
+from vidbw.tracking import outline_check
+from vidbw.tracking.outline_check import Fits, WrongFrame, better_frame, fits_within
 from vidbw.tracking.tuning import OUTLINE_CHECK
 
-Clue: TypeAlias = Literal["flag", "file", "picture", "name", "drawing"]
-"""What told the frames: `--frame`, the file's numbers, pictures or their names, or a drawing."""
+Clue: TypeAlias = Literal["flag", "file", "picture", "name"]
+"""What told the frames: `--frame`, numbers in the file, its pictures, or their names."""
 
 _CLAIMS: dict[Clue, str] = {
     "flag": "--frame says",
     "file": "it says frame",
     "picture": "its picture shows frame",
-    "drawing": "it is drawn on frame",
     "name": "its name says frame",
 }
 
@@ -39,25 +32,19 @@ def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: So
     """Refuse outlines that plainly belong to other frames, and warn of those that may."""
     if source.is_still:
         return
-    found = fits_around(outlines, source)
+    found = outline_check.fits_around(outlines, source)
     for outline, fits in zip(outlines, found, strict=True):
         if outline.frame not in fits:
             raise missing_frame(outline.frame, source)
-    if clue == "drawing":  # It is on its frame, however well it fits another.
-        found = [{it.frame: fits[it.frame]} for it, fits in zip(outlines, found, strict=True)]
     try:
-        doubts = check_outlines(outlines, found)
+        doubts = outline_check.check_outlines(outlines, found)
     except WrongFrame as wrong:
-        finding = f"its outlines fit frame {wrong.better}"
         advice = "Say which with --frame N; frames count from 0."
-        if wrong.better is None:
-            finding = "that frame shows only the ground under its outlines"
-            advice = "They were drawn on another frame, or on other footage."
-        elif len(outlines) > 1 or clue in ("flag", "picture"):
+        if len(outlines) > 1 or clue in ("flag", "picture"):
             advice = f"Frames count from 0. Check that it was made on {source.path}."
         raise Misplaced(
-            f"{_CLAIMS[clue]} {wrong.frame}, but {finding}.\n"
-            f"{advice} If they are right, add --trust-outlines."
+            f"{_CLAIMS[clue]} {wrong.frame}, but its outlines fit frame {wrong.better}.\n"
+            f"{advice} {outline_check.IF_RIGHT}"
         ) from None
     for doubt in doubts:
         logging.getLogger("vidbw").warning("%s: %s", path, doubt)

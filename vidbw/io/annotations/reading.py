@@ -122,7 +122,7 @@ def read_area(path: Path, source: Source) -> Mask:
         elif content.is_mask(_frame_pixels(source, source.range[0])):
             area = content.objects(light_marks=True)[0] > 0
         else:
-            area = _OutlineReader(path, source, trust=True).from_drawing(content.rgb, None).ids > 0
+            area = _OutlineReader(path, source).from_drawing(content.rgb, None).ids > 0
         if not area.any():
             raise BadFile("it marks nothing. Paint the regions to leave out white, on black.")
     return area
@@ -168,10 +168,7 @@ class _OutlineReader:
         if unclosed.sum() > max(source.size) / 10:
             y, x = np.argwhere(unclosed)[0]
             log.warning("%s: the line at %d,%d is not closed, and is left out", self.path, x, y)
-        outline = Outline(inside.astype(np.int32), frame, binary=True)
-        if OutlineFit(inside).of(pixels).score < OUTLINE_CHECK.poor:
-            return self._checked(outline, frame, "drawing")
-        return outline
+        return Outline(inside.astype(np.int32), frame, binary=True)
 
     def _from_image(self, image: OutlineImage, frames: Sequence[int]) -> Outline:
         frame = frame_assignment.only_frame(frames)
