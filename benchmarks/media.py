@@ -16,8 +16,9 @@ import cv2
 from measuring import timed
 
 from vidbw.frames import Frame
+from vidbw.io.file_source import FileSource
 from vidbw.io.sinks import open_sink
-from vidbw.io.sources import Source, open_source
+from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 
 FRAMES = 100
@@ -44,7 +45,7 @@ def two_toned(frame: Frame) -> Frame:
     return replace(frame, pixels=cv2.GaussianBlur(labels, (3, 3), 0))
 
 
-def write(output: str, source: Source, frames: list[Frame]) -> None:
+def write(output: str, source: FileSource, frames: list[Frame]) -> None:
     with Staging() as staging, open_sink(output, source, staging) as sink:
         for frame in frames:
             sink.write(frame)
@@ -56,7 +57,7 @@ def peer_read(path: Path) -> None:
         capture.read()
 
 
-def peer_write(output: str, source: Source, frames: list[Frame]) -> None:
+def peer_write(output: str, source: FileSource, frames: list[Frame]) -> None:
     """OpenCV's wheels write MPEG-4 part 2, without sound."""
     writer = cv2.VideoWriter(
         output, cv2.VideoWriter.fourcc(*"mp4v"), source.fps, source.size, False

@@ -1,6 +1,6 @@
 """What the algorithms know of footage: `FrameSource`, and its two forms that need no files.
 
-`vidbw.io.source.Source` is the form for videos, stills and folders.
+`vidbw.io.file_source.FileSource` is the form for videos, stills and folders.
 """
 
 import logging

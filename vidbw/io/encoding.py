@@ -14,8 +14,8 @@ from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Pixels, Size
 from vidbw.io import matroska
 from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url
+from vidbw.io.file_source import FileSource, Sound
 from vidbw.io.sound import sound_copy, sound_encodings, sound_input
-from vidbw.io.source import Sound, Source
 from vidbw.io.staging import Staging, write_error
 
 _MUXERS = {
@@ -38,7 +38,7 @@ _MAX_GIF_DELAY = 65535
 class VideoWriter:
     """Encodes frames with their own times. A second pass adds the sound, or a GIF's palette."""
 
-    def __init__(self, name: Path, source: Source, staging: Staging) -> None:
+    def __init__(self, name: Path, source: FileSource, staging: Staging) -> None:
         self._name = name
         self._suffix = name.suffix.lower()
         self._source = source

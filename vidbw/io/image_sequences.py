@@ -12,7 +12,7 @@ from PIL import Image
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame, Pixels, Size
 from vidbw.io.bit_depth import DeepImage, Levels, StoredImage, common_levels
-from vidbw.io.source import Source, spread
+from vidbw.io.file_source import FileSource, spread
 from vidbw.io.stills import read_stored, to_srgb
 from vidbw.pipeline import map_ahead
 from vidbw.settings.media import MediaOptions
@@ -29,7 +29,7 @@ _LEVEL_FRAMES = (8, 256)
 """The least and the most that are read to find the levels of deep footage."""
 
 
-class _ImageSequence(Source):
+class _ImageSequence(FileSource):
     """`opener` gives a function that reads a frame's image, or raises VidbwError."""
 
     states_rate = False

@@ -13,8 +13,8 @@ import numpy as np
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame, Size
 from vidbw.io.encoding import VideoWriter
+from vidbw.io.file_source import FileSource
 from vidbw.io.outputs import FRAME_MARK, OutputKind, frame_name, kind_of
-from vidbw.io.source import Source
 from vidbw.io.staging import Staging, write_error
 from vidbw.io.stills import write_still
 
@@ -33,7 +33,7 @@ _FRAMES_WAITING = 2
 
 
 def open_sink(
-    output: str, source: Source, staging: Staging, *, dpi: float | None = None
+    output: str, source: FileSource, staging: Staging, *, dpi: float | None = None
 ) -> "Sink[Frame]":
     """Claim a video or stills for frames of `source`. Close the sink before the staging ends.
 
@@ -63,7 +63,7 @@ def open_sink(
 
 
 def open_file_sink(
-    output: str, source: Source, staging: Staging, write_file: Callable[[Path, Item], None]
+    output: str, source: FileSource, staging: Staging, write_file: Callable[[Path, Item], None]
 ) -> "Sink[Item]":
     """Claim a file for each frame of `source`. Close the sink before the staging ends.
 
@@ -157,7 +157,7 @@ class _FileWriter(_Writer[Item]):
     def __init__(
         self,
         kind: OutputKind,
-        source: Source,
+        source: FileSource,
         staging: Staging,
         write: Callable[[Path, Item], None],
     ) -> None:
@@ -181,6 +181,6 @@ class _FileWriter(_Writer[Item]):
         self._write(path, item)
 
 
-def _has_two_frames(source: Source) -> bool:
+def _has_two_frames(source: FileSource) -> bool:
     with closing(source.frames()) as frames:
         return sum(1 for _ in islice(frames, 2)) == 2

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from vidbw.io.ffmpeg import input_arguments
-from vidbw.io.source import Sound
+from vidbw.io.file_source import Sound
 
 _LAYOUTS = "aformat=channel_layouts=mono|stereo|5.1|7.1"
 _MIXED_DOWN = "pan=mono|c0<" + "+".join(f"c{channel}" for channel in range(64))

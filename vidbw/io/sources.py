@@ -8,9 +8,9 @@ from pathlib import Path
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame
+from vidbw.io.file_source import FileSource
 from vidbw.io.image_opening import RAW_SUFFIXES
 from vidbw.io.image_sequences import FolderSource, StackSource
-from vidbw.io.source import Source as Source
 from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still, tiff_layout
 from vidbw.io.video_source import VideoSource
 from vidbw.settings.media import MediaOptions
@@ -20,7 +20,7 @@ log = logging.getLogger("vidbw")
 
 def open_source(
     path: Path | str, options: MediaOptions | None = None, *, is_timed: bool = True
-) -> Source:
+) -> FileSource:
     """Look at a source, and refuse it now if it cannot be read or the range is empty.
 
     Args:
@@ -58,7 +58,7 @@ def pictures_in(folder: Path) -> list[Path]:
     return sorted((path for path in visible if path.suffix.lower() in STILL_SUFFIXES), key=order)
 
 
-def _source(path: Path, options: MediaOptions) -> Source:
+def _source(path: Path, options: MediaOptions) -> FileSource:
     if path.is_dir():
         return _folder(path, options)
     if path.exists() and not path.is_file():
@@ -84,7 +84,7 @@ def _source(path: Path, options: MediaOptions) -> Source:
         raise
 
 
-def _folder(path: Path, options: MediaOptions) -> Source:
+def _folder(path: Path, options: MediaOptions) -> FileSource:
     if files := pictures_in(path):
         return FolderSource(path, files, options)
     if any(file.suffix.lower() in RAW_SUFFIXES for file in path.iterdir()):
@@ -95,7 +95,7 @@ def _folder(path: Path, options: MediaOptions) -> Source:
     raise VidbwError(f"{path}: the folder holds no pictures. For videos, name the files.")
 
 
-class StillSource(Source):
+class StillSource(FileSource):
     is_still = True
 
     def __init__(self, path: Path, options: MediaOptions) -> None:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Frame
 from vidbw.io.decoding import decode
+from vidbw.io.file_source import FileSource, Sound, spread
 from vidbw.io.probe import probe
 from vidbw.io.seek_index import JOINABLE, SeekIndex, has_rising_dts, pts_filters, read_index
-from vidbw.io.source import Sound, Source, spread
 from vidbw.settings.media import MediaOptions, parse_position
 
 _Frames: TypeAlias = Generator[Frame, None, None]
@@ -33,7 +33,7 @@ _LAUNCH_PIXELS = 20_000_000
 """Starting ffmpeg costs about as much as decoding this many pixels."""
 
 
-class VideoSource(Source):
+class VideoSource(FileSource):
     """Seeks by an index of packets where that is exact, and else decodes from the start."""
 
     def __init__(self, path: Path, options: MediaOptions) -> None:

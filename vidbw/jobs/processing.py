@@ -7,8 +7,8 @@ from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
 from vidbw.errors import CannotGoOn, StoppedEarly, VidbwError
+from vidbw.io.file_source import FileSource
 from vidbw.io.sinks import Sink
-from vidbw.io.source import Source
 from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
 from vidbw.jobs.job import Job, Options, Progress, Result, output_kind
@@ -29,7 +29,7 @@ _PROCESSORS = {
 class Processor(ExitStack, Generic[Options, Item]):
     """A command's part of a job: an `Item` for each frame, and how the outputs take it."""
 
-    def __init__(self, job: Job[Options], source: Source, staging: Staging) -> None:
+    def __init__(self, job: Job[Options], source: FileSource, staging: Staging) -> None:
         super().__init__()
         self.job, self.options, self.source, self.staging = job, job.options, source, staging
         self._sinks: list[tuple[Sink[Any], Callable[[Item], object]]] = []
@@ -74,7 +74,7 @@ def process(job: Job[MediaOptions], progress: Progress, staging: Staging | None)
 
 
 def write_frames(
-    source: Source,
+    source: FileSource,
     results: Iterable[Item],
     write: Callable[[Item], object],
     progress: Callable[[int], object],
@@ -100,7 +100,7 @@ def write_frames(
     return done, stop
 
 
-def _open_source(job: Job[MediaOptions]) -> Source:
+def _open_source(job: Job[MediaOptions]) -> FileSource:
     """Open a job's source, and warn of the settings that can do nothing to it."""
     options = job.options
     kinds = [output_kind(output, options.command) for output in job.outputs]

@@ -9,12 +9,12 @@ from vidbw.frames import Frame
 from vidbw.io.exports.coco import CocoWriter
 from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.exports.masks import palette_indices, write_mask
-from vidbw.io.exports.report import Report
 from vidbw.io.exports.tables import EventsWriter, MotWriter, SightingsWriter, SummaryWriter
+from vidbw.io.exports.track_report import TrackReport
 from vidbw.io.exports.writer import TrackWriter
+from vidbw.io.file_source import FileSource
 from vidbw.io.outputs import kind_of
 from vidbw.io.sinks import Sink, open_file_sink, open_sink
-from vidbw.io.source import Source
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
 from vidbw.io.track_models import encode_track_model
@@ -28,7 +28,7 @@ from vidbw.tracking.overlay import Overlay
 from vidbw.tracking.paths import PathsPicture
 from vidbw.tracking.summary import TrackSummaries, TrackSummary
 
-_WRITERS: dict[str, Callable[[Path, Source], TrackWriter]] = {
+_WRITERS: dict[str, Callable[[Path, FileSource], TrackWriter]] = {
     ".txt": MotWriter,
     ".json": CocoWriter,
     ".xml": CvatWriter,
@@ -37,13 +37,13 @@ _WRITERS: dict[str, Callable[[Path, Source], TrackWriter]] = {
 
 
 class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
-    def __init__(self, job: Job[TrackOptions], source: Source, staging: Staging) -> None:
+    def __init__(self, job: Job[TrackOptions], source: FileSource, staging: Staging) -> None:
         super().__init__(job, source, staging)
         self._counter = counter = _counter(job.options, source)
         self._overlay, self._tracks, self._report = (
             Overlay(counter),
             TrackSummaries(),
-            Report(counter),
+            TrackReport(counter),
         )
         self._paths: PathsPicture | None = None
         self._videos: list[Sink[Frame]] = []
@@ -113,7 +113,7 @@ def _mask_frame(tracked: TrackedFrame) -> Frame:
     return replace(tracked.frame, pixels=palette_indices(tracked.ids))
 
 
-def _counter(options: TrackOptions, source: Source) -> Counter:
+def _counter(options: TrackOptions, source: FileSource) -> Counter:
     counter = Counter(
         parse_named_points(options.line, "line"), parse_named_points(options.zone, "zone")
     )

@@ -9,7 +9,7 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Mask
 from vidbw.io.annotations import read_area, read_outline_files
 from vidbw.io.annotations.rasterizing import polygon_mask
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.io.track_models import load_track_model
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import OutlineOptions, parse_points
@@ -18,12 +18,14 @@ from vidbw.tracking.segmentation import ViewChanged
 from vidbw.tracking.setup import TrackerSetup, set_up_tracker
 
 
-def tracked_frames(source: Source, options: OutlineOptions) -> Generator[TrackedFrame, None, None]:
+def tracked_frames(
+    source: FileSource, options: OutlineOptions
+) -> Generator[TrackedFrame, None, None]:
     """Yield the source's chosen range, tracked. Nothing is learned until the first is asked for."""
     yield from tracker_setup(source, options).track()
 
 
-def tracker_setup(source: Source, options: OutlineOptions) -> TrackerSetup:
+def tracker_setup(source: FileSource, options: OutlineOptions) -> TrackerSetup:
     """Read the outlines or the model that the options name, and learn to track the source."""
     ignore = ignored_area(options.ignore, source)
     if not options.model:
@@ -43,7 +45,7 @@ def tracker_setup(source: Source, options: OutlineOptions) -> TrackerSetup:
     raise VidbwError(f"{options.model}: learned on {mismatch}. Give --outlines for this footage.")
 
 
-def ignored_area(areas: Sequence[str | Path], source: Source) -> Mask | None:
+def ignored_area(areas: Sequence[str | Path], source: FileSource) -> Mask | None:
     """Return the union of `--ignore` areas, each a file or points as text, or None for none."""
     if not areas:
         return None

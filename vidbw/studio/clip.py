@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.io.sources import open_source
 from vidbw.jobs.tracked import ignored_area
 from vidbw.outlines import TrackedFrame
@@ -42,12 +42,12 @@ class Clip:
     def __init__(self, path: Path) -> None:
         self.whole = open_source(path)
         self.cache = FrameCache(self.whole)
-        self._chosen = LastValue[Source]()
+        self._chosen = LastValue[FileSource]()
         self._samples = LastValue[list[Frame]]()
         self._setup = LastValue[TrackerSetup]()
         self._tracked = LastValue[TrackedFrame]()
 
-    def chosen(self, work: Work) -> Source:
+    def chosen(self, work: Work) -> FileSource:
         """The source as the job will open it."""
         if work.size != self.whole.size:
             raise UsageError(f"{self.whole.path}: the file has changed. Reload the page.")
@@ -58,7 +58,7 @@ class Clip:
             values, lambda: open_source(self.whole.path, MediaOptions.of(**values))
         )
 
-    def samples(self, source: Source) -> list[Frame]:
+    def samples(self, source: FileSource) -> list[Frame]:
         """Return the frames of the source's range that the tracker learns from."""
         return self._samples.get(source.range, lambda: learning_samples(source))
 
@@ -92,7 +92,7 @@ class Clip:
         return self._tracked.get((number, _setup_key(work)), track)
 
 
-def _end_after(first: int, source: Source) -> int | None:
+def _end_after(first: int, source: FileSource) -> int | None:
     end = source.range[1]
     return end if end and first < end else None
 

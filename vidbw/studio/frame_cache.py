@@ -6,7 +6,7 @@ from threading import Lock
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 
 _KEPT_BYTES = 400 * 2**20
 _NEAR = 24
@@ -16,7 +16,7 @@ _NEAR = 24
 class FrameCache:
     """Keeps the latest frames, and the decoder open just after the last one read."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: FileSource) -> None:
         self._source = source
         self._capacity = max(2, _KEPT_BYTES // (3 * source.size.area))
         self._kept: OrderedDict[int, Frame] = OrderedDict()

@@ -6,7 +6,7 @@ from itertools import islice
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
-from vidbw.io.exports.report import Report
+from vidbw.io.exports.track_report import TrackReport
 from vidbw.jobs import Progress
 from vidbw.jobs.processing import write_frames
 from vidbw.outlines import TrackedFrame
@@ -67,7 +67,7 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
     """Track a few seconds. If the camera moves in them, the frames before are still shown."""
     length = _length(clip, work, first, TRIAL_SECONDS)
     counter, tracks = _counter(work), TrackSummaries()
-    report = Report(counter)
+    report = TrackReport(counter)
     found: dict[int, list[dict[str, object]]] = {}
 
     def keep(tracked: TrackedFrame) -> None:

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal, TypeAlias
 
 from vidbw.io.annotations.parsing import BadFile
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.outlines import Outline
 from vidbw.tracking import outline_check
 from vidbw.tracking.outline_check import Fits, WrongFrame, better_frame, fits_within
@@ -28,7 +28,7 @@ class Misplaced(BadFile):
     """Outlines are not in the frame that they claim. The file may number frames its own way."""
 
 
-def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: Source) -> None:
+def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: FileSource) -> None:
     """Refuse outlines that plainly belong to other frames, and warn of those that may."""
     if source.is_still:
         return
@@ -50,7 +50,7 @@ def check_frames(outlines: Sequence[Outline], clue: Clue, path: Path, source: So
         logging.getLogger("vidbw").warning("%s: %s", path, doubt)
 
 
-def missing_frame(number: int, source: Source) -> BadFile:
+def missing_frame(number: int, source: FileSource) -> BadFile:
     """Return the error for an outlined frame that the source does not have."""
     if number < source.count():
         return BadFile(f"frame {number} of {source.path} is damaged. Outline another.")
@@ -60,7 +60,7 @@ def missing_frame(number: int, source: Source) -> BadFile:
     )
 
 
-def counts_from_one(outlines: Sequence[Outline], source: Source) -> bool:
+def counts_from_one(outlines: Sequence[Outline], source: FileSource) -> bool:
     """ffmpeg does, in the names of the frames that it saves. More outlines need less proof."""
     fits = fits_within(outlines, source, [1] * len(outlines))
     named, before = (_shifted(outlines, fits, shift) for shift in (0, -1))
@@ -70,7 +70,7 @@ def counts_from_one(outlines: Sequence[Outline], source: Source) -> bool:
     return score > max(OUTLINE_CHECK.weak, named_score * (1 + 0.1 / len(outlines) ** 0.5))
 
 
-def common_shift(outlines: Sequence[Outline], source: Source) -> int:
+def common_shift(outlines: Sequence[Outline], source: FileSource) -> int:
     """The one shift that puts the outlines in their places, as in a clip trimmed since; or 0."""
     fits = fits_within(outlines, source, [OUTLINE_CHECK.furthest] * len(outlines))
     shifts = {n - it.frame for it, found in zip(outlines, fits, strict=True) for n in found}

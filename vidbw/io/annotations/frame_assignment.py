@@ -17,7 +17,7 @@ from vidbw.io.annotations.frame_search import find_images, nearest_images, other
 from vidbw.io.annotations.image_annotations import ImageAnnotations, frame_in_name
 from vidbw.io.annotations.parsing import BadFile, some_of
 from vidbw.io.annotations.tuning import TUNING
-from vidbw.io.source import Source, spread
+from vidbw.io.file_source import FileSource, spread
 from vidbw.io.sources import pictures_in
 from vidbw.io.stills import read_still
 
@@ -45,7 +45,7 @@ class FrameAssignment:
 
 
 def assign_frames(
-    images: list[ImageAnnotations], path: Path, source: Source, frames: Sequence[int]
+    images: list[ImageAnnotations], path: Path, source: FileSource, frames: Sequence[int]
 ) -> FrameAssignment:
     """Return the frame of each image in the file at `path`. A lone image may be left without one.
 
@@ -81,7 +81,9 @@ def assign_frames(
     return FrameAssignment(placed, clue, TUNING.max_corrections if corrected else TUNING.max_frames)
 
 
-def matching_images(images: Sequence[ImageAnnotations], source: Source) -> list[ImageAnnotations]:
+def matching_images(
+    images: Sequence[ImageAnnotations], source: FileSource
+) -> list[ImageAnnotations]:
     """Return the images that have shapes, and could be of this footage by name and size."""
     drawn = [image for image in images if image.shapes]
     if not drawn:
@@ -100,7 +102,7 @@ def matching_images(images: Sequence[ImageAnnotations], source: Source) -> list[
     return matching
 
 
-def check_size(size: Size | None, source: Source) -> None:
+def check_size(size: Size | None, source: FileSource) -> None:
     """Raise BadFile if a size is stated, and is not the footage's."""
     if size and size != source.size:
         raise BadFile(
@@ -109,7 +111,7 @@ def check_size(size: Size | None, source: Source) -> None:
         )
 
 
-def frames_named(stems: Sequence[str], source: Source) -> list[int | None]:
+def frames_named(stems: Sequence[str], source: FileSource) -> list[int | None]:
     """Return the frames that images' names tell. In a folder of frames, they are its own names."""
     files = pictures_in(source.path) if source.path.is_dir() else []
     numbers = {file.stem: number for number, file in enumerate(files)}
@@ -128,7 +130,7 @@ def at_most(count: int, numbers: list[int]) -> list[int]:
     return [numbers[index] for index in spread(0, len(numbers), min(count, len(numbers)))]
 
 
-def not_a_frame(source: Source) -> BadFile:
+def not_a_frame(source: FileSource) -> BadFile:
     """Return the error for an image that was looked for in the footage in vain."""
     return BadFile(f"its picture is no frame of {source.path}. Outline a frame of this footage.")
 
@@ -139,7 +141,7 @@ def shows_other_frame(shown: int, frame: int) -> BadFile:
 
 
 def _frame_numbers(
-    images: list[ImageAnnotations], path: Path, source: Source, frames: Sequence[int]
+    images: list[ImageAnnotations], path: Path, source: FileSource, frames: Sequence[int]
 ) -> tuple[list[int | None], Clue]:
     """Pixels outrank names, because ffmpeg numbers the frames that it saves from 1."""
     if source.is_still:
@@ -164,7 +166,7 @@ def _frame_numbers(
     return [shown.get(index, n if names_hold else None) for index, n in enumerate(named)], "picture"
 
 
-def _loaders(images: Sequence[ImageAnnotations], path: Path, source: Source) -> _Loaders:
+def _loaders(images: Sequence[ImageAnnotations], path: Path, source: FileSource) -> _Loaders:
     """For the images that are in the annotation file at `path`, or near it."""
     # CVAT and Datumaro put COCO in annotations/, and its images in images/SUBSET/ beside that.
     tops = [path.parent / "images", path.absolute().parent.parent / "images"]
@@ -187,7 +189,7 @@ def _files(image: ImageAnnotations, folders: Sequence[Path]) -> list[Path]:
     return list(filter(isfile, (folder / name for name in names for folder in folders)))
 
 
-def _loaded(loaders: _Loaders, source: Source) -> Iterator[tuple[int, Pixels]]:
+def _loaded(loaders: _Loaders, source: FileSource) -> Iterator[tuple[int, Pixels]]:
     for index, load in loaders.items():
         with suppress(VidbwError):
             pixels = load()

@@ -10,13 +10,13 @@ import numpy as np
 from vidbw.frames import Mask, Pixels, Size
 from vidbw.imaging import resize
 from vidbw.io.annotations.tuning import TUNING
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.tracking.outline_check import Fit, OutlineFit
 from vidbw.tracking.tuning import OUTLINE_CHECK
 
 
 def find_images(
-    images: Iterable[tuple[int, Pixels, Mask | None]], source: Source
+    images: Iterable[tuple[int, Pixels, Mask | None]], source: FileSource
 ) -> dict[int, int | None]:
     """Return the frame that each image shows, perhaps drawn on or recompressed; None for no frame.
 
@@ -44,12 +44,12 @@ def find_images(
     }
 
 
-def find_image(image: Pixels, source: Source, objects: Mask | None = None) -> int | None:
+def find_image(image: Pixels, source: FileSource, objects: Mask | None = None) -> int | None:
     """Return what `find_images` does, for one image."""
     return find_images([(0, image, objects)], source)[0]
 
 
-def other_frame_shown(image: Pixels, objects: Mask, number: int, source: Source) -> int | None:
+def other_frame_shown(image: Pixels, objects: Mask, number: int, source: FileSource) -> int | None:
     """Return the frame that an image shows, if that is plainly not the one of this number."""
     small, within = _subsampled(image), _subsampled(objects.view(np.uint8))
     tolerance = TUNING.same_objects_mse / 4
@@ -68,7 +68,7 @@ def other_frame_shown(image: Pixels, objects: Mask, number: int, source: Source)
 
 
 def nearest_images(
-    images: Iterable[tuple[int, Pixels]], numbers: Sequence[int], source: Source
+    images: Iterable[tuple[int, Pixels]], numbers: Sequence[int], source: FileSource
 ) -> list[int]:
     """Return the keys of the images that are most like each of these frames."""
     seen = [_subsampled(frame.pixels) for n in numbers for frame in source.frames(n, n + 1)]
@@ -78,7 +78,7 @@ def nearest_images(
     return sorted({keys[row] for row in np.argmin([*costs.values()], axis=0)}) if keys else []
 
 
-def find_mask(mask: Mask, source: Source) -> int | None:
+def find_mask(mask: Mask, source: FileSource) -> int | None:
     """Return the frame whose edges follow a mask's border, or None if none stands out."""
     measure, match, costs = OutlineFit(mask), _BestMatch(), []
     first = best = Fit(0, 0)

@@ -24,7 +24,7 @@ from vidbw.io.annotations.mask_images import OutlineImage
 from vidbw.io.annotations.parsing import BadFile, file_errors, read_json, read_xml
 from vidbw.io.annotations.stroke_filling import fill_strokes
 from vidbw.io.annotations.tuning import TUNING
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.outlines import Outline
 from vidbw.tracking.outline_check import OutlineFit
 from vidbw.tracking.tuning import OUTLINE_CHECK
@@ -43,7 +43,7 @@ class _FileOutline(NamedTuple):
 
 
 def read_outline_files(
-    paths: Sequence[Path], source: Source, frames: Sequence[int] = (), *, trust: bool = False
+    paths: Sequence[Path], source: FileSource, frames: Sequence[int] = (), *, trust: bool = False
 ) -> list[Outline]:
     """Read several files' outlines.
 
@@ -80,7 +80,11 @@ def read_outline_files(
 
 
 def read_outlines(
-    path: Path | str, source: Source, frames: Sequence[int] = (), *, trust_outlines: bool = False
+    path: Path | str,
+    source: FileSource,
+    frames: Sequence[int] = (),
+    *,
+    trust_outlines: bool = False,
 ) -> list[Outline]:
     """Read outlines that were made on frames of some footage.
 
@@ -100,7 +104,7 @@ def read_outlines(
     return read_outline_files([Path(path)], source, frames, trust=trust_outlines)
 
 
-def read_area(path: Path, source: Source) -> Mask:
+def read_area(path: Path, source: FileSource) -> Mask:
     """Read everything that a file marks, in whichever frame.
 
     Args:
@@ -133,7 +137,7 @@ class _OutlineReader:
     """Reads one file's outlines, and puts each on its frame of the footage."""
 
     path: Path
-    source: Source
+    source: FileSource
     trust: bool = False
 
     def read(self, frames: Sequence[int]) -> list[_FileOutline]:
@@ -274,7 +278,7 @@ class _OutlineReader:
         return replace(image, shapes=kept or image.shapes)
 
 
-def _parse(path: Path, source: Source) -> list[ImageAnnotations] | OutlineImage:
+def _parse(path: Path, source: FileSource) -> list[ImageAnnotations] | OutlineImage:
     suffix = path.suffix.lower()
     if suffix == ".xml":
         return parse_cvat(read_xml(path), source.path.stem)
@@ -317,7 +321,7 @@ def _instance_ids(shapes: list[AnnotatedShape]) -> list[int]:
     return [ids[instance] for instance in instances]
 
 
-def _frame_pixels(source: Source, number: int) -> Pixels:
+def _frame_pixels(source: FileSource, number: int) -> Pixels:
     if frame := source.frame(number):
         return frame.pixels
     raise checking.missing_frame(number, source)

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
-from vidbw.io.source import Source
+from vidbw.io.file_source import FileSource
 from vidbw.outlines import TrackedFrame
 
 
@@ -50,7 +50,7 @@ class TextFile:
 class TrackWriter(TextFile, ABC):
     """A format that takes the objects of each frame of `source`."""
 
-    def __init__(self, path: Path, source: Source) -> None:
+    def __init__(self, path: Path, source: FileSource) -> None:
         super().__init__(path)
         self._source = source
         self._begin()

@@ -9,7 +9,7 @@ from vidbw.tracking.summary import TrackSummary
 MOST_LISTED = 20
 
 
-class Report:
+class TrackReport:
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
         self._tracks = 0

@@ -24,7 +24,7 @@ class Sound:
     """The time of frame 0 on the file's own clock."""
 
 
-class Source(FrameSource):
+class FileSource(FrameSource):
     """Footage on disk, read as RGB as often as needed. Nothing stays open between passes."""
 
     states_rate = True
