@@ -1,4 +1,4 @@
-"""Where the camera points in one frame."""
+"""Camera motion: where the camera points in one frame, against the reference view."""
 
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -15,6 +15,7 @@ class CameraMotion:
     """How a frame lies against the reference view, which is that of the first outlined frame."""
 
     affine: Affine = field(default_factory=lambda: np.eye(2, 3))
-    """From the reference view to the frame, in the frame's full-size pixels."""
-    is_registered: bool = True
-    """False if the view was not recognised, as in a flash or in the dark."""
+    """From the reference view to the frame, in the frame's full-size pixels. It is not the motion
+    since the frame before."""
+    is_registered: bool = False
+    """Whether `affine` was measured. It is not in a flash or in the dark, and is the identity."""

@@ -111,11 +111,11 @@ class StreamSource(FrameSource):
         if not self._held:
             raise UsageError("there are no frames")
         self._samples: list[Frame] = []
-        self.size = Size.of(self._held[0].pixels)
+        self.size, self._first = Size.of(self._held[0].pixels), self._held[0].number
 
     @property
     def first(self) -> int:
-        return self._held[0].number
+        return self._first
 
     def frames(
         self, start: int | None = None, end: int | None = None
@@ -129,10 +129,11 @@ class StreamSource(FrameSource):
         yield from self._stream
 
     def sample(self, count: int, shrink: Shrink = lambda frame: frame) -> list[Frame]:
+        """Return the samples that `buffer` took, and shrank."""
         return self._samples[:count]
 
     def buffer(self, through: int, count: int, shrink: Shrink) -> float:
-        held, began, stride, until = self._held, self.first, 1, math.inf
+        held, stride, until = self._held, 1, math.inf
         for index, frame in enumerate(chain([held.pop()], self._stream)):
             held.append(frame)
             if index % stride == 0:
@@ -146,7 +147,8 @@ class StreamSource(FrameSource):
                     break
             elif is_full and len(held) > 1:
                 held.popleft()
-        if self.first > began and held[-1].number >= through:
+        if held[0].number > self._first and held[-1].number >= through:
+            self._first = held[0].number
             message = "a stream cannot be rewound, so the work starts at frame %d"
             logging.getLogger("vidbw").warning(message, self.first)
         return held[-1].number

@@ -55,7 +55,7 @@ def test_any_masks_give_consistent_frames(seed):
 def test_nothing_piles_up_as_people_come_and_go():
     scene = Scene([Actor([(0, -20, 150), (4, 340, 150)])], 5)
     outline = Outline(scene.truth(20), 20)
-    linker = TemplateLinker(learn_shapes([outline], []), Size.of(outline.ids))
+    linker = TemplateLinker(learn_shapes([outline], []), Size.of(outline.ids), [])
     pictures = [(scene.frame(n).pixels, scene.truth(n) > 0) for n in scene.numbers]
     kept, names = [], set()
     for number in range(20 * len(pictures)):
@@ -74,7 +74,7 @@ def test_large_frames_shorten_the_look_ahead():
     ids = np.zeros((1080, 1920), np.int32)
     ids[400:600, 900:970] = 1
     pixels = np.zeros((*ids.shape, 3), np.uint8)
-    linker = TemplateLinker(learn_shapes([Outline(ids)], []), Size.of(ids))
+    linker = TemplateLinker(learn_shapes([Outline(ids)], []), Size.of(ids), [])
     held = next(
         n for n in range(240) if list(linker.update(Frame(pixels, n, n / 60), Evidence(ids > 0)))
     )

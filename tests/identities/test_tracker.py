@@ -109,7 +109,7 @@ def test_the_frames_before_a_cut_are_delivered_before_the_error(frames, model):
     [
         (0, pets_ids(), 0, "no frames"),
         (2, pets_ids(), 5, "frame 5 is outlined"),
-        (2, pets_ids()[::2, ::2], 0, "shape"),
+        (2, pets_ids()[::2, ::2], 0, "outline of frame 0 is 384x288"),
         (2, pets_ids() * 0, 0, "nothing is outlined"),
         (2, pets_ids() / 2, 0, "float64"),
         (2, (), 0, "outlines or a model"),

@@ -57,7 +57,7 @@ def foot_points(tracked: TrackedFrame) -> Iterator[FootPoint]:
     for sighting in tracked.objects:
         left, top, width, height = sighting.box
         point = (left + width / 2, min(top + height, len(tracked.ids) - 0.5))
-        stride = COUNTING.stride * math.sqrt(width * height)
+        stride = COUNTING.hysteresis * math.sqrt(width * height)
         yield FootPoint(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 
 
@@ -93,13 +93,13 @@ class Counter:
             self._latest[step.sighting.id] = step
             for region in self.regions:
                 events += region.follow(before, step)
-        return events + self._let_go(tracked.frame.time - COUNTING.patience)
+        return events + self._expire(tracked.frame.time - COUNTING.max_age)
 
     def finish(self) -> list[Event]:
         """Return the events that were still open when the footage ended."""
-        return self._let_go(math.inf)
+        return self._expire(math.inf)
 
-    def _let_go(self, unseen_since: float) -> list[Event]:
+    def _expire(self, unseen_since: float) -> list[Event]:
         events: list[Event] = []
         for gone in [id for id, step in self._latest.items() if step.time < unseen_since]:
             del self._latest[gone]
@@ -123,9 +123,9 @@ class Line:
         self.crossings = dict.fromkeys(directions, 0)
         self._direction_by_side = directions[::-1] if flipped else directions
         self._unsettled: dict[int, tuple[int, FootPoint]] = {}
-        self._lay(self.points)
+        self._set_path(self.points)
 
-    def _lay(self, path: list[Point]) -> None:
+    def _set_path(self, path: list[Point]) -> None:
         self._path = path
         # There and back again is a contour without an inside, to which distances can be measured.
         self._contour = np.array(path + path[::-1], np.float32)
@@ -140,7 +140,7 @@ class Line:
             further = path[end] + margin * heading / np.hypot(*heading)
             if ((further < 0) | (further > size)).any():
                 path[end] = further
-        self._lay([(x, y) for x, y in path.tolist()])
+        self._set_path([(x, y) for x, y in path.tolist()])
 
     def follow(self, before: FootPoint, step: FootPoint) -> list[Event]:
         """Take an object's move, and return its crossing once it is clear of the line."""
@@ -214,7 +214,7 @@ class Zone:
         visit.seconds_inside += step.time - before.time
         enough = min(step.stride, self._deep)
         is_well_in = max(depth, math.dist(visit.first.point, step.point) / 2) >= enough
-        if visit.entered or not (is_well_in or visit.seconds_inside >= COUNTING.linger):
+        if visit.entered or not (is_well_in or visit.seconds_inside >= COUNTING.min_dwell):
             return []
         visit.entered = True
         self.entries += 1

@@ -6,12 +6,14 @@ each outlined frame, and its boxes become hints for the real pass.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
 from vidbw.frames import Frame
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.tracking.parts import Hint, Linker
+from vidbw.tracking.segmentation import ViewChanged
 from vidbw.tracking.tuning import LINKING
 
 Reader: TypeAlias = Callable[[int, int], Iterable[Frame]]
@@ -41,10 +43,11 @@ def _trace_back(outline: Outline, ids: set[int], start: int, trial: _Trial) -> l
         first = max(start, outline.frame - length)
         frames, linker = trial(outline, first, outline.frame + each)
         entries: dict[int, list[Hint]] = defaultdict(list)
-        for tracked in frames:
-            for sighting in tracked.objects:
-                if not sighting.hidden and len(entries[sighting.id]) < each:
-                    entries[sighting.id].append(Hint(tracked.frame.number, sighting))
+        with suppress(ViewChanged):
+            for tracked in frames:
+                for sighting in tracked.objects:
+                    if not sighting.hidden and len(entries[sighting.id]) < each:
+                        entries[sighting.id].append(Hint(tracked.frame.number, sighting))
         hints = [
             Hint(frame, replace(sighting, id=id, label=outline.labels.get(id, sighting.label)))
             for id in sorted(ids)
@@ -58,13 +61,14 @@ def _trace_back(outline: Outline, ids: set[int], start: int, trial: _Trial) -> l
 def _trace_on(outline: Outline, ids: set[int], start: int, trial: _Trial) -> list[Hint]:
     """Follow the objects from the outline to `start`, or until they have all left."""
     hints, last_seen = [], outline.frame
-    for tracked in trial(outline, outline.frame, start + LINKING.hints_each)[0]:
-        number = tracked.frame.number
-        present = [sighting for sighting in tracked.objects if sighting.id in ids]
-        if present:
-            last_seen = number
-        elif number > last_seen + LINKING.longest_trace_gap:
-            break
-        if number >= start:
-            hints += [Hint(number, sighting) for sighting in present]
+    with suppress(ViewChanged):
+        for tracked in trial(outline, outline.frame, start + LINKING.hints_each)[0]:
+            number = tracked.frame.number
+            present = [sighting for sighting in tracked.objects if sighting.id in ids]
+            if present:
+                last_seen = number
+            elif number > last_seen + LINKING.longest_trace_gap:
+                break
+            if number >= start:
+                hints += [Hint(number, sighting) for sighting in present]
     return hints

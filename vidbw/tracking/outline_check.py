@@ -177,7 +177,7 @@ def better_frame(fits: Fits, frame: int) -> int | None:
     """The frame that an outline plainly belongs to, if that is not `frame`."""
     for other in _rivals(fits, frame):
         if fits[other].total > max(
-            TUNING.wrong_ratio * fits[frame].total, fits[frame].total + TUNING.wrong_gap
+            TUNING.wrong_ratio * fits[frame].total, fits[frame].total + TUNING.wrong_excess
         ):
             return other
     return None

@@ -48,25 +48,36 @@ class Hint(NamedTuple):
 
 
 class ForegroundSegmenter(Protocol):
-    """Serves one run of frames, which come in order."""
+    """Serves one run of frames, in order. It is made as `segmenter(segmentation_model)`."""
 
     def segment(self, frame: Frame) -> Segmentation:
         """Take the next frame and return its foreground, or raise `ViewChanged`."""
 
 
 class Detector(Protocol):
-    """Looks at each frame alone. It may be shown one frame more than once."""
+    """Looks at each frame alone. It may be shown one frame more than once.
+
+    The default linker only starts tracks at detections, as the learned class of that label or else
+    the likeliest. It does not correct them, and keeps only those that the foreground supports.
+    """
 
     def __call__(self, frame: Frame, /) -> Sequence[Detection]:
         """Return the objects in a frame, or none for a frame that it skips."""
 
 
 class Linker(Protocol):
-    """Does data association over one run of frames. It may look ahead before it answers."""
+    """Does data association over one run of frames. It may look ahead before it answers.
+
+    It is made as `linker(shapes, size, outlines, hints)`: the objects' learned shapes, which it may
+    ignore, the frames' `Size`, and the `Outline`s and `Hint`s whose ids it is to keep.
+    """
 
     @property
     def former_ids(self) -> Mapping[int, int]:
-        """For each of the user's ids, the one that its object had before the outlined frame."""
+        """By the user's id, the id that was reported for that object before its outlined frame.
+
+        `hints` reads it after a trial pass, to find where the object entered. It may be empty.
+        """
 
     def update(self, frame: Frame, evidence: Evidence) -> Iterator[TrackedFrame]:
         """Take the next frame, and yield those that are now final. Use the result up."""

@@ -14,6 +14,7 @@ from vidbw.sources import FrameSource
 from vidbw.tracking.model import TrackModel, learn_tracker
 from vidbw.tracking.outline_check import check_outlines, fits_around, refuse_background
 from vidbw.tracking.segmentation import sample_count, shrink_sample
+from vidbw.tracking.segmentation.model import check_shape
 from vidbw.tracking.tracker import DEFAULT_PARTS, Tracker, TrackerParts
 
 
@@ -87,10 +88,7 @@ def learning_samples(source: FrameSource) -> list[Frame]:
 def _outlined_pixels(source: FrameSource, outline: Outline) -> Pixels:
     if (frame := source.frame(outline.frame)) is None:
         raise UsageError(f"frame {outline.frame} is outlined, but is not among the frames")
-    if (size := Size.of(frame.pixels)).shape != outline.ids.shape:
-        raise UsageError(
-            f"the outlines have shape {outline.ids.shape}, but the frames {size.shape}"
-        )
+    check_shape(f"the outline of frame {outline.frame}", outline.ids.shape, Size.of(frame.pixels))
     return frame.pixels
 
 

@@ -42,12 +42,12 @@ class TrackSummaries:
             track.hidden_frames += step.sighting.hidden
             if math.dist(track.milestone.point, step.point) > step.stride:
                 track.covered, track.milestone = track.distance, step
-        return self._let_go(tracked.frame.time - LINKING.longest_gap)
+        return self._expire(tracked.frame.time - LINKING.longest_gap)
 
     def finish(self) -> list[TrackSummary]:
         """Return the tracks that were still open when the footage ended."""
-        return self._let_go(math.inf)
+        return self._expire(math.inf)
 
-    def _let_go(self, unseen_since: float) -> list[TrackSummary]:
+    def _expire(self, unseen_since: float) -> list[TrackSummary]:
         gone = [id for id, track in self._open.items() if track.last.time < unseen_since]
         return [self._open.pop(id) for id in gone]

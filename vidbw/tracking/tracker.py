@@ -1,7 +1,6 @@
 """The tracking loop: segment and detect in each frame, and link what they find into tracks."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -13,6 +12,7 @@ from vidbw.tracking.identities import Shapes, TemplateLinker
 from vidbw.tracking.model import TrackModel
 from vidbw.tracking.parts import Detector, Evidence, ForegroundSegmenter, Hint, Linker
 from vidbw.tracking.segmentation import SegmentationModel, Segmenter, ViewChanged
+from vidbw.tracking.segmentation.model import check_shape
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Tracker:
             outlines: Their objects keep the ids and labels given there.
             parts: Another segmenter or linker, or a detector.
         """
+        for outline in outlines:
+            check_shape(f"the outline of frame {outline.frame}", outline.ids.shape, model.size)
         self.model, self.outlines, self._parts = model, outlines, parts
         self._segmenter = parts.segmenter(model.segmentation)
         self._linker = parts.linker(model.shapes, model.size, outlines, ())
@@ -100,7 +102,7 @@ class Tracker:
 
         def trial(outline: Outline, first: int, end: int) -> tuple[Iterator[TrackedFrame], Linker]:
             tracker = Tracker(self.model, [outline], self._parts)
-            return _until_view_changes(tracker.run(read(first, end))), tracker._linker
+            return tracker.run(read(first, end)), tracker._linker
 
         hints = find_hints(self.outlines, start, trial)
         self._linker = self._parts.linker(self.model.shapes, self.model.size, self.outlines, hints)
@@ -114,8 +116,3 @@ class Tracker:
     def _finish_before(self, change: ViewChanged) -> Iterator[TrackedFrame]:
         """A change takes a few frames to be sure of, and those are not delivered."""
         return takewhile(lambda done: done.frame.number < change.frame, self._linker.finish())
-
-
-def _until_view_changes(frames: Iterator[TrackedFrame]) -> Iterator[TrackedFrame]:
-    with suppress(ViewChanged):
-        yield from frames

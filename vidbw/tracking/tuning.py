@@ -32,11 +32,11 @@ class LinkingTuning:
 class CountingTuning:
     """The hysteresis of lines and zones."""
 
-    stride: float = 0.35
+    hysteresis: float = 0.35
     """How far is clear of a line, in square roots of the area of the object's box."""
-    linger: float = 1.0
+    min_dwell: float = 1.0
     """Seconds just inside a zone that make an entry."""
-    patience: float = 1.0
+    max_age: float = 1.0
     """Seconds after which an id that is no longer reported has left."""
     edge_margin: float = 0.025
     """A line or zone that ends this near the picture's edge reaches it. Of the shorter side."""
@@ -63,8 +63,9 @@ class OutlineCheckTuning:
     doubtful_ratio: float = 1.5
     """Another frame that scores this many times more brings a warning."""
     wrong_ratio: float = 1.8
-    """Another frame that scores this many times more, and `wrong_gap` more, brings an error."""
-    wrong_gap: float = 0.6
+    """Another frame that scores this many times more, and `wrong_excess` more, is an error."""
+    wrong_excess: float = 0.6
+    """A difference of scores."""
     least_foreground: float = 0.06
     """The share of the inside that must differ from the background for something to be there."""
 

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from vidbw.outlines import Outline
 from vidbw.tracking.identities.blobs import outlined_blobs
-from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
+from vidbw.tracking.identities.shapes import Box, Category, Shapes
 from vidbw.tracking.parts import Hint
 
 _LEAST_OVERLAP = 0.25
@@ -57,7 +57,7 @@ def matched(
     return {row: column for row, column in pairs if overlaps[row, column] > _LEAST_OVERLAP}
 
 
-def first_guess(label: str, box: Box, shapes: Shapes, picture: Box) -> tuple[ObjectClass, Box]:
+def first_guess(label: str, box: Box, shapes: Shapes, picture: Box) -> tuple[Category, Box]:
     """The class of an object, and its whole box, completed where the picture's edge cuts it."""
     kind = max(
         shapes.kinds,

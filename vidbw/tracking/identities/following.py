@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from vidbw.tracking.identities.claims import Claim, first_guess, matched
 from vidbw.tracking.identities.colour_grid import ColourGrid
 from vidbw.tracking.identities.kalman import KalmanFilter
-from vidbw.tracking.identities.layers import ObjectLayer, Stack, View
+from vidbw.tracking.identities.layers import Sprite, Stack, View
 from vidbw.tracking.identities.merging import Merger
 from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed
 from vidbw.tracking.identities.occlusion import LEAST_GAIN
 from vidbw.tracking.identities.priors import ScenePriors
-from vidbw.tracking.identities.shapes import Box, ObjectClass
+from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.splitting import Splitter
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step, Track
 from vidbw.tracking.identities.unexplained import UnexplainedBlobs
@@ -120,7 +120,7 @@ class Follower:
                 self._start(*first_guess(label, box, shapes, picture), time, present)
 
     def _start(
-        self, kind: ObjectClass, box: Box, time: float, present: dict[Track, KalmanFilter]
+        self, kind: Category, box: Box, time: float, present: dict[Track, KalmanFilter]
     ) -> Track:
         motion = KalmanFilter(kind, box, time, self._priors.shapes)
         track = Track(kind, motion)
@@ -128,9 +128,7 @@ class Follower:
         present[track] = motion
         return track
 
-    def _is_body_part(
-        self, track: Track, box: Box, view: View, layers: Sequence[ObjectLayer]
-    ) -> bool:
+    def _is_body_part(self, track: Track, box: Box, view: View, layers: Sequence[Sprite]) -> bool:
         """A small layer within a large one finds some gain by posing as its head or legs."""
         if track.claimed:
             return False

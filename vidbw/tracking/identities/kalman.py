@@ -3,7 +3,7 @@
 import math
 from copy import copy
 
-from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
+from vidbw.tracking.identities.shapes import Box, Category, Shapes
 
 # Distances are in units of the object's size, and times in seconds.
 _FIRST_SPEED = 2.0
@@ -18,7 +18,7 @@ _WIDTH_PLAY, _HEIGHT_PLAY = 0.08, 0.04
 class KalmanFilter:
     """A constant-velocity Kalman filter, and a slowly changing size that follows perspective."""
 
-    def __init__(self, kind: ObjectClass, box: Box, time: float, shapes: Shapes) -> None:
+    def __init__(self, kind: Category, box: Box, time: float, shapes: Shapes) -> None:
         self.kind, self.box = kind, box
         self._time, self._shapes = time, shapes
         self._velocity = (0.0, 0.0)

@@ -32,7 +32,9 @@ _Arrays = tuple[ColourGrid, Floats, Doubles, Floats, Floats, NDArray[np.intp]]
 """The grid, the occlusion map, and the layers' boxes, templates, odds and order from the front."""
 
 
-class ObjectLayer(NamedTuple):
+class Sprite(NamedTuple):
+    """One layer of the stack: a coloured template at a place."""
+
     box: Box
     template: Floats
     odds: Floats
@@ -58,7 +60,7 @@ class View(NamedTuple):
 class Stack:
     """Layers over one frame. The lower an object's feet, the nearer it is."""
 
-    def __init__(self, cells: ColourGrid, occlusion: Floats, layers: Sequence[ObjectLayer]) -> None:
+    def __init__(self, cells: ColourGrid, occlusion: Floats, layers: Sequence[Sprite]) -> None:
         boxes = np.array([layer.box for layer in layers], float).reshape(-1, 4)
         templates = np.array([layer.template for layer in layers], np.float32).reshape(
             -1, ROWS, COLUMNS
@@ -100,11 +102,7 @@ class Stack:
 
 
 def explained(
-    cells: ColourGrid,
-    occlusion: Floats,
-    layer: ObjectLayer,
-    others: list[ObjectLayer],
-    play: float = 0.005,
+    cells: ColourGrid, occlusion: Floats, layer: Sprite, others: list[Sprite], play: float = 0.005
 ) -> tuple[float, Box]:
     """The log likelihood that a layer adds after a little fitting, and its box."""
     stack = Stack(cells, occlusion, [*others, layer])

@@ -20,7 +20,7 @@ from vidbw.tracking.identities.shapes import (
     ROWS,
     UNLABELLED,
     Box,
-    ObjectClass,
+    Category,
     Shapes,
 )
 
@@ -170,7 +170,7 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     return Shapes((float(corner), float(per_column), float(per_row)), limits)
 
 
-def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> ObjectClass:
+def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool) -> Category:
     """Average the outlines and the blobs that resemble them."""
     blobs = drawn + found
     scales = np.array([perspective.scale_at(blob.box.x, blob.box.foot) for blob in blobs])
@@ -184,7 +184,7 @@ def _kind(drawn: list[Blob], found: list[Blob], perspective: Shapes, main: bool)
     mean = np.average([silhouette(blobs[i], aspect) for i in best], axis=0, weights=weight[best])
     template = cv2.GaussianBlur((mean + mean[:, ::-1]) / 2, (0, 0), 0.6)
     template = template * (0.97 / max(template.max(), 1e-6))
-    return ObjectClass(_common_label(drawn), template.astype(np.float32), aspect * height, height)
+    return Category(_common_label(drawn), template.astype(np.float32), aspect * height, height)
 
 
 def silhouette(blob: Blob, aspect: float) -> Floats:

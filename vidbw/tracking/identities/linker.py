@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.camera import CameraMotion
-from vidbw.errors import UsageError
 from vidbw.frames import Frame, Size
 from vidbw.outlines import Ids, Outline, TrackedFrame
 from vidbw.tracking.identities.blobs import outlined_blobs
@@ -55,18 +54,8 @@ class TemplateLinker:
     """
 
     def __init__(
-        self,
-        shapes: Shapes,
-        size: Size,
-        outlines: Sequence[Outline] = (),
-        hints: Sequence[Hint] = (),
+        self, shapes: Shapes, size: Size, outlines: Sequence[Outline], hints: Sequence[Hint] = ()
     ) -> None:
-        for outline in outlines:
-            if outline.ids.shape != size.shape:
-                raise UsageError(
-                    f"the outlines of frame {outline.frame} have shape {outline.ids.shape}, "
-                    f"but the frames {size.shape}"
-                )
         self._size = size
         self._step = step = cell_step(shapes, *size.shape)
         rows, columns = (-(-length // step) for length in size.shape)
@@ -123,9 +112,8 @@ class TemplateLinker:
         self._follower.unexplained.forget_before(since - _HISTORY)
         relink(tracks, since, self._relinked, self._priors.picture)
         self._relinked = now
-        retrace_newcomers(
-            tracks, [(frame.time, frame.cells) for frame in self._waiting], self._priors
-        )
+        grids = [(frame.time, frame.cells) for frame in self._waiting]
+        retrace_newcomers(tracks, grids, self._priors)
         for track in tracks:
             if track.motion:
                 track.forget_before(since - _HISTORY)
@@ -195,8 +183,6 @@ class TemplateLinker:
                 seen[track.id] = self._priors.layer(track, step.box)
             else:
                 unseen[track.id] = self._priors.layer(track, box)
-        width, height = self._size
-        mask = np.unpackbits(waiting.packed_mask, count=height * width).reshape(height, width)
-        return paint(
-            mask.view(bool), waiting.cells, self._step, self._priors.occlusion, seen, unseen
-        )
+        bits = np.unpackbits(waiting.packed_mask, count=self._size.area)
+        mask = bits.reshape(self._size.shape).view(bool)
+        return paint(mask, waiting.cells, self._step, self._priors.occlusion, seen, unseen)

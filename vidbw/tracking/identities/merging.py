@@ -6,9 +6,9 @@ from itertools import combinations
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.colour_grid import ColourGrid
-from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, explained
+from vidbw.tracking.identities.layers import ANYONE, Sprite, explained
 from vidbw.tracking.identities.priors import ScenePriors
-from vidbw.tracking.identities.shapes import Box, ObjectClass
+from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.tracks import Track
 
 _VOTES = 3
@@ -23,7 +23,7 @@ class Merger:
         self._priors = priors
         self._votes: dict[tuple[Track, Track], int] = {}
 
-    def trial(self, cells: ColourGrid, layers: Mapping[Track, ObjectLayer]) -> None:
+    def trial(self, cells: ColourGrid, layers: Mapping[Track, Sprite]) -> None:
         earlier, self._votes = self._votes, {}
         for elder, younger in combinations(layers, 2):
             pair = layers[elder], layers[younger]
@@ -52,9 +52,9 @@ def _may_be_part(track: Track, other: Track) -> bool:
 def _single_box(
     cells: ColourGrid,
     occlusion: Floats,
-    kind: ObjectClass,
-    pair: tuple[ObjectLayer, ObjectLayer],
-    others: Sequence[ObjectLayer],
+    kind: Category,
+    pair: tuple[Sprite, Sprite],
+    others: Sequence[Sprite],
 ) -> Box | None:
     """The box of one object that accounts for the shape of both, if there is one."""
     union = Box.around([layer.box for layer in pair])
@@ -66,7 +66,7 @@ def _single_box(
     first, second, *around = (layer._replace(odds=ANYONE) for layer in (*pair, *others))
     apart = explained(cells, occlusion, first, around)[0]
     apart += explained(cells, occlusion, second, [*around, first])[0]
-    single = ObjectLayer(union._replace(width=width), kind.template, ANYONE)
+    single = Sprite(union._replace(width=width), kind.template, ANYONE)
     together, box = explained(cells, occlusion, single, around, 0.05)
     in_shape = abs(math.log(box.width / box.height / aspect)) < math.log(1.15 * leeway)
     share = _AS_GOOD_SIDE_BY_SIDE if _side_by_side(first.box, second.box) else _AS_GOOD

@@ -9,8 +9,8 @@ import numpy as np
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.colour_grid import ColourGrid
-from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, Stack, spread_of
-from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
+from vidbw.tracking.identities.layers import ANYONE, Sprite, Stack, spread_of
+from vidbw.tracking.identities.shapes import Box, Category, Shapes
 
 _BIRTH_GAIN = 0.6
 # Shares of the box that is usual at that place.
@@ -21,8 +21,8 @@ _MOST_LAYERS = 150
 
 
 class Newcomer(NamedTuple):
-    kind: ObjectClass
-    layer: ObjectLayer
+    kind: Category
+    layer: Sprite
     gain: float
 
 
@@ -32,11 +32,7 @@ class _Piece(NamedTuple):
 
 
 def find_newcomers(
-    cells: ColourGrid,
-    occlusion: Floats,
-    shapes: Shapes,
-    known: Sequence[ObjectLayer],
-    cover: Floats,
+    cells: ColourGrid, occlusion: Floats, shapes: Shapes, known: Sequence[Sprite], cover: Floats
 ) -> tuple[list[Newcomer], list[Box]]:
     """Return the new layers, and the loose pieces that are still left, largest first."""
     layers, found = list(known), []
@@ -52,12 +48,12 @@ def find_newcomers(
     return found, [piece.box for piece in tried if _is_loose(piece.box, layers)]
 
 
-def is_dwarfed(box: Box, layers: Sequence[ObjectLayer]) -> bool:
+def is_dwarfed(box: Box, layers: Sequence[Sprite]) -> bool:
     """Against someone much taller, a layer is more likely their head than a far-off person."""
     return any(box.height < 0.6 * layer.box.height and box.gap(layer.box) < 0 for layer in layers)
 
 
-def _is_loose(place: Box, layers: Sequence[ObjectLayer]) -> bool:
+def _is_loose(place: Box, layers: Sequence[Sprite]) -> bool:
     return all(place.gap(layer.box) > 0.12 * layer.box.size for layer in layers)
 
 
@@ -77,7 +73,7 @@ def _unexplained(cells: ColourGrid, cover: Floats, shapes: Shapes) -> list[_Piec
 
 
 def _explain(
-    cells: ColourGrid, occlusion: Floats, shapes: Shapes, others: list[ObjectLayer], piece: _Piece
+    cells: ColourGrid, occlusion: Floats, shapes: Shapes, others: list[Sprite], piece: _Piece
 ) -> Newcomer | None:
     place = piece.box
     least_area = shapes.least_area(place)
@@ -99,16 +95,14 @@ def _explain(
     aspect = best.kind.width / best.kind.height
     shaped = abs(math.log(place.width / place.height / aspect)) < 0.5
     if shaped and place.height > best.layer.box.height / 2:
-        own = ObjectLayer(place._replace(width=aspect * place.height), best.kind.template, ANYONE)
+        own = Sprite(place._replace(width=aspect * place.height), best.kind.template, ANYONE)
         gain = _settle(cells, occlusion, others, own)
         if gain * own.box.area > 1.2 * best.gain * best.layer.box.area and gain > 2 * _BIRTH_GAIN:
             return Newcomer(best.kind, own, gain)
     return best if best.gain > _BIRTH_GAIN else None
 
 
-def _settle(
-    cells: ColourGrid, occlusion: Floats, others: list[ObjectLayer], layer: ObjectLayer
-) -> float:
+def _settle(cells: ColourGrid, occlusion: Floats, others: list[Sprite], layer: Sprite) -> float:
     """The gain of a layer about where it is."""
     return Stack(cells, occlusion, [*others, layer]).fit(
         len(others), layer.box, spread_of(layer.box, 0.02)
@@ -119,13 +113,13 @@ def _usual(
     cells: ColourGrid,
     occlusion: Floats,
     shapes: Shapes,
-    others: list[ObjectLayer],
-    kind: ObjectClass,
+    others: list[Sprite],
+    kind: Category,
     place: Box,
 ) -> Newcomer:
     """The best layer of the usual size near a place."""
     usual = shapes.usual_box(kind, place)
-    stack = Stack(cells, occlusion, [*others, ObjectLayer(usual, kind.template, ANYONE)])
+    stack = Stack(cells, occlusion, [*others, Sprite(usual, kind.template, ANYONE)])
     wide = spread_of(usual, 0.05)._replace(
         x=max(place.width, usual.width) / 3, y=max(place.height, usual.height) / 4
     )
@@ -133,4 +127,4 @@ def _usual(
     # Where it has settled, perspective asks for another size.
     usual = shapes.usual_box(kind, stack.box(len(others)))
     gain = stack.fit(len(others), usual, spread_of(usual, 0.05))
-    return Newcomer(kind, ObjectLayer(stack.box(len(others)), kind.template, ANYONE), gain)
+    return Newcomer(kind, Sprite(stack.box(len(others)), kind.template, ANYONE), gain)

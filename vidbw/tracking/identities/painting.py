@@ -8,7 +8,7 @@ import numpy as np
 from vidbw.frames import Floats, Mask
 from vidbw.outlines import Ids
 from vidbw.tracking.identities.colour_grid import BACKGROUND, ColourGrid
-from vidbw.tracking.identities.layers import ObjectLayer, Stack
+from vidbw.tracking.identities.layers import Sprite, Stack
 from vidbw.tracking.identities.shapes import Box
 
 REACH = 0.6
@@ -20,8 +20,8 @@ def paint(
     cells: ColourGrid,
     step: int,
     occlusion: Floats,
-    seen: Mapping[int, ObjectLayer],
-    unseen: Mapping[int, ObjectLayer],
+    seen: Mapping[int, Sprite],
+    unseen: Mapping[int, Sprite],
 ) -> tuple[Ids, dict[int, Box]]:
     """Return the picture of ids, and the extent of each id in it.
 
@@ -70,7 +70,7 @@ def _divided(pixels: Mask, shares: Floats, blur: float, step: int) -> list[Mask]
     return [pixels & (winner == index) for index in range(len(shares))]
 
 
-def _on(piece: Box, layers: Mapping[int, ObjectLayer]) -> dict[int, ObjectLayer]:
+def _on(piece: Box, layers: Mapping[int, Sprite]) -> dict[int, Sprite]:
     return {
         name: layer
         for name, layer in layers.items()
@@ -78,7 +78,7 @@ def _on(piece: Box, layers: Mapping[int, ObjectLayer]) -> dict[int, ObjectLayer]
     }
 
 
-def _nearest(piece: Box, layers: Mapping[int, ObjectLayer]) -> dict[int, ObjectLayer]:
+def _nearest(piece: Box, layers: Mapping[int, Sprite]) -> dict[int, Sprite]:
     def gap(name: int) -> float:
         return piece.gap(layers[name].box) / layers[name].box.size
 

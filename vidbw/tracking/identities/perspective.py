@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from vidbw.tracking.identities.shapes import Box, ObjectClass, Shapes
+from vidbw.tracking.identities.shapes import Box, Category, Shapes
 
 _PRIOR = 3.0
 """What was learned beforehand counts as much as a walk of this many body sizes at each corner."""
@@ -23,7 +23,7 @@ class Perspective:
                 scale = corner + per_column * x + per_row * y
                 self._pending.append((x, y, scale, _PRIOR / shapes.scale_at(x, y) ** 2))
 
-    def observe(self, kind: ObjectClass, box: Box, moved: float) -> None:
+    def observe(self, kind: Category, box: Box, moved: float) -> None:
         """Take in a whole object in plain view. Weight goes by distance, so standing adds none."""
         expected, scale = self.shapes.scale_at(box.x, box.foot), box.height / kind.height
         if 0.6 < scale / expected < 1.6:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vidbw.tracking.identities.colour_grid import COLOURS
-from vidbw.tracking.identities.layers import BANDS, ObjectLayer
+from vidbw.tracking.identities.layers import BANDS, Sprite
 from vidbw.tracking.identities.occlusion import filled_in, starting_occlusion
 from vidbw.tracking.identities.perspective import Perspective
 from vidbw.tracking.identities.shapes import Box, Shapes
@@ -31,12 +31,12 @@ class ScenePriors:
     def shapes(self) -> Shapes:
         return self._perspective.shapes
 
-    def layer(self, track: Track, box: Box) -> ObjectLayer:
+    def layer(self, track: Track, box: Box) -> Sprite:
         """An object's colours count by how rare they are, within limits, as light changes."""
         own = np.maximum(track.colours, 0)
         known = own.sum(axis=1, keepdims=True) + _FIRST_GUESS
         odds = (own / self._usual + _FIRST_GUESS) / known
-        return ObjectLayer(box, track.kind.template, 0.25 + 0.75 * np.minimum(odds, 5))
+        return Sprite(box, track.kind.template, 0.25 + 0.75 * np.minimum(odds, 5))
 
     def observe(self, track: Track, step: Step, moved: float) -> None:
         self._everyone += step.colours

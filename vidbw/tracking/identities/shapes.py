@@ -97,7 +97,7 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class ObjectClass:
+class Category:
     """One sort of object, such as people or cars."""
 
     label: str
@@ -121,7 +121,7 @@ class Shapes:
     """Scale in pixels at the top left corner, and its growth per column and per row."""
     limits: tuple[float, float]
     """The least and the greatest scale."""
-    kinds: tuple[ObjectClass, ...] = ()
+    kinds: tuple[Category, ...] = ()
     obstacles: Floats = field(default_factory=lambda: np.full((1, 1), USUAL_MISS, np.float32))
     """A coarse map of the chance that the mask misses an object, as it does behind a post."""
 
@@ -130,7 +130,7 @@ class Shapes:
         corner, per_column, per_row = self.plane
         return min(max(corner + per_column * x + per_row * foot, self.limits[0]), self.limits[1])
 
-    def usual_box(self, kind: ObjectClass, place: Box) -> Box:
+    def usual_box(self, kind: Category, place: Box) -> Box:
         """The size of one that stands where `place` does, about the same centre."""
         scale = self.scale_at(place.x, place.foot)
         return Box(place.x, place.y, kind.width * scale, kind.height * scale)
@@ -182,6 +182,6 @@ class Shapes:
         return cls(
             tuple(plane.tolist()),
             tuple(limits.tolist()),
-            tuple(ObjectClass(label, template, *size) for label, template, size in kinds),
+            tuple(Category(label, template, *size) for label, template, size in kinds),
             obstacles,
         )

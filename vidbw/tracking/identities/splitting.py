@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from vidbw.tracking.identities.colour_grid import ColourGrid
-from vidbw.tracking.identities.layers import ANYONE, ObjectLayer, Stack, explained
+from vidbw.tracking.identities.layers import ANYONE, Sprite, Stack, explained
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box
 from vidbw.tracking.identities.tracks import Track
@@ -20,7 +20,7 @@ class Splitter:
         self._priors = priors
         self._votes: dict[Track, int] = {}
 
-    def trial(self, cells: ColourGrid, layers: Mapping[Track, ObjectLayer]) -> list[Track]:
+    def trial(self, cells: ColourGrid, layers: Mapping[Track, Sprite]) -> list[Track]:
         """Return the new tracks, for layers where two have done better several times running."""
         earlier, self._votes, companions = self._votes, {}, []
         for track, layer in layers.items():
@@ -43,11 +43,11 @@ class Splitter:
         return companions
 
     def _pair(
-        self, cells: ColourGrid, track: Track, box: Box, others: list[ObjectLayer]
+        self, cells: ColourGrid, track: Track, box: Box, others: list[Sprite]
     ) -> tuple[Box, Box] | None:
         kind, occlusion = track.kind, self._priors.occlusion
         width = min(box.width, 1.15 * box.height * kind.width / kind.height)
-        single = ObjectLayer(box._replace(width=width), kind.template, ANYONE)
+        single = Sprite(box._replace(width=width), kind.template, ANYONE)
         usual = self._priors.shapes.usual_box(kind, box)
         if not 0.85 < box.height / usual.height < 1.3:
             return None

@@ -14,7 +14,7 @@ from vidbw.tracking.identities.claims import Claim
 from vidbw.tracking.identities.colour_grid import COLOURS
 from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import BANDS, View
-from vidbw.tracking.identities.shapes import Box, ObjectClass
+from vidbw.tracking.identities.shapes import Box, Category
 
 FULL_GAIN = 2.0
 """The least gain of an object in plain view."""
@@ -96,7 +96,7 @@ class Past:
 
 @dataclass(slots=True, eq=False)
 class Track:
-    kind: ObjectClass
+    kind: Category
     motion: KalmanFilter | None
     """None once the object is lost."""
     steps: list[Step] = field(default_factory=list)
@@ -157,7 +157,7 @@ class Track:
         """It is out of sight with nobody to hide it, as after going through a door."""
         return bool(self.steps) and not self.steps[-1].seen and self.steps[-1].crowding < _COVERED
 
-    def absorb(self, part: "Track", kind: ObjectClass, box: Box) -> None:
+    def absorb(self, part: "Track", kind: Category, box: Box) -> None:
         """Take over another track, and the box that holds both."""
         self.kind = kind
         if self.motion:

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from vidbw.tracking.identities.painting import REACH
-from vidbw.tracking.identities.shapes import COLUMNS, ROWS, UNLABELLED, Box, ObjectClass
+from vidbw.tracking.identities.shapes import COLUMNS, ROWS, UNLABELLED, Box, Category
 from vidbw.tracking.identities.tracks import Step, Track, no_colours
 
 _LONGEST_COVERED = 3.0
 _LONGEST_ABSENT = 0.4
 _MOST = 30
-_KIND = ObjectClass(UNLABELLED, np.full((ROWS, COLUMNS), 0.5, np.float32), 1.0, 1.0)
+_KIND = Category(UNLABELLED, np.full((ROWS, COLUMNS), 0.5, np.float32), 1.0, 1.0)
 _NO_COLOURS = no_colours()
 
 

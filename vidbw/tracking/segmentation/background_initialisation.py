@@ -13,7 +13,7 @@ from vidbw import imaging
 from vidbw.frames import Floats, Mask, Pixels, Size
 from vidbw.imaging import box_blur, colour_difference, dilate, opening, resize, resize_mask
 from vidbw.tracking.segmentation.background_model import CELL, BackgroundModel, estimate_noise
-from vidbw.tracking.segmentation.ghosts import objectness
+from vidbw.tracking.segmentation.ghosts import edge_ratio
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.photomontage import Photomontage
 from vidbw.tracking.segmentation.sizing import thickness
@@ -100,10 +100,10 @@ def _add_ghost_costs(montage: Photomontage, background: Pixels, outlined: Sequen
         differs = imaging.closing(opening(differs, 1), 2)
         is_outlined = index < len(outlined)
         candidates = differs & ~dilate(outlined[index], 3) if is_outlined else differs
-        limit = tuning.outlined_ghost_objectness if is_outlined else tuning.ghost_objectness
+        limit = tuning.outlined_ghost_edge_ratio if is_outlined else tuning.ghost_edge_ratio
         ghosts = np.zeros_like(differs)
         for roi, part in imaging.connected_components(candidates, 6, min_area=30):
-            if objectness(image[roi], background[roi], part, differs[roi]) < limit:
+            if edge_ratio(image[roi], background[roi], part, differs[roi]) < limit:
                 ghosts[roi] |= part
         if ghosts.any():
             cells = dilate(resize_mask(ghosts, montage.grid), 1)

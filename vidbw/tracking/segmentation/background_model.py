@@ -23,9 +23,13 @@ of the noise, so this and the definition of a residual are format, not tuning.""
 
 @dataclass(frozen=True, slots=True)
 class BackgroundModel:
-    """What the camera sees when nobody is there, at the working size."""
+    """What the camera sees when nobody is there, at the working size.
+
+    A `BackgroundUpdater` works on a copy of its own, whose arrays it changes in place.
+    """
 
     image: Pixels
+    """The mean, rounded to bytes. The updater keeps it in floats as well."""
     noise: Floats
     """(2, height, width): the standard deviation of the luma residual and of the chroma's."""
     unobserved: Mask

@@ -15,7 +15,7 @@ from vidbw.frames import Floats, Mask, Pixels
 from vidbw.imaging import Roi, box_blur, colour_difference, connected_components, dilate, to_uint8
 from vidbw.kernels import kernel
 from vidbw.tracking.segmentation.background_model import MIN_VARIANCE, BackgroundModel, residual_of
-from vidbw.tracking.segmentation.ghosts import objectness
+from vidbw.tracking.segmentation.ghosts import edge_ratio
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.sizing import thickness
@@ -49,7 +49,7 @@ class BackgroundUpdater:
             self._remove_ghosts(pixels, foreground)
             self._previous = pixels
             residuals, noise = residual_of(pixels, model.image), model.noise
-            frozen = dilate(foreground, 3) | model.unobserved
+            frozen = dilate(foreground, tuning.foreground_margin) | model.unobserved
             margin = dilate(foreground, tuning.shadow_margin)
             # Near the foreground only small residuals are taken in, which keeps shadows out.
             frozen |= margin & (residuals[0] >= tuning.shadow_sigmas * noise[0])
@@ -64,7 +64,7 @@ class BackgroundUpdater:
         self._mean = np.minimum(self._mean * gain, 255)
         self.model = replace(self.model, image=to_uint8(self._mean))
 
-    def anchor_illumination(self, tuning: IlluminationTuning) -> None:
+    def correct_drift(self, tuning: IlluminationTuning) -> None:
         """Return the background to its initial illumination.
 
         Frames are compensated towards the background and the background follows them, so over
@@ -88,12 +88,12 @@ class BackgroundUpdater:
             area = blob.sum()
             for box, part in connected_components(blob & still, 6, min_area=max(6, area / 20)):
                 others, is_most = foreground[roi][box], 2 * part.sum() > area
-                limit = tuning.ghost_objectness if is_most else tuning.part_ghost_objectness
+                limit = tuning.ghost_edge_ratio if is_most else tuning.part_ghost_edge_ratio
                 if (ages[roi][box][part] == tuning.old_age).sum() > 0.7 * area:
                     is_sliver = area > tuning.sliver_elongation * thickness(blob) ** 2
                     is_inpainted = unobserved[box][part].mean() > 0.6
-                    limit = 1 if is_sliver or is_inpainted else tuning.old_ghost_objectness
-                if objectness(now[box], image[box], part, others, prior=3) < limit:
+                    limit = 1 if is_sliver or is_inpainted else tuning.old_ghost_edge_ratio
+                if edge_ratio(now[box], image[box], part, others, prior=3) < limit:
                     ghost = dilate(part, 3) & still[box] & (part | ~others)
                     self._mean[roi][box][ghost] = now[box][ghost]
                     unobserved[box][ghost] = False
@@ -115,8 +115,8 @@ class BackgroundUpdater:
         changed, still = unobserved & self._disoccluded(pixels, roi), self._still(pixels, roi)
         shown = changed & ~dilate(foreground[roi], 2)
         for box, part in connected_components(changed & still, 6, min_area=12):
-            score = objectness(now[box], occluders[box], part, unobserved[box])
-            if score < self._tuning.ghost_objectness:
+            score = edge_ratio(now[box], occluders[box], part, unobserved[box])
+            if score < self._tuning.ghost_edge_ratio:
                 shown[box] |= part
         # Once the object has gone, what has not changed is background that happens to look like it.
         has_gone = not (foreground[roi] & ~dilate(unobserved, 3)).any()

@@ -9,7 +9,7 @@ from vidbw.frames import Floats, Mask, Pixels
 from vidbw.imaging import box_blur, colour_difference, dilate, erode
 
 
-def objectness(
+def edge_ratio(
     pixels: Pixels, background: Pixels, region: Mask, others: Mask, prior: float = 1
 ) -> float:
     """Return from 0, if only `background` has an edge around the region, to 1, if only `pixels`.

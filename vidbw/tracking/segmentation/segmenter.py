@@ -85,12 +85,13 @@ class Segmenter:
         return self.segment(frame).foreground
 
     def _segment(self, pixels: Pixels, number: int) -> Segmentation:
-        model, camera = self._model, CameraMotion(is_registered=False)
+        model, camera = self._model, CameraMotion()
         pixels = as_rgb(resize(pixels, self._size, "halving"))
         found = self._registrar.register(pixels)
         is_registered, is_occluded = self._monitor.update(found, number)
         if is_registered:
-            camera = CameraMotion(registration.rescale_motion(found.affine, self._size, model.size))
+            affine = registration.rescale_motion(found.affine, self._size, model.size)
+            camera = CameraMotion(affine, is_registered=True)
         elif not is_occluded:
             return Segmentation(np.zeros(model.size.shape, np.bool_), camera)
 
@@ -128,8 +129,8 @@ class Segmenter:
         if self._background.update(pixels, foreground):
             self._illumination.set_reference(self._background.model.image)
         self._count += 1
-        if self._count % self._tuning.update.anchor_interval == 0:
-            self._background.anchor_illumination(self._tuning.illumination)
+        if self._count % self._tuning.update.drift_interval == 0:
+            self._background.correct_drift(self._tuning.illumination)
             self._illumination.set_reference(self._background.model.image)
             self._registrar = self._new_registrar()
 

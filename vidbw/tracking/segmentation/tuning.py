@@ -76,9 +76,9 @@ class InitialisationTuning:
     """For looking like an outlined object nearby."""
     ghost_cost: float = 4.0
     """For a cell that other frames show to be a ghost."""
-    ghost_objectness: float = 0.25
-    """A difference with a lower `ghosts.objectness` is a ghost."""
-    outlined_ghost_objectness: float = 0.4
+    ghost_edge_ratio: float = 0.25
+    """A difference with a lower `ghosts.edge_ratio` is a ghost."""
+    outlined_ghost_edge_ratio: float = 0.4
     """The same in an outlined frame, outside the outlines."""
     ghost_min_support: float = 1.3
     """A frame shows a ghost only where this many frames, itself included, look as it does."""
@@ -99,9 +99,11 @@ class UpdateTuning:
     interval: int = 6
     """Frames from one update to the next."""
     learning_rate: float = 0.06
-    """Of the running mean, per update."""
+    """Of the running mean, per update. Its time constant is `interval` over this, in frames."""
     noise_learning_rate: float = 0.02
     """Of the running variance, per update."""
+    foreground_margin: int = 3
+    """Pixels around the foreground in which the mean is frozen."""
     shadow_margin: int = 16
     """Pixels around the foreground that may hold its shadow and missed parts. There the variance
     is frozen, and the mean takes only small changes."""
@@ -109,17 +111,17 @@ class UpdateTuning:
     """A change in that margin is small if it is under this many standard deviations."""
     still_sigmas: float = 3.0
     """A pixel that changes by fewer standard deviations of its noise is still."""
-    ghost_objectness: float = 0.28
-    """A still region with a lower `ghosts.objectness` is a ghost."""
-    part_ghost_objectness: float = 0.18
+    ghost_edge_ratio: float = 0.28
+    """A still region with a lower `ghosts.edge_ratio` is a ghost."""
+    part_ghost_edge_ratio: float = 0.18
     """The same for a region that is less than half of its connected component."""
-    old_ghost_objectness: float = 0.58
+    old_ghost_edge_ratio: float = 0.58
     """The same for a region that has been still for `old_age`."""
     old_age: int = 5
     """In updates; under 255."""
     sliver_elongation: float = 10
     """An old region this many times as long as thick is the creeping edge of a shadow."""
-    anchor_interval: int = 250
+    drift_interval: int = 250
     """Frames between returns to the trained illumination, when keypoints are also chosen anew."""
 
 
