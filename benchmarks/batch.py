@@ -23,10 +23,11 @@ from PIL import Image
 
 from vidbw.batches.folder import ProjectFolder
 from vidbw.batches.jobfile import read_entries
-from vidbw.batches.journal import Journal, OutputRecord, stamp
+from vidbw.batches.journal import Journal, OutputRecord
 from vidbw.batches.planning import plan_batch
 from vidbw.batches.resuming import Resumer
 from vidbw.cores import cores
+from vidbw.io.publishing import stamp
 
 BATCH = [*VIDBW, "batch", "jobs.yaml"]
 LOOP = """

@@ -85,12 +85,12 @@ def test_a_warning_is_given_exactly_where_nothing_changes(astronaut, caplog, loo
     plain = drawn()
     assert not warnings(caplog)
     for name, value in OTHER_VALUES.items() - StylizeSettings(**look).model_dump().items():
-        is_idle = np.array_equal(drawn(**{name: value}), plain)
-        assert [it.split()[0] for it in warnings(caplog)] == [name] * is_idle
+        has_no_effect = np.array_equal(drawn(**{name: value}), plain)
+        assert [it.split()[0] for it in warnings(caplog)] == [name] * has_no_effect
 
 
 @pytest.mark.parametrize(
-    ("words", "idle"),
+    ("words", "named"),
     [
         ("stylize PHOTO -o a.png --ignore 0,0,9,9 --people detail", ["--people, --ignore"]),
         ("stylize PHOTO -o a.png --smoothing 3 --fps 10", ["--smoothing", "--fps"]),
@@ -110,10 +110,10 @@ def test_a_warning_is_given_exactly_where_nothing_changes(astronaut, caplog, loo
         ("contours PHOTO -o a.svg --overlay --threshold 0.5 --line-width 3", ["--overlay"]),
     ],
 )
-def test_the_commands_name_idle_flags(caplog, words, idle):
+def test_the_commands_name_flags_without_effect(caplog, words, named):
     small = "--size=64" if words.startswith("contours") else "--resolution=64"
     run(*({"PHOTO": PHOTO, "PETS": PETS}.get(word, word) for word in words.split()), small)
-    assert sorted(re.split(" has | have ", it)[0] for it in warnings(caplog)) == sorted(idle)
+    assert sorted(re.split(" has | have ", it)[0] for it in warnings(caplog)) == sorted(named)
 
 
 def test_many_inputs_get_one_warning(caplog):

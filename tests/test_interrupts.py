@@ -105,7 +105,7 @@ def test_renaming_is_finished_first_in_any_program(tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text("old")
     with pytest.raises(KeyboardInterrupt), Staging(overwrite=True) as staging:
         for name in ("a.txt", "b.txt"):
-            staging.file(tmp_path / name).write_text("new")
+            staging.add_file(tmp_path / name).write_text("new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new", "new"]
 
 

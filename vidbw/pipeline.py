@@ -6,18 +6,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 def map_ahead(
-    function: Callable[[Item], Result], items: Iterable[Item], *, threads: int = 1, ahead: int = 2
-) -> Generator[Result, None, None]:
+    function: Callable[[Item], Output], items: Iterable[Item], *, threads: int = 1, ahead: int = 2
+) -> Generator[Output, None, None]:
     """Like `map`, but on other threads and up to `ahead` items in advance.
 
     With one thread the calls are made in order, so `function` may keep state. `items` is only
     ever advanced by the caller's thread; if it fails, the results before the failure come first.
     """
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Output]] = deque()
     pool = ThreadPoolExecutor(threads)
     source = iter(items)
     try:

@@ -71,7 +71,7 @@ def test_an_interrupt_leaves_nothing(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.gif", "a.png", "a.tif"])
 def test_a_full_disk_is_named(tmp_path, monkeypatch, name):
-    file = Staging.file
+    file = Staging.add_file
 
     def on_a_full_disk(staging, path):
         temporary = file(staging, path)
@@ -79,7 +79,7 @@ def test_a_full_disk_is_named(tmp_path, monkeypatch, name):
         temporary.symlink_to("/dev/full")
         return temporary
 
-    monkeypatch.setattr(Staging, "file", on_a_full_disk)
+    monkeypatch.setattr(Staging, "add_file", on_a_full_disk)
     with pytest.raises(VidbwError, match=f"{name}: cannot be written: the disk is full"):
         convert(PETS, tmp_path / name, end=1)
 

@@ -129,9 +129,9 @@ def test_any_other_failure_to_write_is_not_blamed_on_the_sound(tmp_path, source,
         targets.append(file(staging, path))
         return targets[-1]
 
-    targets, start, file = [], encoding.FFmpeg, Staging.file
+    targets, start, file = [], encoding.FFmpeg, Staging.add_file
     monkeypatch.setattr(encoding, "FFmpeg", unwritable_with_sound)
-    monkeypatch.setattr(Staging, "file", noted)
+    monkeypatch.setattr(Staging, "add_file", noted)
     with pytest.raises(VidbwError, match=r"out\.mp4: cannot be written"):
         convert(source, tmp_path / "out.mp4")
     assert not list(tmp_path.iterdir())

@@ -31,15 +31,15 @@ def killed_copy(folder, copy):
 
 
 def stage_all(staging, folder):
-    staging.scratch(staging.file(folder / "a.mp4"), ".nut").touch()
-    (staging.folder(folder / "new") / "000000.png").touch()
-    (staging.folder(folder, "a{frame}.svg") / "a000000.svg").touch()
+    staging.add_scratch(staging.add_file(folder / "a.mp4"), ".nut").touch()
+    (staging.add_folder(folder / "new") / "000000.png").touch()
+    (staging.add_folder(folder, "a{frame}.svg") / "a000000.svg").touch()
 
 
 def write_new(folder):
     with Staging(overwrite=True) as staging:
-        staging.file(folder / "a.txt").write_text("new")
-        frames = staging.folder(folder / "f")
+        staging.add_file(folder / "a.txt").write_text("new")
+        frames = staging.add_folder(folder / "f")
         for number in (1, 2, 3):
             (frames / f"00000{number}.png").write_text("new")
 
@@ -82,24 +82,24 @@ def test_a_later_run_removes_what_killed_runs_left(live, tmp_path):
 
 def test_the_files_of_a_living_run_are_left_alone(live):
     with Staging(overwrite=True) as first:
-        first.file(live / "a.txt").write_text("first")
+        first.add_file(live / "a.txt").write_text("first")
         write_new(live)
     assert files(live) == NEW | {"a.txt": "first"}
 
 
 def test_other_outputs_and_inputs_are_left_alone(live, tmp_path):
     with Staging() as staging:
-        name = staging.file(live / "a.mp4").name
+        name = staging.add_file(live / "a.mp4").name
         killed = killed_copy(live, tmp_path / "killed")
     with Staging(inputs=[killed / name]) as staging:
-        staging.file(killed / "a.mp4")
+        staging.add_file(killed / "a.mp4")
     remove_leftovers(killed / "a.mp4.mp4")
     assert (killed / name).exists()
 
 
 def test_a_batch_removes_what_a_killed_command_left(live, tmp_path):
     with Staging() as staging:
-        staging.file(live / "a.png")
+        staging.add_file(live / "a.png")
         killed = killed_copy(live, tmp_path / "killed")
     job = f"{{stylize: '{SAMPLES / 'astronaut.jpg'}', resolution: 100, output: killed/a.png}}"
     (tmp_path / "jobs.yaml").write_text(f"jobs: [{job}]", "utf-8")
@@ -122,7 +122,7 @@ def test_an_output_that_was_put_back_needs_overwrite(killed_while_renaming):
     folder = killed_while_renaming[0]
     assert not (folder / "a.txt").exists()
     with pytest.raises(VidbwError, match="--overwrite"), Staging() as staging:
-        staging.file(folder / "a.txt")
+        staging.add_file(folder / "a.txt")
     assert (folder / "a.txt").read_text() == "old"
 
 
@@ -158,7 +158,7 @@ def test_a_disk_without_locks_can_be_written_to(live, monkeypatch):
 
     monkeypatch.setattr(leftovers, "lock_descriptor", refuse)
     with Staging(overwrite=True) as first:
-        first.file(live / "a.txt").write_text("first")
+        first.add_file(live / "a.txt").write_text("first")
         write_new(live)
     assert files(live) == NEW | {"a.txt": "first"}
 
@@ -167,5 +167,5 @@ def test_writing_a_file_does_not_list_its_folder(live, monkeypatch):
     with monkeypatch.context() as patch, Staging() as staging:
         for name in ("listdir", "scandir"):
             patch.setattr(os, name, lambda *_: pytest.fail("thousands would take quadratic time"))
-        staging.file(live / "b.txt").write_text("new")
+        staging.add_file(live / "b.txt").write_text("new")
     assert files(live) == OLD | {"b.txt": "new"}

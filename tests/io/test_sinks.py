@@ -6,7 +6,7 @@ from media_files import H264, PETS, clip, convert, encode, ffmpeg, sound_of
 from PIL import Image
 
 from vidbw.errors import UsageError
-from vidbw.io.outputs import kind_of
+from vidbw.io.outputs import checked_target
 from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
@@ -188,4 +188,4 @@ def test_sequences_share_a_folder_and_are_named_by_source_frame(tmp_path):
 @pytest.mark.parametrize("name", ["out", "a.avi", "{frame}.mp4", "{frame}/a.png", "{frame}/"])
 def test_a_name_that_says_nothing_is_refused(name):
     with pytest.raises(UsageError):
-        kind_of(name)
+        checked_target(name)

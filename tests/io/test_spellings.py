@@ -69,7 +69,7 @@ CLASHES = [
 def test_two_outputs_of_a_job(tmp_path, are_one, names):
     with refused(are_one("A", "a"), "two outputs"), Staging() as staging:
         for name in names:
-            staging.folder(tmp_path, name) if "{" in name else staging.file(tmp_path / name)
+            staging.add_folder(tmp_path, name) if "{" in name else staging.add_file(tmp_path / name)
     assert not list(tmp_path.rglob(".*"))
 
 
@@ -84,7 +84,7 @@ def test_two_jobs_of_a_batch(tmp_path, are_one, names):
 def test_earlier_frames_in_another_case_are_not_replaced_unasked(tmp_path, are_one):
     (tmp_path / "A000000.png").write_text("old")
     with refused(are_one("A", "a"), "already holds", VidbwError), Staging() as staging:
-        (staging.folder(tmp_path, "a{frame}.png") / "a000000.png").write_text("new")
+        (staging.add_folder(tmp_path, "a{frame}.png") / "a000000.png").write_text("new")
     assert (tmp_path / "A000000.png").read_text() == "old"
 
 
@@ -92,7 +92,7 @@ def test_an_input_in_another_case_is_not_written_to(tmp_path, are_one):
     source = shutil.copyfile(SAMPLES / "astronaut.jpg", tmp_path / "A.JPG")
     staging = Staging(overwrite=True, inputs=[source])
     with refused(are_one("A", "a"), "also an input"), staging:
-        staging.file(tmp_path / "a.jpg")
+        staging.add_file(tmp_path / "a.jpg")
     assert source.read_bytes() == (SAMPLES / "astronaut.jpg").read_bytes()
 
 

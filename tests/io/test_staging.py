@@ -19,8 +19,8 @@ def contents(folder):
 
 def test_outputs_appear_together_at_the_end(tmp_path):
     with Staging() as staging:
-        (staging.folder(tmp_path / "out") / "000000.png").write_text("frame")
-        staging.file(tmp_path / "out" / "a.txt").write_text("text")
+        (staging.add_folder(tmp_path / "out") / "000000.png").write_text("frame")
+        staging.add_file(tmp_path / "out" / "a.txt").write_text("text")
         assert not list(tmp_path.glob("out/[!.]*"))
     assert contents(tmp_path) == {"out": None, "out/000000.png": "frame", "out/a.txt": "text"}
 
@@ -28,8 +28,8 @@ def test_outputs_appear_together_at_the_end(tmp_path):
 def test_an_interrupt_leaves_everything_as_it_was(tmp_path):
     (tmp_path / "a.txt").write_text("old")
     with pytest.raises(KeyboardInterrupt), Staging(overwrite=True) as staging:
-        staging.file(tmp_path / "a.txt").write_text("new")
-        (staging.folder(tmp_path / "deep" / "er" / "out") / "000000.png").touch()
+        staging.add_file(tmp_path / "a.txt").write_text("new")
+        (staging.add_folder(tmp_path / "deep" / "er" / "out") / "000000.png").touch()
         raise KeyboardInterrupt
     assert contents(tmp_path) == {"a.txt": "old"}
 
@@ -37,17 +37,17 @@ def test_an_interrupt_leaves_everything_as_it_was(tmp_path):
 def test_a_failed_rename_undoes_the_earlier_ones(tmp_path):
     (tmp_path / "a.txt").write_text("old")
     with pytest.raises(VidbwError, match=r"b\.txt"), Staging(overwrite=True) as staging:
-        staging.file(tmp_path / "a.txt").write_text("new")
-        staging.file(tmp_path / "b.txt").unlink()
+        staging.add_file(tmp_path / "a.txt").write_text("new")
+        staging.add_file(tmp_path / "b.txt").unlink()
     assert contents(tmp_path) == {"a.txt": "old"}
 
 
 def test_a_file_that_exists_or_appears_meanwhile_is_kept(tmp_path):
     with pytest.raises(VidbwError, match="--overwrite"), Staging() as staging:
-        staging.file(tmp_path / "a.txt")
+        staging.add_file(tmp_path / "a.txt")
         (tmp_path / "a.txt").write_text("theirs")
     with pytest.raises(VidbwError, match="--overwrite"):
-        Staging().file(tmp_path / "a.txt")
+        Staging().add_file(tmp_path / "a.txt")
     assert contents(tmp_path) == {"a.txt": "theirs"}
 
 
@@ -56,9 +56,9 @@ def test_overwriting_a_sequence_removes_its_stale_frames_and_nothing_else(tmp_pa
     for name in [*others, "000000.png", "000001.png"]:
         (tmp_path / name).write_text("old")
     with pytest.raises(VidbwError, match="already holds frames"):
-        Staging().folder(tmp_path)
+        Staging().add_folder(tmp_path)
     with Staging(overwrite=True) as staging:
-        (staging.folder(tmp_path) / "000000.png").write_text("new")
+        (staging.add_folder(tmp_path) / "000000.png").write_text("new")
     assert contents(tmp_path) == others | {"000000.png": "new"}
 
 
@@ -73,7 +73,7 @@ def test_an_input_file_is_never_written_to(tmp_path, name):
     (tmp_path / "linked").symlink_to(source.parent)
     staging = Staging(overwrite=True, inputs=[source])
     with pytest.raises(UsageError, match="input"):
-        (staging.folder if name.endswith("/") else staging.file)(tmp_path / name)
+        (staging.add_folder if name.endswith("/") else staging.add_file)(tmp_path / name)
 
 
 @needs_links
@@ -85,22 +85,22 @@ def test_an_input_folder_and_what_it_links_to_are_never_written_to(tmp_path):
     staging = Staging(overwrite=True, inputs=[tmp_path / "in"])
     for name in ("in", "in/new/deep", "real"):
         with pytest.raises(UsageError, match="input"):
-            staging.folder(tmp_path / name)
+            staging.add_folder(tmp_path / name)
 
 
 def test_two_outputs_cannot_share_a_name(tmp_path):
     with Staging() as staging:
-        staging.file(tmp_path / "a.txt")
-        staging.folder(tmp_path)
+        staging.add_file(tmp_path / "a.txt")
+        staging.add_folder(tmp_path)
         for name in ("x/../a.txt", "000007.png"):
             with pytest.raises(UsageError, match="two outputs"):
-                staging.file(tmp_path / name)
+                staging.add_file(tmp_path / name)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the whole path may be too long")
 def test_the_longest_name_can_be_written(tmp_path):
     with Staging() as staging:
-        staging.file(tmp_path / ("映" * 80 + ".txt"))
+        staging.add_file(tmp_path / ("映" * 80 + ".txt"))
     assert list(contents(tmp_path)) == ["映" * 80 + ".txt"]
 
 
@@ -110,5 +110,5 @@ def test_a_read_only_folder_gives_a_clear_error(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "touch", refuse)
     with pytest.raises(VidbwError, match=r"a\.txt: .* permission denied"), Staging() as staging:
-        staging.file(tmp_path / "new" / "a.txt")
+        staging.add_file(tmp_path / "new" / "a.txt")
     assert not contents(tmp_path)

@@ -101,7 +101,7 @@ def attempt(assignment: Assignment, report: Notify = lambda share: None) -> Atte
 
 
 class _DraftStaging(Staging):
-    """Stages each target as its draft, and leaves it there for the batch to publish."""
+    """Stages each target as its draft, and leaves it there. The batch publishes or removes it."""
 
     def __init__(self, targets: list[Target], stems: list[Path]) -> None:
         super().__init__()
@@ -130,7 +130,5 @@ class _DraftStaging(Staging):
         (draft := drafts[Target(folder, is_option=True)]).mkdir(exist_ok=True)
         return draft / name
 
-    def _commit(self) -> None:
+    def _finish(self) -> None:
         self.finished = list(map(str, self._drafts.values()))
-        for draft in self._staged.values():
-            self._temporaries.pop(draft, None)

@@ -12,11 +12,12 @@ from typing import TypeAlias
 from vidbw.batches.attempt import Assignment, AttemptResult, Workers, WorkerUpdate
 from vidbw.batches.drafts import Drafts
 from vidbw.batches.folder import shown
-from vidbw.batches.journal import Journal, JournalError, stamp
+from vidbw.batches.journal import Journal, JournalError
 from vidbw.batches.outcome import Outcome
 from vidbw.batches.resuming import Decision, Resumer
 from vidbw.errors import VidbwError
 from vidbw.io.outputs import FOLDER_PATTERN
+from vidbw.io.publishing import stamp
 from vidbw.jobs.messages import each_warning_once
 from vidbw.jobs.plan import PlannedJob
 

@@ -8,12 +8,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from vidbw.batches.journal import DRAFT_PREFIX, Journal, OutputRecord, Stamps, stamp
+from vidbw.batches.journal import DRAFT_PREFIX, Journal, OutputRecord, Stamps
 from vidbw.batches.resuming import Decision, ExistingFiles, not_ours
-from vidbw.errors import VidbwError
-from vidbw.io.leftovers import remove, remove_hidden_folder, remove_leftovers
+from vidbw.errors import VidbwError, write_error, writing
+from vidbw.io.leftovers import remove_hidden_folder, remove_leftovers
 from vidbw.io.outputs import Target
-from vidbw.io.staging import Move, publish, write_error, writing
+from vidbw.io.publishing import Move, publish, real_path, remove, stamp
 
 
 class Drafts:
@@ -55,7 +55,7 @@ class Drafts:
         """Move the recorded drafts into place. The journal must have been synced."""
         for move in self._moves:
             with writing(move.target.name):
-                os.makedirs(os.path.dirname(os.path.realpath(move.target.path)), exist_ok=True)
+                os.makedirs(real_path(move.target.path).parent, exist_ok=True)
         publish(self._moves)
         # From now on, a former file that comes back is one that the user has restored.
         for name, record in self._records.items():
@@ -70,7 +70,7 @@ class Drafts:
 
 def _hidden_folder_near(target: str) -> str:
     """In the nearest folder that exists: the same disk, and a failed job leaves no empty one."""
-    real = Path(os.path.realpath(target))
+    real = real_path(target)
     place = next(filter(os.path.isdir, (real, *real.parents)), real.parent)
     return str(place / f"{DRAFT_PREFIX}{os.urandom(6).hex()}")
 

@@ -16,19 +16,16 @@ from typing import NamedTuple, TypeAlias
 from filelock import FileLock, Timeout
 
 from vidbw.batches.folder import ProjectFolder, shown
-from vidbw.errors import VidbwError
+from vidbw.errors import VidbwError, write_error
 from vidbw.io.leftovers import remove_hidden_folder
 from vidbw.io.outputs import Target
-from vidbw.io.staging import write_error
+from vidbw.io.publishing import stamp
 
 VERSION = 1
 DRAFT_PREFIX = ".vidbw-draft-"
 
-Stamp: TypeAlias = list[int]
-"""A file's size, and its time of change in nanoseconds."""
-
-Stamps: TypeAlias = dict[str, Stamp]
-"""By the names that `Target.file` takes: a single file is under the empty name."""
+Stamps: TypeAlias = dict[str, list[int]]
+"""Each file's `stamp`, by the names that `Target.file` takes: a single file's is empty."""
 
 _HEADER = {"format": "vidbw batch journal", "version": VERSION}
 _DRAFT_NAME = re.compile(re.escape(DRAFT_PREFIX) + "[0-9a-f]+")
@@ -44,15 +41,6 @@ class OutputRecord(NamedTuple):
     """What was there before. It still is, if the run was killed before the renaming."""
     error: str = ""
     """Why the job stopped early, though it wrote its outputs."""
-
-
-def stamp(path: str) -> Stamp | None:
-    """Return a file's stamp, or None if it cannot be found."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return [status.st_size, status.st_mtime_ns]
 
 
 class Journal:
@@ -95,7 +83,7 @@ class Journal:
                 logging.getLogger("vidbw").warning("waiting for another run of this job file")
                 lock.acquire()
         try:
-            if has_changed := stamp(str(self._path)) != self._stamp:
+            if has_changed := stamp(self._path) != self._stamp:
                 self._read()
             self._tidy()
             try:
@@ -124,7 +112,7 @@ class Journal:
     def _read(self) -> None:
         self._records: dict[str, OutputRecord] = {}
         self._drafts: list[str] = []
-        self._stamp = stamp(str(self._path))
+        self._stamp = stamp(self._path)
         self._is_tidy = False
         if self._stamp is None:
             return

@@ -15,9 +15,8 @@ from vidbw.batches.folder import shown
 from vidbw.batches.journal import Journal
 from vidbw.batches.outcome import Outcome, Status
 from vidbw.batches.resuming import Resumer
-from vidbw.errors import UsageError, VidbwError
+from vidbw.errors import UsageError, VidbwError, writing
 from vidbw.io.outputs import Target
-from vidbw.io.staging import writing
 
 VERSION = 1
 _COLUMNS = [field.name for field in fields(Outcome)]

@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from vidbw.batches.folder import ProjectFolder
-from vidbw.batches.journal import Journal, OutputRecord, Stamps, stamp
+from vidbw.batches.journal import Journal, OutputRecord, Stamps
 from vidbw.batches.outcome import Status
-from vidbw.errors import VidbwError
+from vidbw.errors import VidbwError, write_error
 from vidbw.io.clashes import existing_files, frames_by_pattern
 from vidbw.io.outputs import Target
-from vidbw.io.staging import write_error
+from vidbw.io.publishing import stamp
 from vidbw.jobs.plan import PlannedJob
 from vidbw.settings.media import MediaOptions
 

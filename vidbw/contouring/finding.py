@@ -12,7 +12,7 @@ from vidbw.cores import cores
 from vidbw.frames import Floats, Frame, Pixels, checked_pixels, is_picture
 from vidbw.pipeline import map_ahead
 from vidbw.settings.contours import ContoursSettings
-from vidbw.settings.effects import Use, warn_of_idle
+from vidbw.settings.effects import RunContext, warn_of_no_effect
 
 _MOST_THREADS = 4
 
@@ -42,7 +42,7 @@ def contours(
         UsageError: A setting, a picture or the model cannot be used.
     """
     chosen = ContoursSettings.of(**settings)
-    warn_of_idle(chosen, Use(has_model=model is not None))
+    warn_of_no_effect(chosen, RunContext(has_model=model is not None))
     model = model_for(chosen, model)
     if is_picture(source):
         pixels = checked_pixels(source)

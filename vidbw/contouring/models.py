@@ -14,7 +14,7 @@ from vidbw.contouring.training import fit_learned
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import checked_pixels
 from vidbw.settings.contours import DEFAULT_SIZE, MAX_SIZE, MIN_SIZE, ContoursSettings
-from vidbw.settings.effects import Use, warn_of_idle
+from vidbw.settings.effects import RunContext, warn_of_no_effect
 
 ContourModel: TypeAlias = LearnedModel | PatternModel | ReferenceModel
 
@@ -44,7 +44,7 @@ def learn_contours(
         VidbwError: A drawing has no lines, or does not belong to its photograph.
     """
     chosen = ContoursSettings.of(**settings)
-    warn_of_idle(chosen, Use(makes_pixels=False))
+    warn_of_no_effect(chosen, RunContext(makes_pixels=False))
     pairs = examples if isinstance(examples, Sequence) else list(examples)
 
     def example(index: int) -> Example:

@@ -10,13 +10,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vidbw.errors import VidbwError
+from vidbw.errors import VidbwError, write_error
 from vidbw.frames import Frame, Pixels, Size
 from vidbw.io import matroska
 from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url
 from vidbw.io.file_source import FileSource, Sound
 from vidbw.io.sound import sound_copy, sound_encodings, sound_input
-from vidbw.io.staging import Staging, write_error
+from vidbw.io.staging import Staging
 
 _MUXERS = {
     ".mp4": "-movflags +faststart -f mp4",
@@ -43,7 +43,7 @@ class VideoWriter:
         self._suffix = name.suffix.lower()
         self._source = source
         self._staging = staging
-        self._target = self._first_pass = staging.file(name)
+        self._target = self._first_pass = staging.add_file(name)
         self._running = ExitStack()
         self._ffmpeg: FFmpeg | None = None
         self._start_time = self._time = 0.0
@@ -157,7 +157,7 @@ class VideoWriter:
         to_yuv = f"scale=out_color_matrix=bt709:out_range=tv:flags=area,format={layout},"
         muxer = _MUXERS[self._suffix]
         if self._source.sound:
-            self._first_pass = self._staging.scratch(self._target, self._suffix)
+            self._first_pass = self._staging.add_scratch(self._target, self._suffix)
             muxer = muxer.removeprefix("-movflags +faststart")
         # A clock on which the nominal rate is exact, and fine enough for any other.
         ticks = Fraction(self._source.fps).limit_denominator(1001).numerator
@@ -170,8 +170,8 @@ class VideoWriter:
         if channels == 1:
             return [*timing, "-pix_fmt", "gray", "-f", "gif", file_url(self._target)]
         # The palette is known only at the end, so the frames wait on disk rather than in memory.
-        self._first_pass = self._staging.scratch(self._target, ".nut")
-        self._palette = self._staging.scratch(self._target, ".nut")
+        self._first_pass = self._staging.add_scratch(self._target, ".nut")
+        self._palette = self._staging.add_scratch(self._target, ".nut")
         return [
             *(*timing, "-c:v", "utvideo", "-f", "nut", file_url(self._first_pass)),
             *("-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", file_url(self._palette)),

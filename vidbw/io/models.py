@@ -23,7 +23,7 @@ _KIND, _VERSION = "vidbw_kind", "vidbw_version"
 def save_model(path: Path, encoded: bytes, overwrite: bool) -> None:
     """Write what `encode_model` returned, whole or not at all."""
     with Staging(overwrite=overwrite) as staging:
-        staging.file(path).write_bytes(encoded)
+        staging.add_file(path).write_bytes(encoded)
 
 
 def encode_model(kind: str, version: int, arrays: Arrays) -> bytes:

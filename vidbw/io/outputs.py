@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -16,6 +15,7 @@ SUFFIXES: dict[Content, tuple[str, ...]] = {
     "curves": (".svg", ".pdf", ".dxf"),
     "tracks": (".txt", ".json", ".xml", ".csv"),
 }
+_CONTENTS = {suffix: content for content in SUFFIXES for suffix in SUFFIXES[content]}
 FRAME_MARK = "{frame}"
 FOLDER_PATTERN = f"{FRAME_MARK}.png"
 
@@ -45,51 +45,37 @@ class Target(NamedTuple):
     def name(self) -> str:
         return f"{self.path}/{self.pattern}" if self.pattern else self.path
 
+    @property
+    def suffix(self) -> str:
+        """Of the file or files, in lower case, with its dot."""
+        return Path(self.pattern or self.path).suffix.lower()
+
+    @property
+    def content(self) -> Content:
+        """What the suffix of a `checked_target` asks for."""
+        return _CONTENTS[self.suffix]
+
     def file(self, name: str) -> str:
         """Return the path of a file in the target's folder. The empty name is the target itself."""
         return os.path.join(self.path, name) if name else self.path
 
 
-@dataclass(frozen=True)
-class OutputKind:
-    """What to write under an output's name."""
-
-    content: Content
-    suffix: str
-    """In lower case, with its dot."""
-    path: Path
-    """The file, or the folder of a sequence."""
-    pattern: str | None = None
-    """For a sequence, the name of its files, with `{frame}` in it."""
-
-    @property
-    def is_sequence(self) -> bool:
-        return self.pattern is not None
-
-
-def kind_of(output: str) -> OutputKind:
-    """Read an output's name, or say why it names nothing that can be written."""
-    path = Path(output)
-    is_folder = output.endswith(("/", os.sep))
-    if FRAME_MARK in str(path if is_folder else path.parent):
+def checked_target(output: str) -> Target:
+    """Return the target of a name as `-o` takes it, or say why it names nothing to write."""
+    target = Target.of(output)
+    if FRAME_MARK in target.path:
         raise UsageError(f"{output}: {FRAME_MARK} belongs in the file's name, not the folder's")
-    if is_folder:
-        return OutputKind("still", ".png", path, FOLDER_PATTERN)
-    suffix = path.suffix.lower()
-    content = next((content for content in SUFFIXES if suffix in SUFFIXES[content]), None)
-    if content is None:
-        known = " ".join(suffix for group in SUFFIXES.values() for suffix in group)
+    if target.suffix not in _CONTENTS:
         raise UsageError(
             f"{output}: the name does not say what to write.\n"
-            f"End it with / for a folder of frames, or with one of {known}"
+            f"End it with / for a folder of frames, or with one of {' '.join(_CONTENTS)}"
         )
-    if FRAME_MARK not in path.name:
-        return OutputKind(content, suffix, path)
-    if content not in ("still", "curves"):
+    if target.pattern and target.content not in ("still", "curves"):
         raise UsageError(
-            f"{output}: one {suffix} file holds all the frames. Take {FRAME_MARK} out of the name."
+            f"{output}: one {target.suffix} file holds all the frames. "
+            f"Take {FRAME_MARK} out of the name."
         )
-    return OutputKind(content, suffix, path.parent, path.name)
+    return target
 
 
 def frame_name(pattern: str, number: int) -> str:

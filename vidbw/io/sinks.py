@@ -10,12 +10,12 @@ from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from vidbw.errors import UsageError, VidbwError
+from vidbw.errors import UsageError, VidbwError, write_error
 from vidbw.frames import Frame, Size
 from vidbw.io.encoding import VideoWriter
 from vidbw.io.file_source import FileSource
-from vidbw.io.outputs import FRAME_MARK, OutputKind, frame_name, kind_of
-from vidbw.io.staging import Staging, write_error
+from vidbw.io.outputs import FRAME_MARK, Target, checked_target, frame_name
+from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
 
 
@@ -40,15 +40,15 @@ def open_sink(
     The sink takes grey, RGB or RGBA pixels of the source's size. `dpi` is the resolution at which
     stills are to be printed.
     """
-    kind = kind_of(output)
-    if kind.content == "video":
-        return _ImageSink(output, VideoWriter(kind.path, source, staging), source.size)
-    if kind.content != "still":
-        raise UsageError(f"{output}: this command cannot write {kind.suffix} files.")
-    if max(source.size) > _LONGEST_SIDE.get(kind.suffix, max(source.size)):
+    target = checked_target(output)
+    if target.content == "video":
+        return _ImageSink(output, VideoWriter(Path(output), source, staging), source.size)
+    if target.content != "still":
+        raise UsageError(f"{output}: this command cannot write {target.suffix} files.")
+    if max(source.size) > _LONGEST_SIDE.get(target.suffix, max(source.size)):
         raise UsageError(
-            f"{output}: {kind.suffix} holds at most {_LONGEST_SIDE[kind.suffix]} pixels a side. "
-            "Use .png or .tif."
+            f"{output}: {target.suffix} holds at most {_LONGEST_SIDE[target.suffix]} pixels a "
+            "side. Use .png or .tif."
         )
     if dpi is not None and not 1 <= dpi <= _HIGHEST_DPI:
         raise UsageError(
@@ -59,7 +59,7 @@ def open_sink(
     def write(path: Path, frame: Frame) -> None:
         write_still(path, frame.pixels, dpi)
 
-    return _ImageSink(output, _FileWriter(kind, source, staging, write), source.size)
+    return _ImageSink(output, _FileWriter(target, source, staging, write), source.size)
 
 
 def open_file_sink(
@@ -70,7 +70,7 @@ def open_file_sink(
     The sink takes anything with a frame's `number`, and passes it to `write_file` with the path
     to write, on another thread and in order.
     """
-    return Sink(output, _FileWriter(kind_of(output), source, staging, write_file))
+    return Sink(output, _FileWriter(checked_target(output), source, staging, write_file))
 
 
 class _Writer(Protocol[Item]):
@@ -141,7 +141,7 @@ class _ImageSink(Sink[Frame]):
                 f"{self._output}: frames must be uint8, {self._size} and all alike, "
                 f"not {dtype} of shape {shape}"
             )
-        suffix = kind_of(self._output).suffix
+        suffix = Target.of(self._output).suffix
         if shape[2:] == (4,) and suffix not in _WITH_TRANSPARENCY:
             raise UsageError(
                 f"{self._output}: {suffix} has no transparency. "
@@ -156,27 +156,27 @@ class _FileWriter(_Writer[Item]):
 
     def __init__(
         self,
-        kind: OutputKind,
+        target: Target,
         source: FileSource,
         staging: Staging,
         write: Callable[[Path, Item], None],
     ) -> None:
-        self._kind = kind
+        self._target = target
         self._write = write
-        if kind.pattern:
-            self._path = staging.folder(kind.path, kind.pattern)
+        if target.pattern:
+            self._path = staging.add_folder(target.path, target.pattern)
             return
         start, end = source.range
         if not source.is_still and end != start + 1 and _has_two_frames(source):
-            sequence = kind.path.with_suffix("") / f"{FRAME_MARK}{kind.suffix}"
+            sequence = Path(target.path).with_suffix("") / f"{FRAME_MARK}{target.suffix}"
             raise UsageError(
-                f"{kind.path}: it holds one picture, but {source.path} has many frames.\n"
+                f"{target.path}: it holds one picture, but {source.path} has many frames.\n"
                 f"Pick one with --start {start} --end {start + 1}, or write all with -o {sequence}"
             )
-        self._path = staging.file(kind.path)
+        self._path = staging.add_file(target.path)
 
     def write(self, item: Item) -> None:
-        pattern = self._kind.pattern
+        pattern = self._target.pattern
         path = self._path / frame_name(pattern, item.number) if pattern else self._path
         self._write(path, item)
 

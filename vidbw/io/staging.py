@@ -1,62 +1,18 @@
 """Whole-or-nothing output: write under temporary names, and rename when all went well."""
 
-import errno
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from types import TracebackType
-from typing import NamedTuple, Self
 
 from vidbw import interrupts
-from vidbw.errors import VidbwError
+from vidbw.errors import VidbwError, write_error, writing
 from vidbw.io.clashes import NEVER_WRITTEN, ClashError, TargetIndex, existing_files
-from vidbw.io.leftovers import Lease, Swap, remove, remove_leftovers
+from vidbw.io.leftovers import locked_stem, remove_leftovers
 from vidbw.io.outputs import FOLDER_PATTERN, Target
-
-_ADVICE = {
-    errno.ENOSPC: "the disk is full. Free some space, or write elsewhere.",
-    errno.EACCES: "permission denied. Choose a folder that you may write to.",
-    errno.EROFS: "the disk is read-only. Write elsewhere.",
-}
+from vidbw.io.publishing import Move, publish, real_path, remove
 
 
-class Move(NamedTuple):
-    """A finished file, or folder of files, and where it goes."""
-
-    staged: Path
-    target: Target
-    replaces: list[str]
-    """The files in its way, by the names that `Target.file` takes."""
-
-
-def publish(moves: Iterable[Move]) -> None:
-    """Rename finished outputs into place: all of them or, after an error, none.
-
-    A request to stop waits for the end. `vidbw.io.leftovers` undoes what a kill leaves half done.
-    """
-    swaps = []
-    with interrupts.held(), ExitStack() as undo:
-        for staged, target, replaces in moves:
-            with writing(target.path):
-                real = _real(target.path)
-                if staged.is_dir() and real.is_dir():
-                    folder, new = real, {path.name: path for path in staged.iterdir()}
-                elif replaces:
-                    folder, new = real.parent, {real.name: staged}
-                else:
-                    staged.replace(real)
-                    undo.callback(remove, real)
-                    continue
-                swaps.append(swap := Swap(staged, folder))
-                undo.callback(swap.undo)
-                swap.make([real / name for name in replaces], new)
-        undo.pop_all()
-        for swap in swaps:
-            swap.keep()
-
-
-class Staging:
+class Staging(AbstractContextManager["Staging"]):
     """Hands out temporary places. All become outputs when the block ends well; otherwise none.
 
     An output may replace an existing file only with `overwrite`, and never one of the `inputs`.
@@ -67,33 +23,18 @@ class Staging:
         self._inputs = [Path(path) for path in inputs]
         self._staged: dict[Target, Path] = {}
         self._contents: dict[Target, bytes] = {}
-        self._leases: list[Lease] = []
         self._temporaries: dict[Path, str] = {}  # Each with the output that it serves.
-        self._new_folders: list[Path] = []
+        self._clean_up = ExitStack()
 
-    def __enter__(self) -> Self:
-        return self
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
+        with interrupts.held(), self._clean_up:
+            if error is None:
+                self._finish()
+            elif isinstance(error, OSError):
+                raise self._explained(error) from error
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        with interrupts.held():
-            try:
-                if error is None:
-                    self._commit()
-                elif isinstance(error, OSError):
-                    raise self._explained(error) from error
-            finally:
-                for temporary in self._temporaries:
-                    remove(temporary)
-                for lease in self._leases:
-                    lease.release()
-                for folder in reversed(self._new_folders):
-                    with suppress(OSError):  # Only an empty folder goes.
-                        folder.rmdir()
-
-    def file(self, path: Path | str) -> Path:
-        """Return an empty file, with the same suffix, that will become `path`."""
+    def add_file(self, path: Path | str) -> Path:
+        """Create and return an empty file, with the same suffix, that will become `path`."""
         with writing(path):
             temporary = self._stage(Target(str(Path(path))))
             temporary.touch()
@@ -102,10 +43,10 @@ class Staging:
     def write_once(self, path: Path, data: bytes) -> None:
         """Stage a file's bytes. An existing file with the very same bytes is left as it is."""
         self._contents[Target(str(path))] = data
-        self.file(path).write_bytes(data)
+        self.add_file(path).write_bytes(data)
 
-    def folder(self, path: Path | str, pattern: str = FOLDER_PATTERN) -> Path:
-        """Return an empty folder whose files will go into `path`.
+    def add_folder(self, path: Path | str, pattern: str = FOLDER_PATTERN) -> Path:
+        """Create and return an empty folder whose files will go into `path`.
 
         The files in `path` that fit `pattern` are an earlier run's output, which this one
         replaces. All its other files are left alone.
@@ -115,10 +56,11 @@ class Staging:
             temporary.mkdir(exist_ok=True)
         return temporary
 
-    def scratch(self, staged: Path, suffix: str) -> Path:
+    def add_scratch(self, staged: Path, suffix: str) -> Path:
         """Return a name for a working file beside a staged one. It is always removed."""
         path = staged.with_name(f"{staged.stem}-{len(self._temporaries)}{suffix}")
         self._temporaries[path] = self._temporaries[staged]
+        self._clean_up.callback(remove, path)
         return path
 
     def _stage(self, target: Target) -> Path:
@@ -130,8 +72,8 @@ class Staging:
         return temporary
 
     def _reserve(self, target: Target) -> Path:
-        """Return an unused name on the target's disk, if the target may be written."""
-        real = _real(target.path)
+        """Lock and return an unused name on the target's disk, if the target may be written."""
+        real = real_path(target.path)
         files = real / (target.pattern or "")
         # Inside a folder that exists: its parent may be read-only, or on another disk.
         place = real if target.pattern and real.is_dir() else real.parent
@@ -142,12 +84,14 @@ class Staging:
             for folder in reversed([place, *place.parents]):
                 if not folder.exists():
                     folder.mkdir(exist_ok=True)
-                    self._new_folders.append(folder)
-            self._leases.append(lease := Lease(place, files))
-        return Path(f"{lease.stem}{'.part' if target.pattern else Path(target.path).suffix}")
+                    self._clean_up.callback(_remove_if_empty, folder)
+            stem = self._clean_up.enter_context(locked_stem(place, files))
+            temporary = Path(f"{stem}{'.part' if target.pattern else Path(target.path).suffix}")
+            self._clean_up.callback(remove, temporary)
+        return temporary
 
-    def _commit(self) -> None:
-        # The targets are looked at again, as the job may have taken hours.
+    def _finish(self) -> None:
+        """Publish the outputs. The targets are looked at again, as the job may have taken hours."""
         wanted = [item for item in self._staged.items() if not self._is_written(item[0])]
         publish([Move(staged, target, self._replaced_by(target)) for target, staged in wanted])
 
@@ -174,33 +118,19 @@ class Staging:
         return write_error(name, error) if name else VidbwError(f"{path}: {error.strerror}")
 
 
-def write_error(name: Path | str, error: OSError) -> VidbwError:
-    """Return the error that tells the user why the output `name` failed, and what to do."""
-    reason = _ADVICE.get(error.errno or 0) or error.strerror or error
-    return VidbwError(f"{name}: cannot be written: {reason}")
-
-
-@contextmanager
-def writing(name: Path | str) -> Iterator[None]:
-    """Turn an `OSError` in the block into the `write_error` of the output `name`."""
-    try:
-        yield
-    except OSError as error:
-        raise write_error(name, error) from error
-
-
 def _refuse_holder(target: Target, inputs: list[Path]) -> None:
     """Refuse a hard link to an input, and a folder that holds one.
 
     Neither would lose data, so a batch allows them: its globs tell its outputs from its sources.
     """
     for source in inputs if Path(target.path).exists() else ():
-        real = _real(source)
+        real = real_path(source)
         for path in (real, *real.parents):
             if path.exists() and path.samefile(target.path):
                 reason = "is also an input" if path is real else f"contains the input {source}"
                 raise ClashError(f"{target.path}: {reason}, {NEVER_WRITTEN}")
 
 
-def _real(path: Path | str) -> Path:
-    return Path(os.path.realpath(path))
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

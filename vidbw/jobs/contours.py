@@ -14,7 +14,8 @@ from vidbw.curves import trace_strokes
 from vidbw.errors import VidbwError
 from vidbw.frames import Frame
 from vidbw.io.contour_models import encode_contour_model, load_contour_model
-from vidbw.io.outputs import kind_of
+from vidbw.io.outputs import checked_target
+from vidbw.io.publishing import stamp
 from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.stills import read_still, read_with_alpha
 from vidbw.io.vectors import VectorLayer, encode_curves
@@ -27,18 +28,18 @@ class ContoursProcessor(Processor[ContoursOptions, tuple[Frame, Contours]]):
         options, source, staging = self.options, self.source, self.staging
         dpi = options.dots_per_inch(source.size.width)
         for output in self.job.outputs:
-            if kind_of(output).content == "curves":
+            if checked_target(output).content == "curves":
                 sink = open_file_sink(output, source, staging, partial(_write_strokes, options))
                 self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].centre_lines))
             else:
                 sink = open_sink(output, source, staging, dpi=dpi)
                 self.add_sink(sink, lambda pair: replace(pair[0], pixels=pair[1].picture))
 
-    def results(self) -> Generator[tuple[Frame, Contours], None, None]:
-        """Learn or load the model, and yield each frame with the contours found in it."""
+    def process_frames(self) -> Generator[tuple[Frame, Contours], None, None]:
+        """Learn or load the model, save it if asked, and yield each frame with its contours."""
         options = self.options
         model = model_for(options, _given_model(options))
-        if options.save_model:
+        if options.save_model:  # Staged only now: a file that holds this very model may stay.
             self.staging.write_once(options.save_model, encode_contour_model(model))
         with closing(self.source.frames()) as frames:
             yield from find_contours(frames, model, options)
@@ -56,24 +57,17 @@ def _given_model(options: ContoursOptions) -> ContourModel | None:
     if not (pairs := options.example):
         return None
     settings = ContoursSettings(**options.model_dump(include={"method", "size", "patch_size"}))
-    return _learn_once(pairs, settings, tuple(_stamp(path) for pair in pairs for path in pair))
+    stamps = [(path.absolute(), stamp(path)) for pair in pairs for path in pair]
+    return _learn_once(pairs, settings, str(stamps))
 
 
 @lru_cache(maxsize=4)
 def _learn_once(
-    pairs: tuple[tuple[Path, Path], ...], settings: ContoursSettings, stamps: object
+    pairs: tuple[tuple[Path, Path], ...], settings: ContoursSettings, stamps: str
 ) -> ContourModel:
     """Jobs with the same examples share a model, until `stamps` shows that a file has changed."""
     size = settings.size or DEFAULT_SIZE
     return fit_model(len(pairs), lambda index: _read_example(*pairs[index], size), settings)
-
-
-def _stamp(path: Path) -> tuple[Path, int, int]:
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise VidbwError(f"{path}: cannot read the example: {error.strerror}") from None
-    return path.absolute(), status.st_size, status.st_mtime_ns
 
 
 def _read_example(photo: Path, drawing: Path, size: int) -> Example:

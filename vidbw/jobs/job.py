@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 from vidbw.errors import UsageError
-from vidbw.io.outputs import OutputKind, Target, kind_of
+from vidbw.io.outputs import Target, checked_target
 from vidbw.settings.media import MediaOptions
 
 if TYPE_CHECKING:
@@ -84,15 +84,15 @@ def run(
 
 
 @lru_cache(maxsize=64)
-def output_kind(output: str, command: str) -> OutputKind:
-    """Return what an output's name or template asks for, if `command` can write that."""
-    kind = kind_of(output)
+def output_target(output: str, command: str) -> Target:
+    """Return the target of an output's name or template, if `command` can write that."""
+    target = checked_target(output)
     if command == "track":
-        is_possible = kind.suffix == ".png" if kind.is_sequence else kind.content != "curves"
+        is_possible = target.suffix == ".png" if target.pattern else target.content != "curves"
         choices = "a video, a .png of the paths, a folder/ of masks, or .txt, .json, .xml or .csv"
     else:
-        is_possible = kind.content != "tracks"
+        is_possible = target.content != "tracks"
         choices = "a video, a still, curves or a folder/ of frames"
     if not is_possible:
         raise UsageError(f"{output}: {command} cannot write this. Use {choices}.")
-    return kind
+    return target

@@ -10,7 +10,7 @@ from vidbw.errors import UsageError, VidbwError
 from vidbw.io.clashes import ClashError, TargetIndex
 from vidbw.io.outputs import FRAME_MARK, Target
 from vidbw.jobs.globs import Match
-from vidbw.jobs.job import Job, output_kind
+from vidbw.jobs.job import Job, output_target
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.track import TrackOptions
@@ -128,7 +128,7 @@ def check_and_link(
 
 def check_template(output: str, command: str) -> None:
     """Raise `UsageError` unless `command` can write what an output's template will name."""
-    output_kind(output, command)
+    output_target(output, command)
     if "{folder}" in output.replace(os.sep, "/").rpartition("/")[2]:
         raise UsageError(f"{output}: {{folder}} stands for folders, so a / must follow")
 

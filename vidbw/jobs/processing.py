@@ -11,8 +11,8 @@ from vidbw.io.file_source import FileSource
 from vidbw.io.sinks import Sink
 from vidbw.io.sources import open_source
 from vidbw.io.staging import Staging
-from vidbw.jobs.job import Job, Options, Progress, Result, output_kind
-from vidbw.settings.effects import Use, warn_of_idle
+from vidbw.jobs.job import Job, Options, Progress, Result, output_target
+from vidbw.settings.effects import RunContext, warn_of_no_effect
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.track import OutlineOptions
 
@@ -32,24 +32,26 @@ class Processor(ExitStack, Generic[Options, Item]):
     def __init__(self, job: Job[Options], source: FileSource, staging: Staging) -> None:
         super().__init__()
         self.job, self.options, self.source, self.staging = job, job.options, source, staging
-        self._sinks: list[tuple[Sink[Any], Callable[[Item], object]]] = []
+        self._sinks: dict[Callable[[Item], object], list[Sink[Any]]] = {}
 
     @abstractmethod
     def open_outputs(self) -> None:
-        """Stage every output, so that a name that cannot be written shows before any work."""
+        """Stage the job's `targets` and no others, so that a bad name shows before any work."""
 
     @abstractmethod
-    def results(self) -> Generator[Item, None, None]:
-        """Yield the result for each frame of the source's range, in order."""
+    def process_frames(self) -> Generator[Item, None, None]:
+        """Learn and save any model, and yield the result for each frame of the range, in order."""
 
     def add_sink(self, sink: Sink[Any], convert: Callable[[Item], object]) -> None:
         """Have `write` give the sink `convert(result)`. The sink is closed with the processor."""
-        self._sinks.append((self.enter_context(sink), convert))
+        self._sinks.setdefault(convert, []).append(self.enter_context(sink))
 
     def write(self, result: Item) -> None:
-        """Give one frame's result to every output."""
-        for sink, convert in self._sinks:
-            sink.write(convert(result))
+        """Give one frame's result to every output. Sinks with the same `convert` share one call."""
+        for convert, sinks in self._sinks.items():
+            converted = convert(result)
+            for sink in sinks:
+                sink.write(converted)
 
     def finish(self, frames: int) -> str:
         """Write what needs all the `frames`, and return the findings to show, if any."""
@@ -63,7 +65,7 @@ def process(job: Job[MediaOptions], progress: Progress, staging: Staging | None)
     make_processor = resolve_name(_PROCESSORS[job.options.command])
     with staging, make_processor(job, source, staging) as processor:
         processor.open_outputs()
-        with closing(processor.results()) as results:
+        with closing(processor.process_frames()) as results:
             done, stop = write_frames(
                 source, results, processor.write, lambda done: progress(done, source.expected)
             )
@@ -103,13 +105,13 @@ def write_frames(
 def _open_source(job: Job[MediaOptions]) -> FileSource:
     """Open a job's source, and warn of the settings that can do nothing to it."""
     options = job.options
-    kinds = [output_kind(output, options.command) for output in job.outputs]
-    contents = {kind.content for kind in kinds}
+    targets = [output_target(output, options.command) for output in job.outputs]
+    contents = {target.content for target in targets}
     has_people = isinstance(options, OutlineOptions) and bool(options.outlines or options.model)
     is_timed = has_people or "video" in contents or options.has_timed_range
     source = open_source(job.source, options, is_timed=is_timed)
-    use = Use(
-        suffixes=frozenset(kind.suffix for kind in kinds),
+    run = RunContext(
+        suffixes=frozenset(target.suffix for target in targets),
         makes_pixels=not contents.isdisjoint(("video", "still")),
         makes_curves="curves" in contents,
         is_still=source.is_still,
@@ -118,6 +120,6 @@ def _open_source(job: Job[MediaOptions]) -> FileSource:
         has_people=has_people,
         has_model=bool(getattr(options, "model", None)),
     )
-    if kinds:  # A job without outputs only saves a model, with the other jobs' settings.
-        warn_of_idle(options, use, as_flags=True)
+    if targets:  # A job without outputs only saves a model, with the other jobs' settings.
+        warn_of_no_effect(options, run, as_flags=True)
     return source

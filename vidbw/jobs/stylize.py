@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Pixels
-from vidbw.io.outputs import kind_of
+from vidbw.io.outputs import checked_target
 from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.stills import read_with_alpha
 from vidbw.jobs.processing import Processor
@@ -23,7 +23,7 @@ class StylizeProcessor(Processor[StylizeOptions, Artwork]):
         options, source, staging = self.options, self.source, self.staging
         dpi = options.dots_per_inch(source.size.width)
         for output in self.job.outputs:
-            if kind_of(output).content == "curves":
+            if checked_target(output).content == "curves":
                 write = partial(_write_curves, options)
                 self.add_sink(open_file_sink(output, source, staging, write), lambda art: art)
             else:
@@ -35,7 +35,7 @@ class StylizeProcessor(Processor[StylizeOptions, Artwork]):
                 sink = open_sink(str(options.layers / f"{name}{ending}"), source, staging)
                 self.add_sink(sink, partial(_as_frame, partial(intermediate_picture, name=name)))
 
-    def results(self) -> Generator[Artwork, None, None]:
+    def process_frames(self) -> Generator[Artwork, None, None]:
         """Stylize the source with all that the options add: scribbles, tracked people, bridges."""
         options = self.options
         scribbles = read_with_alpha(options.scribbles) if options.scribbles else None

@@ -13,8 +13,8 @@ from vidbw.io.exports.tables import EventsWriter, MotWriter, SightingsWriter, Su
 from vidbw.io.exports.track_report import TrackReport
 from vidbw.io.exports.writer import TrackWriter
 from vidbw.io.file_source import FileSource
-from vidbw.io.outputs import kind_of
-from vidbw.io.sinks import Sink, open_file_sink, open_sink
+from vidbw.io.outputs import checked_target
+from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.staging import Staging
 from vidbw.io.stills import write_still
 from vidbw.io.track_models import encode_track_model
@@ -26,7 +26,7 @@ from vidbw.settings.track import TrackOptions, parse_named_points
 from vidbw.tracking.counting import Counter, Event
 from vidbw.tracking.overlay import Overlay
 from vidbw.tracking.paths import PathsPicture
-from vidbw.tracking.summary import TrackSummaries, TrackSummary
+from vidbw.tracking.summary import TrackSummary
 
 _WRITERS: dict[str, Callable[[Path, FileSource], TrackWriter]] = {
     ".txt": MotWriter,
@@ -39,37 +39,32 @@ _WRITERS: dict[str, Callable[[Path, FileSource], TrackWriter]] = {
 class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
     def __init__(self, job: Job[TrackOptions], source: FileSource, staging: Staging) -> None:
         super().__init__(job, source, staging)
-        self._counter = counter = _counter(job.options, source)
-        self._overlay, self._tracks, self._report = (
-            Overlay(counter),
-            TrackSummaries(),
-            TrackReport(counter),
-        )
+        self._counter = _counter(job.options, source)
+        self._overlay, self._report = Overlay(self._counter), TrackReport(self._counter)
         self._paths: PathsPicture | None = None
-        self._videos: list[Sink[Frame]] = []
         self._writers: list[TrackWriter] = []
         self._stills: list[Path] = []
 
     def open_outputs(self) -> None:
         options, source, staging = self.options, self.source, self.staging
         for output in self.job.outputs:
-            kind = kind_of(output)
-            if kind.content == "video":
-                self._videos.append(self.enter_context(open_sink(output, source, staging)))
-            elif kind.content == "tracks":
-                writer = _WRITERS[kind.suffix](staging.file(kind.path), source)
+            target = checked_target(output)
+            if target.content == "video":
+                self.add_sink(open_sink(output, source, staging), self._overlay_frame)
+            elif target.content == "tracks":
+                writer = _WRITERS[target.suffix](staging.add_file(output), source)
                 self._writers.append(self.enter_context(writer))
-            elif kind.is_sequence:
+            elif target.pattern:
                 self.add_sink(open_file_sink(output, source, staging, write_mask), _mask_frame)
             else:
-                self._stills.append(staging.file(kind.path))
+                self._stills.append(staging.add_file(output))
         named = options.save_model, options.summary, options.events
-        self._model, summary, events = (path and staging.file(path) for path in named)
+        self._model, summary, events = (path and staging.add_file(path) for path in named)
         self._summary = summary and self.enter_context(SummaryWriter(summary))
         self._events = events and self.enter_context(EventsWriter(events))
 
-    def results(self) -> Generator[TrackedFrame, None, None]:
-        """Learn or load the tracker's model, and yield each frame with its objects."""
+    def process_frames(self) -> Generator[TrackedFrame, None, None]:
+        """Learn or load the tracker's model, save it if asked, and yield each tracked frame."""
         setup = tracker_setup(self.source, self.options)
         for writer in self._writers:
             if isinstance(writer, CvatWriter):
@@ -81,11 +76,7 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
         yield from setup.track()
 
     def write(self, tracked: TrackedFrame) -> None:
-        self._record(self._counter.update(tracked), self._tracks.update(tracked))
-        if self._videos:
-            drawn = replace(tracked.frame, pixels=self._overlay.draw(tracked))
-            for sink in self._videos:
-                sink.write(drawn)
+        self._record(self._counter.update(tracked), self._report.update(tracked))
         super().write(tracked)
         for writer in self._writers:
             writer.write(tracked)
@@ -93,18 +84,20 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
             self._paths.add(tracked)
 
     def finish(self, frames: int) -> str:
-        self._record(self._counter.finish(), self._tracks.finish())
+        self._record(self._counter.finish(), self._report.finish())
         if self._paths:
             for path in self._stills:
                 write_still(path, self._paths.picture(self._counter))
         return self._report.text(self.source.path.name, frames)
+
+    def _overlay_frame(self, tracked: TrackedFrame) -> Frame:
+        return replace(tracked.frame, pixels=self._overlay.draw(tracked))
 
     def _record(self, events: Iterable[Event], tracks: Iterable[TrackSummary]) -> None:
         for event in events:
             if self._events:
                 self._events.write(event)
         for track in tracks:
-            self._report.add(track)
             if self._summary:
                 self._summary.write(track)
 

@@ -32,10 +32,10 @@ def _odd(side: int) -> int:
     return side
 
 
-_NO_MODEL = Needs("beside a model, which brings its own", lambda _, use: not use.has_model)
+_NO_MODEL = Needs("beside a model, which brings its own", lambda _, run: not run.has_model)
 _PATCHES = Needs("unless the method is patches", lambda it, _: it.method == "patches")
-_DRAWING = Needs("on learning", lambda _, use: use.makes_pixels or use.makes_curves)
-_LINES = Needs("on soft strengths", lambda it, use: use.makes_curves or not it.soft)
+_DRAWING = Needs("on learning", lambda _, run: run.makes_pixels or run.makes_curves)
+_LINES = Needs("on soft strengths", lambda it, run: run.makes_curves or not it.soft)
 
 
 class ContoursSettings(Settings):

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from vidbw.errors import UsageError
 from vidbw.settings.base import Settings
-from vidbw.settings.effects import Needs, Use
+from vidbw.settings.effects import Needs, RunContext
 
 # A pixel is CSS's: 1/96 inch.
 _MILLIMETRES = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4, "pt": 25.4 / 72, "px": 25.4 / 96}
@@ -58,16 +58,16 @@ Thickness: TypeAlias = Annotated[
 ]
 
 
-def _has_curves(options: "CurveOptions", use: Use) -> bool:
+def _has_curves(options: "CurveOptions", run: RunContext) -> bool:
     """A stencil is made for curves, even where it is shown in pixels."""
-    return use.makes_curves or (isinstance(options, StencilOptions) and options.is_stencil)
+    return run.makes_curves or (isinstance(options, StencilOptions) and options.is_stencil)
 
 
-def _has_real_size(options: "CurveOptions", use: Use) -> bool:
+def _has_real_size(options: "CurveOptions", run: RunContext) -> bool:
     thinnest = options.min_feature if isinstance(options, StencilOptions) else None
-    if use.makes_curves or (thinnest and Length.parse(thinnest).unit != "px"):
+    if run.makes_curves or (thinnest and Length.parse(thinnest).unit != "px"):
         return True
-    return options.dots_per_inch(1) is not None and not use.suffixes.isdisjoint(_WITH_RESOLUTION)
+    return options.dots_per_inch(1) is not None and not run.suffixes.isdisjoint(_WITH_RESOLUTION)
 
 
 _CURVES = Needs("without curves (SVG, PDF, DXF) or a stencil", _has_curves)

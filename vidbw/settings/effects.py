@@ -10,8 +10,8 @@ from vidbw.settings.base import Settings
 
 
 @dataclass(frozen=True)
-class Use:
-    """What settings are put to, as far as that decides which of them matter."""
+class RunContext:
+    """A run's source and outputs, as far as they decide which settings matter."""
 
     suffixes: frozenset[str] = frozenset()
     """Of the outputs."""
@@ -27,30 +27,24 @@ class Use:
 
 @dataclass(frozen=True)
 class Needs:
-    """In a setting's annotation: it has an effect only while `holds(settings, use)`."""
+    """In a setting's annotation: it has an effect only while `holds(settings, run)`."""
 
     otherwise: str
     """What follows "has no effect"."""
-    holds: Callable[[Any, Use], object]
+    holds: Callable[[Any, RunContext], object]
 
 
-MOTION = Needs("on a single picture", lambda _, use: not use.is_still)
-PIXELS = Needs("on curves (SVG, PDF, DXF)", lambda _, use: use.makes_pixels)
+MOTION = Needs("on a single picture", lambda _, run: not run.is_still)
+PIXELS = Needs("on curves (SVG, PDF, DXF)", lambda _, run: run.makes_pixels)
 
 
-def idle_settings(settings: Settings, use: Use) -> dict[str, list[str]]:
-    """The names of the settings that were given and can do nothing, by the reason."""
-    idle = defaultdict(list)
+def warn_of_no_effect(settings: Settings, run: RunContext, *, as_flags: bool = False) -> None:
+    """Log a warning for the given settings that have no effect, named as flags or keywords."""
+    by_reason = defaultdict(list)
     for name in settings.given():
         needs = (it for it in type(settings).model_fields[name].metadata if isinstance(it, Needs))
-        if unmet := next((need for need in needs if not need.holds(settings, use)), None):
-            idle[unmet.otherwise].append(name)
-    return idle
-
-
-def warn_of_idle(settings: Settings, use: Use, *, as_flags: bool = False) -> None:
-    """Log a warning for the given settings that have no effect, named as flags or keywords."""
-    for reason, names in idle_settings(settings, use).items():
-        spelled = [f"--{name.replace('_', '-')}" if as_flags else name for name in names]
+        if unmet := next((need for need in needs if not need.holds(settings, run)), None):
+            by_reason[unmet.otherwise].append(f"--{name.replace('_', '-')}" if as_flags else name)
+    for reason, names in by_reason.items():
         verb = "has" if len(names) == 1 else "have"
-        logging.getLogger("vidbw").warning("%s %s no effect %s", ", ".join(spelled), verb, reason)
+        logging.getLogger("vidbw").warning("%s %s no effect %s", ", ".join(names), verb, reason)

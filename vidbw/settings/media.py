@@ -32,8 +32,8 @@ Position: TypeAlias = Annotated[
 ]
 
 
-_NO_RATE = Needs("on footage that states its own rate", lambda _, use: not use.has_own_rate)
-_TIMES = Needs("where no output has times", lambda _, use: use.is_timed)
+_NO_RATE = Needs("on footage that states its own rate", lambda _, run: not run.has_own_rate)
+_TIMES = Needs("where no output has times", lambda _, run: run.is_timed)
 
 
 class MediaOptions(JobOptions):

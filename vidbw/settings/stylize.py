@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, model_serializer, model_validator
 
 from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import StencilOptions
-from vidbw.settings.effects import MOTION, PIXELS, Needs, Use
+from vidbw.settings.effects import MOTION, PIXELS, Needs, RunContext
 from vidbw.settings.track import PEOPLE, OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -69,7 +69,7 @@ Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
 _COLOUR = Field(json_schema_extra={"format": "color"})
 
 
-def _is_labeled(settings: "StylizeSettings", use: Use) -> bool:
+def _is_labeled(settings: "StylizeSettings", run: RunContext) -> bool:
     return settings.people != "silhouette"
 
 
@@ -78,17 +78,17 @@ def _has_layers(settings: "StylizeSettings") -> bool:
 
 
 _LABELS = Needs("on silhouettes", _is_labeled)
-_ANY_LABELS = Needs("on silhouettes", lambda it, use: _is_labeled(it, use) or it.accent)
-_MEASURES = Needs("on silhouettes", lambda it, use: _ANY_LABELS.holds(it, use) or _has_layers(it))
+_ANY_LABELS = Needs("on silhouettes", lambda it, run: _is_labeled(it, run) or it.accent)
+_MEASURES = Needs("on silhouettes", lambda it, run: _ANY_LABELS.holds(it, run) or _has_layers(it))
 _BASE_DETAIL = Needs("unless the style is base-detail", lambda it, _: it.style == "base-detail")
 _UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unified")
 _CUTS = Needs("on the unified style", lambda it, _: it.style != "unified")
-_DETAILS = Needs("on the unified style", lambda it, use: _CUTS.holds(it, use) or it.accent)
+_DETAILS = Needs("on the unified style", lambda it, run: _CUTS.holds(it, run) or it.accent)
 _LEVEL = Needs("while tone is 0", lambda it, _: it.tone or it.style == "unified")
 _BLENDING = Needs("while cohesion is 0", lambda it, _: it.cohesion or _has_layers(it))
-_COLOURS = Needs("on DXF, whose colours are fixed", lambda _, use: use.suffixes != {".dxf"})
+_COLOURS = Needs("on DXF, whose colours are fixed", lambda _, run: run.suffixes != {".dxf"})
 _SHEET = Needs(
-    _COLOURS.otherwise, lambda it, use: _COLOURS.holds(it, use) or it.paper_colour == "transparent"
+    _COLOURS.otherwise, lambda it, run: _COLOURS.holds(it, run) or it.paper_colour == "transparent"
 )
 _SMOOTH = Needs(
     "on a stencil, which has two levels anyway", lambda it, _: not getattr(it, "is_stencil", False)

@@ -79,7 +79,7 @@ def _areas(value: Any) -> Any:
     return _regions(value)
 
 
-PEOPLE = Needs("without tracked people, who need outlines", lambda _, use: use.has_people)
+PEOPLE = Needs("without tracked people, who need outlines", lambda _, run: run.has_people)
 _OUTLINES = Needs("without outlines", lambda options, _: options.outlines)
 _Coordinates: TypeAlias = Annotated[str, Field(pattern=_NUMBERS)]
 _Area: TypeAlias = Annotated[_Coordinates | InputPath, Field(union_mode="left_to_right")]

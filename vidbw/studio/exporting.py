@@ -59,7 +59,7 @@ class ExportRequest:
         drawings = DrawingFiles(*(self.folder.path(path.with_suffix(end)) for end in endings))
         job = self.job(drawings)
         with Staging(overwrite=self.overwrite, inputs=[job.source]) as staging:
-            staging.file(path).write_text(job_file_text(job, path), encoding="utf-8")
+            staging.add_file(path).write_text(job_file_text(job, path), encoding="utf-8")
             drawings.stage(self.work, staging, *(file in job.inputs for file in drawings))
         return [path, *job.options.paths("input")]
 

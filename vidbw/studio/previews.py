@@ -20,7 +20,6 @@ from vidbw.stylizing.artwork import INTERMEDIATES, as_stencil, intermediate_pict
 from vidbw.stylizing.stylizer import AnyFrame, draw, stylize
 from vidbw.tracking.counting import Counter
 from vidbw.tracking.silhouettes import silhouettes
-from vidbw.tracking.summary import TrackSummaries
 
 MOTION_SECONDS, TRIAL_SECONDS = 3, 5
 _MOST_FRAMES = 300
@@ -66,7 +65,7 @@ def motion(
 def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, object]:
     """Track a few seconds. If the camera moves in them, the frames before are still shown."""
     length = _length(clip, work, first, TRIAL_SECONDS)
-    counter, tracks = _counter(work), TrackSummaries()
+    counter = _counter(work)
     report = TrackReport(counter)
     found: dict[int, list[dict[str, object]]] = {}
 
@@ -84,16 +83,14 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
             for who in tracked.objects
         ]
         counter.update(tracked)
-        for track in tracks.update(tracked):
-            report.add(track)
+        report.update(tracked)
 
     with closing(clip.tracked_from(first, work)) as frames:
         some = islice(frames, length)
         _, stop = write_frames(clip.whole, some, keep, lambda done: progress(done, length))
     error = stop.replace(str(clip.whole.path), clip.whole.path.name)
     counter.finish()
-    for track in tracks.finish():
-        report.add(track)
+    report.finish()
     summary = report.text(clip.whole.path.name, len(found))
     return {
         "first": first,

@@ -28,11 +28,11 @@ class DrawingFiles(NamedTuple):
     def stage(self, work: Work, staging: Staging, outlines: bool, scribbles: bool) -> None:
         """Write each file whose flag is set, as `--outlines` and `--scribbles` take them."""
         if outlines:
-            write_outlines(work, staging.file(self.outlines))
+            write_outlines(work, staging.add_file(self.outlines))
         if scribbles:
             picture = work.scribbles.picture(work.size)
             blank = np.zeros((*work.size.shape, 4), np.uint8)
-            write_still(staging.file(self.scribbles), blank if picture is None else picture)
+            write_still(staging.add_file(self.scribbles), blank if picture is None else picture)
 
 
 class Store:
@@ -55,7 +55,7 @@ class Store:
                 raise VidbwError(f"{clip}: its work was changed in another tab. Reload this one.")
             data = work.model_dump_json().encode()
             with Staging(overwrite=True) as staging:
-                staging.file(self._file(clip, "work.json")).write_bytes(data)
+                staging.add_file(self._file(clip, "work.json")).write_bytes(data)
                 is_new = (work.outlines, work.names) != (before.outlines, before.names)
                 self.drawings(clip).stage(work, staging, is_new, work.scribbles != before.scribbles)
             return zlib.crc32(data)

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, overload
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, is_picture
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
-from vidbw.settings.effects import Use, warn_of_idle
+from vidbw.settings.effects import RunContext, warn_of_no_effect
 from vidbw.settings.stylize import StylizeSettings, rgb
 from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, Layer, paint
 from vidbw.stylizing.borders import coverage
@@ -48,10 +48,10 @@ def stylize(
     """
     chosen = StylizeSettings.of(**settings)
     if is_picture(source):
-        warn_of_idle(chosen, Use(is_still=True, has_people=False))
+        warn_of_no_effect(chosen, RunContext(is_still=True, has_people=False))
         (art,) = draw([checked_pixels(source)], chosen, scribbles)
         return paint(art)
-    warn_of_idle(chosen, Use())
+    warn_of_no_effect(chosen, RunContext())
     return (paint(art) for art in draw(source, chosen, scribbles))
 
 

@@ -2,9 +2,10 @@
 
 import heapq
 
+from vidbw.outlines import TrackedFrame
 from vidbw.text import printable
 from vidbw.tracking.counting import Counter
-from vidbw.tracking.summary import TrackSummary
+from vidbw.tracking.summary import TrackSummaries, TrackSummary
 
 MOST_LISTED = 20
 
@@ -12,14 +13,24 @@ MOST_LISTED = 20
 class TrackReport:
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
+        self._summaries = TrackSummaries()
         self._tracks = 0
         self._listed: list[TrackSummary] = []
 
-    def add(self, track: TrackSummary) -> None:
-        """Count a finished track. Only those of the lowest ids are kept, to be listed."""
-        self._tracks += 1
-        candidates = [*self._listed, track]
-        self._listed = heapq.nsmallest(MOST_LISTED, candidates, lambda j: j.last.sighting.id)
+    def update(self, tracked: TrackedFrame) -> list[TrackSummary]:
+        """Take the next frame, and count and return the tracks that have ended."""
+        return self._add(self._summaries.update(tracked))
+
+    def finish(self) -> list[TrackSummary]:
+        """Count and return the tracks that were still open when the footage ended."""
+        return self._add(self._summaries.finish())
+
+    def _add(self, ended: list[TrackSummary]) -> list[TrackSummary]:
+        """Only the tracks of the lowest ids are kept, to be listed."""
+        self._tracks += len(ended)
+        candidates = self._listed + ended
+        self._listed = heapq.nsmallest(MOST_LISTED, candidates, lambda it: it.last.sighting.id)
+        return ended
 
     def text(self, name: str, frames: int) -> str:
         """Return the summary's lines, headed by the footage's name and its count of frames."""

@@ -51,7 +51,7 @@ def write_curves(
     sheet = None if paper is None else _rgb(paper)
     data = encode_curves(Path(path).suffix, layers, width=width, paper=sheet, line_width=line_width)
     with Staging(overwrite=overwrite) as staging:
-        staging.file(path).write_bytes(data)
+        staging.add_file(path).write_bytes(data)
 
 
 def encode_artwork(suffix: str, art: Artwork, options: CurveOptions) -> bytes:
