@@ -10,16 +10,15 @@ from vidbw.frames import Mask, Pixels
 from vidbw.imaging import dilate
 from vidbw.io.annotations.parsing import BadFile
 from vidbw.io.annotations.stroke_filling import border_pixels, fill_strokes, flat_pixels
+from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.stills import read_labels, read_still, read_with_alpha
-from vidbw.metrics.masks import CDNET_LABELS
+from vidbw.metrics.masks import CDNET_LABELS, CDNET_UNKNOWN
 from vidbw.outlines import Ids
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif")
 
 _VOC_VOID = (224, 224, 192)
 """The colour of index 255 in the palette of Pascal VOC and DAVIS, where it means undecided."""
-_NOISE = 16
-"""In grey levels: what lossy compression may add to a flat colour."""
 
 
 class OutlineImage:
@@ -31,11 +30,8 @@ class OutlineImage:
         if _is_reordered(stored, self.rgb):
             stored = read_with_alpha(path)
         self._painted = _painted(stored)
-        if (
-            stored.ndim == 3
-            and self._painted is None
-            and (stored[..., :3] == stored[..., :1]).all()
-        ):
+        is_opaque_colour = stored.ndim == 3 and self._painted is None
+        if is_opaque_colour and (stored[..., :3] == stored[..., :1]).all():
             stored = stored[..., 0]  # Grey, saved as RGB.
         self._values = _one_value_a_pixel(stored)
         self.has_own_ids = stored.ndim == 2
@@ -49,9 +45,11 @@ class OutlineImage:
         is_flat = flat_pixels(self._values).mean() > 0.5
         if not self._is_lossy and is_flat and self.has_own_ids:
             return True
-        extremes = (self.rgb.max(axis=2) < 16).mean() + (self.rgb.min(axis=2) > 239).mean()
-        is_unlike = np.median(cv2.absdiff(self.rgb, frame)) > 6
-        return bool((is_flat or extremes > 0.9) and (is_unlike or extremes > 0.97))
+        black = (self.rgb.max(axis=2) < TUNING.noise).mean()
+        extremes = black + (self.rgb.min(axis=2) > 255 - TUNING.noise).mean()
+        if np.median(cv2.absdiff(self.rgb, frame)) > TUNING.unlike_frame:
+            return bool(is_flat or extremes > TUNING.mask_extremes)
+        return bool(extremes > TUNING.sure_mask_extremes)
 
     def objects(self, *, light_marks: bool = False) -> tuple[Ids, bool]:
         """Return a mask's ids, and whether they tell only object from background.
@@ -61,7 +59,7 @@ class OutlineImage:
         values, opaque = self._values, self._painted
         if opaque is not None:
             values = np.where(opaque, values + 1, 0)
-            if flat_pixels(values)[opaque].sum() <= 0.3 * opaque.sum():
+            if flat_pixels(values)[opaque].sum() <= TUNING.max_cut_out_flat * opaque.sum():
                 return _filled(opaque), True
         elif self._is_lossy or _is_soft(values):
             values = self._binarized(values, on_black=light_marks)
@@ -82,24 +80,23 @@ class OutlineImage:
 
     def _background(self, values: np.ndarray) -> int:
         """Zero, unless it is missing, or lies inside a white surround."""
-        border = border_pixels(values)
-        mode = _mode(border)
-        is_paper = (border == mode).mean() > 0.6 and (values == mode).mean() > 0.5
-        is_white = self.rgb[values == mode].mean() > 200
+        border, mode = border_pixels(values), _border_mode(values)
+        is_paper = (border == mode).mean() > TUNING.paper_border and (values == mode).mean() > 0.5
+        is_white = self.rgb[values == mode].mean() > TUNING.white
         return mode if (is_paper and is_white) or not (values == 0).any() else 0
 
     def _binarized(self, values: np.ndarray, *, on_black: bool) -> np.ndarray:
         """1 for what is unlike the background. Blurred edges are cut half way up."""
         background = np.median(border_pixels(self.rgb), axis=0).round().astype(np.int16)
-        is_surround = (np.abs(self.rgb - background).max(axis=2) <= _NOISE).mean() > 0.5
-        has_black = (self.rgb.max(axis=2) <= _NOISE).any()
-        if on_black or not is_surround or (has_black and background.mean() <= 200):
+        is_surround = (np.abs(self.rgb - background).max(axis=2) <= TUNING.noise).mean() > 0.5
+        has_black = (self.rgb.max(axis=2) <= TUNING.noise).any()
+        if on_black or not is_surround or (has_black and background.mean() <= TUNING.white):
             background[:] = 0
         contrast = np.abs(self.rgb - background).max(axis=2)
         if not self._is_lossy and _is_cut_out(values, contrast):
             return np.asarray(contrast > 0, np.int64)
-        peak = dilate(contrast, max(4, max(contrast.shape) // 200))
-        least = max(_NOISE, float(contrast.max()) / 4)
+        peak = dilate(contrast, max(4, int(TUNING.line_radius * max(contrast.shape))))
+        least = max(TUNING.noise, float(contrast.max()) / 4)
         return np.asarray((contrast > peak / 2) & (peak > least), np.int64)
 
     def _without_void(self, values: np.ndarray) -> np.ndarray:
@@ -109,7 +106,8 @@ class OutlineImage:
         if tuple(self.rgb[top][0]) == _VOC_VOID:
             return np.where(top, 0, values)
         rim = ndimage.binary_dilation(top) & ~top
-        if np.isin(values, CDNET_LABELS).all() and 2 * (values[rim] == 170).sum() > rim.sum():
+        is_lined = 2 * (values[rim] == CDNET_UNKNOWN).sum() > rim.sum()
+        if is_lined and np.isin(values, CDNET_LABELS).all():
             return np.asarray(top, np.int64)
         return values
 
@@ -125,7 +123,7 @@ def _painted(stored: np.ndarray) -> Mask | None:
     if stored.shape[2:] != (4,):
         return None
     opaque = np.asarray(stored[..., 3] > stored[..., 3].max() / 2)
-    return opaque if opaque.mean() < 0.9 else None
+    return opaque if opaque.mean() < TUNING.max_painted else None
 
 
 def _is_reordered(stored: np.ndarray, rgb: Pixels) -> bool:
@@ -133,7 +131,7 @@ def _is_reordered(stored: np.ndarray, rgb: Pixels) -> bool:
     if stored.ndim != 2 or stored.dtype != np.uint8:
         return False
     first = rgb[stored == 0]
-    return bool(first[:1].any() and _mode(border_pixels(stored)))
+    return bool(first[:1].any() and _border_mode(stored))
 
 
 def _is_soft(values: np.ndarray) -> bool:
@@ -141,12 +139,12 @@ def _is_soft(values: np.ndarray) -> bool:
     solid = np.unique(values[flat_pixels(values)])
     is_fringe = ~np.isin(values, solid) & (values != 0)
     fringes = np.unique(values[is_fringe])
-    if len(fringes) > max(6, len(solid[solid != 0])):
+    if len(fringes) > max(TUNING.max_fringe_values, len(solid[solid != 0])):
         return True
     if len(fringes) < 2 or len(solid) < 2 or np.isin(fringes, CDNET_LABELS).all():
         return False
     # A few such values may be small objects, unless they line the large ones.
-    bodies = ~is_fringe & (values != _mode(border_pixels(values)))
+    bodies = ~is_fringe & (values != _border_mode(values))
     rim = ndimage.binary_dilation(bodies) & ~bodies
     return bool(2 * is_fringe[rim].sum() > rim.sum())
 
@@ -160,21 +158,22 @@ def _is_cut_out(values: np.ndarray, contrast: np.ndarray) -> bool:
     return bool(np.median(contrast[rim]) > np.median(contrast[inside]) / 3)
 
 
-def _mode(values: np.ndarray) -> int:
-    distinct, counts = np.unique(values, return_counts=True)
+def _border_mode(values: np.ndarray) -> int:
+    distinct, counts = np.unique(border_pixels(values), return_counts=True)
     return int(distinct[counts.argmax()])
 
 
 def _filled(mask: Mask) -> Ids:
     """A binary mask as it is, or what it encloses if it is only lines on a plain background."""
     depths = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L1, 3)[mask]
-    is_thin = depths <= max(3, max(mask.shape) / 200)
+    is_thin = depths <= max(3, TUNING.line_radius * max(mask.shape))
     # Lines run together along a limb, and are then known by the room inside them.
-    if mask.any() and (
-        is_thin.all()
-        or (is_thin.mean() > 0.8 and ndimage.binary_fill_holes(mask).sum() > 1.5 * len(depths))
-    ):
+    if mask.any() and (is_thin.all() or (is_thin.mean() > TUNING.line_share and _is_hollow(mask))):
         inside, _ = fill_strokes(mask)
         if (inside & ~mask).sum() > mask.sum() / 2:
             mask = inside
     return mask.astype(np.int32)
+
+
+def _is_hollow(mask: Mask) -> bool:
+    return bool(ndimage.binary_fill_holes(mask).sum() > TUNING.enclosed_ratio * mask.sum())

@@ -25,7 +25,8 @@ def fill_strokes(strokes: Mask) -> tuple[Mask, Mask]:
     """
     if not strokes.any():
         return strokes, strokes
-    thickness = 2 * float(np.quantile(_distance_inside(strokes)[strokes], 0.8))
+    depths = _distance_inside(strokes)[strokes]
+    thickness = 2 * float(np.quantile(depths, TUNING.thickness_quantile))
     widest = max(TUNING.max_gap_floor, TUNING.max_gap * float(np.hypot(*strokes.shape)))
     strokes = _close_gaps(strokes, widest, thickness)
     inside = _solid_patches(strokes)
@@ -66,7 +67,8 @@ def _solid_patches(strokes: Mask) -> Mask:
     radius = np.zeros(count + 1)
     np.maximum.at(radius, pieces[strokes], _distance_inside(strokes)[strokes])
     area, inked = np.bincount(pieces.ravel()), np.bincount(pieces.ravel(), strokes.ravel())
-    is_solid = (radius >= 6) & (area < 40 * radius**2) & (inked > 0.9 * area)
+    is_compact = (radius >= TUNING.solid_radius) & (area < TUNING.max_solid_area * radius**2)
+    is_solid = is_compact & (inked > TUNING.solid_ink * area)
     return np.asarray(is_solid[pieces] & strokes)
 
 
@@ -87,7 +89,7 @@ def _touches_background(regions: Ids) -> Mask:
     background = regions == np.bincount(border_pixels(regions)).argmax()
     shared = dilate(background, 1) & ~background
     lengths = [np.bincount(regions[at], minlength=regions.max() + 1) for at in (shared, boundary)]
-    return np.asarray(lengths[0] > 0.15 * lengths[1])
+    return np.asarray(lengths[0] > TUNING.outer_boundary * lengths[1])
 
 
 def _close_gaps(strokes: Mask, widest: float, thickness: float) -> Mask:
@@ -103,7 +105,7 @@ def _close_gaps(strokes: Mask, widest: float, thickness: float) -> Mask:
         gap = ends[other] - ends[one]
         length = np.hypot(*gap)
         facing = directions[one] @ gap / length, -directions[other] @ gap / length
-        if min(facing) > -0.2 and sum(facing) > 0.6:
+        if min(facing) > TUNING.min_end_cosine and sum(facing) > TUNING.min_cosine_sum:
             bridges.append((length / sum(facing), one, other))
     joined, used = strokes.astype(np.uint8), set[int]()
     for _, *pair in sorted(bridges):
@@ -139,6 +141,6 @@ def _neighbours(lines: Mask, points: np.ndarray) -> tuple[Mask, np.ndarray]:
 
 def _direction(skeleton: Mask, end: np.ndarray, reach: int) -> np.ndarray:
     y, x = end - reach
-    pieces, _ = ndimage.label(skeleton[y:, x:][: 2 * reach + 1, : 2 * reach + 1], np.ones((3, 3)))
+    pieces, _ = ndimage.label(skeleton[y:, x:][: 2 * reach + 1, : 2 * reach + 1], _SQUARE)
     direction = reach - np.argwhere(pieces == pieces[reach, reach]).mean(axis=0)
     return np.asarray(direction / max(np.hypot(*direction), 1e-6))
