@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, model_serializer, model_validator
 
+from vidbw.errors import UsageError
 from vidbw.settings.base import InputPath, OutputPath, Settings
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.effects import MOTION, PIXELS, Needs, RunContext
@@ -39,14 +40,20 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def rgb(colour: str) -> tuple[int, int, int]:
-    """Return red, green and blue, 0 to 255, of a name or #rrggbb; or raise a ValueError."""
+def rgb(colour: str | tuple[int, int, int]) -> tuple[int, int, int]:
+    """Return red, green and blue, 0 to 255, of a name, #rrggbb or three such numbers.
+
+    Anything else raises a UsageError.
+    """
     from PIL import ImageColor
 
     try:
-        red, green, blue = (min(value, 255) for value in ImageColor.getrgb(colour))
-    except ValueError:
-        raise ValueError(f"{colour!r} is not a colour such as navy or '#203040'") from None
+        if isinstance(colour, str):
+            red, green, blue = (min(value, 255) for value in ImageColor.getrgb(colour))
+        else:
+            red, green, blue = bytes(list(colour))
+    except (TypeError, ValueError):
+        raise UsageError(f"{colour!r} is not a colour such as navy or '#203040'") from None
     return red, green, blue
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from PIL import ImageColor
-
 from vidbw.curves import Drawing, trace_regions
 from vidbw.errors import UsageError
 from vidbw.frames import Rgb
@@ -13,6 +11,7 @@ from vidbw.io.outputs import SUFFIXES
 from vidbw.io.staging import Staging
 from vidbw.io.vectors.page import Page, VectorLayer
 from vidbw.settings.curves import CurveOptions, Length, checked_width
+from vidbw.settings.stylize import rgb
 from vidbw.stylizing.artwork import Artwork
 
 
@@ -43,12 +42,12 @@ def write_curves(
         UsageError: The suffix, a colour, a width or the accent's size is wrong.
         VidbwError: The file exists already, or cannot be written.
     """
-    layers = [VectorLayer(drawing, "ink", _rgb(ink))]
+    layers = [VectorLayer(drawing, "ink", rgb(ink))]
     if accent is not None:
         if (accent[0].width, accent[0].height) != (drawing.width, drawing.height):
             raise UsageError("the accent must be traced from a mask of the same size as the ink")
-        layers.append(VectorLayer(accent[0], "accent", _rgb(accent[1])))
-    sheet = None if paper is None else _rgb(paper)
+        layers.append(VectorLayer(accent[0], "accent", rgb(accent[1])))
+    sheet = None if paper is None else rgb(paper)
     data = encode_curves(Path(path).suffix, layers, width=width, paper=sheet, line_width=line_width)
     with Staging(overwrite=overwrite) as staging:
         staging.add_file(path).write_bytes(data)
@@ -105,15 +104,3 @@ def encode_curves(
     # Imported by name, as the DXF library is slow to load.
     data: bytes = import_module(f"vidbw.io.vectors{suffix.lower()}").encode(page, layers)
     return data
-
-
-def _rgb(colour: Rgb | str) -> Rgb:
-    try:
-        red, green, blue = bytes(
-            ImageColor.getrgb(colour) if isinstance(colour, str) else list(colour)
-        )
-    except (TypeError, ValueError):
-        raise UsageError(
-            f"{colour!r} is not a colour such as 'navy', '#1a2b3c' or (26, 43, 60)"
-        ) from None
-    return red, green, blue
