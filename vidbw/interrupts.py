@@ -10,7 +10,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 
 
@@ -59,17 +59,13 @@ def run(command: Callable[[], int], *, is_last: bool = False) -> int:
 @contextmanager
 def diverted(action: Callable[[int], object]) -> Iterator[None]:
     """Within the block, a request to stop only calls `action` with the signal's number."""
-    handlers = {}
-    try:
+    with ExitStack() as undo:
         with suppress(ValueError):  # Not the main thread, which alone is interrupted.
             for number in _STOPS:
                 if callable(handler := signal.getsignal(number)):
                     signal.signal(number, lambda number, frame: action(number))
-                    handlers[number] = handler
+                    undo.callback(signal.signal, number, handler)
         yield
-    finally:
-        for number, handler in reversed(handlers.items()):
-            signal.signal(number, handler)
 
 
 @contextmanager
@@ -89,15 +85,6 @@ def allow_quitting() -> None:
     for number in _QUITS:
         if callable(signal.getsignal(number)):
             signal.signal(number, signal.SIG_DFL)
-
-
-def creation_flags() -> int:
-    """For a child that Ctrl-C must not reach. Windows turns it off in a new process group."""
-    if sys.platform == "win32":
-        import subprocess
-
-        return subprocess.CREATE_NEW_PROCESS_GROUP
-    return 0
 
 
 class _SignalHandler:

@@ -18,26 +18,23 @@ Function = TypeVar("Function", bound=Callable[..., object])
 _NOT_KEPT = "compiled code cannot be kept; to start faster, set NUMBA_CACHE_DIR to a folder for it"
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL.
 
     numba's cache does not notice edits across files, so kernels that call each other share a file.
+    `options` are further ones for `numba.njit`.
     """
-    return _compiled(function)
-
-
-def borrowing_kernel(function: Function) -> Function:
-    """Compile as `kernel` does, without reference counting: for code that makes no arrays."""
-    return _compiled(function, _nrt=False)
-
-
-def _compiled(function: Function, **options: Any) -> Function:
     compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
         compiled._cache = _Cache(function)
     except RuntimeError:
         _say_once(_NOT_KEPT)
     return cast("Function", compiled)
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """Compile as `kernel` does, without reference counting: for code that makes no arrays."""
+    return kernel(function, _nrt=False)
 
 
 class _Cache(FunctionCache):

@@ -1,7 +1,6 @@
-import runpy
 import subprocess
-import sys
 
+import imageio_ffmpeg
 import pytest
 
 from vidbw.io import ffmpeg
@@ -15,13 +14,13 @@ def test_ffmpeg_is_out_of_reach_of_ctrl_c(monkeypatch, platform, flags):
     def start(command, **options):
         raise Started(options)
 
-    ffmpeg._program()
-    monkeypatch.setattr(sys, "platform", platform)
-    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
-    module = runpy.run_path(ffmpeg.__file__)
-    monkeypatch.undo()
+    imageio_ffmpeg.get_ffmpeg_exe()  # Its first call runs the program.
+    if platform == "win32":
+        monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0x200, raising=False)
+    else:
+        monkeypatch.delattr(subprocess, "CREATE_NEW_PROCESS_GROUP", raising=False)
     monkeypatch.setattr(subprocess, "Popen", start)
     with pytest.raises(Started) as started:
-        module["FFmpeg"]([])
+        ffmpeg.FFmpeg([])
     (options,) = started.value.args
     assert options["start_new_session"] and options["creationflags"] == flags

@@ -18,7 +18,6 @@ import psutil
 
 from vidbw.batches.attempt import Assignment, AttemptResult, Notify, Workers
 from vidbw.cores import VARIABLE, cores
-from vidbw.interrupts import creation_flags
 
 _BYTES_PER_WORKER = 1 << 30
 _ASSIGNMENTS_PER_WORKER = 8
@@ -124,6 +123,7 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=self._environment,
-                    creationflags=creation_flags(),
+                    # On Windows, this keeps Ctrl-C from the worker.
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
             return self._process

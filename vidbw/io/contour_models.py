@@ -1,18 +1,14 @@
 """Contour models as files."""
 
-from os import PathLike
 from pathlib import Path
 
 from vidbw.contouring.models import ContourModel, model_from_arrays
 from vidbw.io.models import encode_model, load_model, save_model
 
-_KIND = "contours"
-_FORMAT = 1
+_KIND, _VERSION = "contours", 1
 
 
-def save_contour_model(
-    path: str | PathLike[str], model: ContourModel, *, overwrite: bool = False
-) -> None:
+def save_contour_model(path: Path | str, model: ContourModel, *, overwrite: bool = False) -> None:
     """Save a model as `--save-model` does. The file appears whole or not at all.
 
     Args:
@@ -26,7 +22,7 @@ def save_contour_model(
     save_model(Path(path), encode_contour_model(model), overwrite)
 
 
-def load_contour_model(path: str | PathLike[str]) -> ContourModel:
+def load_contour_model(path: Path | str) -> ContourModel:
     """Read a saved model.
 
     Args:
@@ -38,9 +34,9 @@ def load_contour_model(path: str | PathLike[str]) -> ContourModel:
     Raises:
         VidbwError: The file is missing or damaged, or holds another kind or a later format.
     """
-    return load_model(Path(path), _KIND, _FORMAT, lambda arrays, _: model_from_arrays(arrays))
+    return load_model(Path(path), _KIND, _VERSION, model_from_arrays)
 
 
 def encode_contour_model(model: ContourModel) -> bytes:
     """Return the bytes of a model's file."""
-    return encode_model(_KIND, _FORMAT, model.to_arrays())
+    return encode_model(_KIND, _VERSION, model.to_arrays())

@@ -1,9 +1,7 @@
 """One pass of ffmpeg over a video, giving RGB frames with their timestamps."""
 
-import io
 import re
 from collections.abc import Callable, Generator, Sequence
-from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -29,7 +27,6 @@ class DecodedFrame(NamedTuple):
 
 
 def decode(
-    path: Path,
     info: StreamInfo,
     *,
     seek_point: int | None = None,
@@ -54,11 +51,11 @@ def decode(
         deinterlace = ["bwdif=mode=send_frame:deint=interlaced", f"settb={info.time_base}"]
         filters = [*(deinterlace if info.is_interlaced else []), *select, *rgb_filters(info)]
     if seek_point is None:
-        arguments += input_arguments(path)
+        arguments += input_arguments(info.path)
     elif info.is_elementary:
-        arguments += byte_range_arguments(path, info.container, seek_point, stop)
+        arguments += byte_range_arguments(info.path, info.container, seek_point, stop)
     else:
-        arguments += input_arguments(path, seek=float(seek_point * info.time_base) + 1e-6)
+        arguments += input_arguments(info.path, seek=float(seek_point * info.time_base) + 1e-6)
     if info.alpha_stream:
         merged = f"[{info.stream}][{info.alpha_stream}]alphamerge"
         arguments += ["-filter_complex", ",".join([merged, *filters]), "-an"]
@@ -76,13 +73,16 @@ def decode(
 
     log, timing = _Log(), None
     with FFmpeg(arguments, level="warning", listen=log.listen) as ffmpeg:
-        while _fill(pixels := np.empty(shape, np.uint8), ffmpeg.stdout):
+        while True:
+            pixels = np.empty(shape, np.uint8)
+            if ffmpeg.stdout.readinto(pixels.data) < pixels.nbytes:
+                break
             if (timing := log.next_timing(on_damage)) is None:
                 break
             yield DecodedFrame(*timing, on_white(pixels) if shape[2] == 4 else pixels)
         # From a bad seek point nothing may come at all, which tells the caller to try another.
         if ffmpeg.was_killed or (ffmpeg.wait() and (seek_point is None or timing is not None)):
-            raise VidbwError(f"{path}: cannot be read: {ffmpeg.failure()}")
+            raise VidbwError(f"{info.path}: cannot be read: {ffmpeg.failure()}")
         log.next_timing(on_damage)
 
 
@@ -110,10 +110,3 @@ class _Log:
         if event is None:
             self._events.put(None)  # The end stays the end.
         return event
-
-
-def _fill(pixels: Pixels, pipe: io.FileIO) -> bool:
-    rest = pixels.data.cast("B")
-    while rest and (count := pipe.readinto(rest)):
-        rest = rest[count:]
-    return not rest

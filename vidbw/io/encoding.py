@@ -14,8 +14,8 @@ from vidbw.errors import VidbwError, write_error
 from vidbw.frames import Frame, Pixels, Size
 from vidbw.io import matroska
 from vidbw.io.ffmpeg import THREADS, FFmpeg, file_url
-from vidbw.io.file_source import FileSource, Sound
-from vidbw.io.sound import sound_copy, sound_encodings, sound_input
+from vidbw.io.file_source import FileSource
+from vidbw.io.sound import Sound, sound_copy, sound_encodings, sound_input
 from vidbw.io.staging import Staging
 
 _MUXERS = {
@@ -30,6 +30,7 @@ _H264 = f"-c:v libx264 -preset ultrafast -qp 20 -threads {THREADS}"
 _VP9 = "-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -row-mt 1 -crf 24 -b:v 0"
 _PRORES = "-c:v prores_aw -profile:v 4 -vendor apl0"
 _BT709 = "setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=bt709"
+_GIF_TIMING = ("-fps_mode", "passthrough", "-enc_time_base", "1/100")
 _MIN_GIF_FRAME = 0.02
 """Browsers slow a GIF right down if its frames are any shorter."""
 _MAX_GIF_DELAY = 65535
@@ -52,8 +53,7 @@ class VideoWriter:
         self._last_frame: Frame | None = None
         self._chroma = b""
         self._palette: Path | None = None
-        is_h264 = self._suffix in (".mp4", ".mov", ".mkv")
-        self._padding = [side % 2 * is_h264 for side in source.size]
+        self._padding = [0, 0]
 
     def write(self, frame: Frame) -> None:
         """Send the next frame to ffmpeg, which the first one starts. Times are made to rise."""
@@ -132,18 +132,28 @@ class VideoWriter:
         return ffmpeg
 
     def _start(self, pixels: Pixels) -> FFmpeg:
+        """Start the first pass, into scratch files if a second pass is to follow."""
         channels = pixels.shape[2] if pixels.ndim == 3 else 1
-        if channels == 4:
-            self._padding = [0, 0]
+        if self._suffix in (".mp4", ".mov", ".mkv") and channels != 4:  # H.264 needs even sides.
+            self._padding = [side % 2 for side in self._source.size]
         size = Size(*np.add(self._source.size, self._padding).tolist())
         fourcc = {1: b"Y800", 3: b"RGB\x18", 4: b"RGBA"}[channels]
-        if self._suffix == ".gif":
-            outputs = self._gif_arguments(channels)
-        else:
+        if self._suffix != ".gif":
+            if self._source.sound:
+                self._first_pass = self._staging.add_scratch(self._target, self._suffix)
             outputs = self._video_arguments(channels)
             if channels == 1:  # Sent as the encoder wants it, which spares ffmpeg a conversion.
                 fourcc = b"I420"
                 self._chroma = b"\x80" * (2 * math.prod((side + 1) // 2 for side in size))
+        elif channels == 1:
+            outputs = [*_GIF_TIMING, "-pix_fmt", "gray", "-f", "gif", file_url(self._target)]
+        else:  # The palette is known only at the end, so the frames wait on disk, not in memory.
+            self._first_pass = self._staging.add_scratch(self._target, ".nut")
+            self._palette = self._staging.add_scratch(self._target, ".nut")
+            outputs = [
+                *(*_GIF_TIMING, "-c:v", "utvideo", "-f", "nut", file_url(self._first_pass)),
+                *("-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", file_url(self._palette)),
+            ]
         source = ["-probesize", "32", "-f", "matroska", "-i", "-", "-filter_threads", "1"]
         ffmpeg = self._running.enter_context(FFmpeg([*source, *outputs]))
         self._send(ffmpeg, matroska.header(size, fourcc, self._source.fps))
@@ -156,26 +166,13 @@ class VideoWriter:
             codec, layout = (_PRORES, "yuva444p10le") if channels == 4 else (_H264, "yuv420p")
         to_yuv = f"scale=out_color_matrix=bt709:out_range=tv:flags=area,format={layout},"
         muxer = _MUXERS[self._suffix]
-        if self._source.sound:
-            self._first_pass = self._staging.add_scratch(self._target, self._suffix)
+        if self._first_pass != self._target:
             muxer = muxer.removeprefix("-movflags +faststart")
         # A clock on which the nominal rate is exact, and fine enough for any other.
         ticks = Fraction(self._source.fps).limit_denominator(1001).numerator
         timing = f"-fps_mode passthrough -enc_time_base 1/{ticks * math.ceil(30000 / ticks)}"
         filters = _BT709 if channels == 1 else to_yuv + _BT709
         return [*f"-vf {filters} {codec} {timing} {muxer}".split(), file_url(self._first_pass)]
-
-    def _gif_arguments(self, channels: int) -> list[str]:
-        timing = ["-fps_mode", "passthrough", "-enc_time_base", "1/100"]
-        if channels == 1:
-            return [*timing, "-pix_fmt", "gray", "-f", "gif", file_url(self._target)]
-        # The palette is known only at the end, so the frames wait on disk rather than in memory.
-        self._first_pass = self._staging.add_scratch(self._target, ".nut")
-        self._palette = self._staging.add_scratch(self._target, ".nut")
-        return [
-            *(*timing, "-c:v", "utvideo", "-f", "nut", file_url(self._first_pass)),
-            *("-vf", "palettegen", "-c:v", "rawvideo", "-f", "nut", file_url(self._palette)),
-        ]
 
     def _raw_frame(self, pixels: Pixels) -> Pixels:
         right, bottom = self._padding

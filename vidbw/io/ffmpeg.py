@@ -13,13 +13,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Self, cast
 
 from vidbw.cores import cores
 from vidbw.errors import VidbwError
-from vidbw.interrupts import creation_flags
 
 THREADS = min(max(1, cores() // 2), 8)
 """For a codec. Half the cores keep ahead of the caller, and each thread costs time and memory."""
@@ -34,7 +32,6 @@ _FORMATS = (
 _ERROR = re.compile(r"\[(?:error|fatal|panic)\] (.+)")
 _NO_ROOM = {os.strerror(code): code for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)}
 _PIPE_BYTES = 1 << 20
-_CREATION_FLAGS = creation_flags()
 
 
 class FFmpeg:
@@ -48,22 +45,24 @@ class FFmpeg:
         listen: Callable[[str | None], None] = lambda line: None,
     ) -> None:
         """`listen` is told each line of the log, and None at its end, on another thread."""
+        from imageio_ffmpeg import get_ffmpeg_exe  # Work on stills never needs it.
+
         common = f"-hide_banner -nostdin -nostats -y -loglevel repeat+level+{level}".split()
         try:
             self._process = subprocess.Popen(
-                [_program(), *common, *arguments],
+                [get_ffmpeg_exe(), *common, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                start_new_session=True,  # Ctrl-C is ours to handle.
-                creationflags=_CREATION_FLAGS,
+                start_new_session=True,  # Ctrl-C is ours to handle. On Windows the flag does it.
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 restore_signals=False,  # A file over the size limit is an error, not a death.
             )
         except (OSError, RuntimeError) as error:
             raise VidbwError(f"cannot run ffmpeg: {error}. Reinstall imageio-ffmpeg.") from error
         self.stdin = cast(io.FileIO, self._process.stdin)
-        self.stdout = cast(io.FileIO, self._process.stdout)
+        self.stdout = io.BufferedReader(cast(io.FileIO, self._process.stdout))
         _enlarge_pipe(self.stdin)
         _enlarge_pipe(self.stdout)
         self.errors: deque[str] = deque(maxlen=20)
@@ -142,14 +141,7 @@ def byte_range_arguments(path: Path, container: str, start: int, end: int | None
     return ["-copyts", "-protocol_whitelist", "file,subfile,concat", "-f", container, "-i", url]
 
 
-@cache
-def _program() -> str:
-    import imageio_ffmpeg
-
-    return str(imageio_ffmpeg.get_ffmpeg_exe())
-
-
-def _enlarge_pipe(pipe: io.FileIO) -> None:
+def _enlarge_pipe(pipe: io.IOBase) -> None:
     """Let a frame through in a few steps rather than a hundred, where the system allows."""
     if sys.platform == "linux":
         import fcntl

@@ -3,25 +3,17 @@
 import math
 from abc import abstractmethod
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Size
+from vidbw.io.sound import Sound
 from vidbw.settings.media import MediaOptions, parse_position
 from vidbw.sources import FrameSource, Shrink
 
 TIME_SLACK = 0.0005
 """A frame this many seconds before a time counts as at it: containers round to milliseconds."""
-
-
-@dataclass(frozen=True)
-class Sound:
-    stream: int
-    codec: str
-    origin: float
-    """The time of frame 0 on the file's own clock."""
 
 
 class FileSource(FrameSource):
@@ -31,11 +23,9 @@ class FileSource(FrameSource):
     """Whether the source has its own times, so that the `fps` setting can do nothing."""
     sound: Sound | None = None
 
-    def __init__(
-        self, path: Path, size: tuple[int, int], fps: float, options: MediaOptions
-    ) -> None:
+    def __init__(self, path: Path, size: Size, fps: float, options: MediaOptions) -> None:
         self.path = path
-        self.size = Size(*size)
+        self.size = size
         """Upright and in square pixels."""
         self.fps = fps
         """The nominal rate. Each frame carries its true time."""

@@ -39,8 +39,8 @@ def encode_model(kind: str, version: int, arrays: Arrays) -> bytes:
     return file.getvalue()
 
 
-def load_model(path: Path, kind: str, version: int, build: Callable[[Arrays, int], Model]) -> Model:
-    """Read a model of `kind`, in any format up to `version`, and return `build(arrays, format)`.
+def load_model(path: Path, kind: str, version: int, build: Callable[[Arrays], Model]) -> Model:
+    """Read a model of `kind`, in any format up to `version`, and return `build(arrays)`.
 
     What `build` raises over a missing or unsound array is reported with the file's name.
     """
@@ -56,7 +56,7 @@ def load_model(path: Path, kind: str, version: int, build: Callable[[Arrays, int
             "upgrade vidbw"
         )
     try:
-        return build(arrays, int(found_version))
+        return build(arrays)
     except KeyError as missing:
         raise VidbwError(f"{path}: the model lacks {missing}; learn it again") from None
     except (VidbwError, ValueError, TypeError, IndexError, OverflowError) as error:

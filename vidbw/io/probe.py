@@ -11,6 +11,7 @@ from vidbw.errors import VidbwError
 from vidbw.frames import Size
 from vidbw.io.ffmpeg import ELEMENTARY_STREAMS, FFmpeg, input_arguments
 from vidbw.io.image_opening import MAX_PIXELS, too_large
+from vidbw.io.sound import Sound
 from vidbw.io.stills import is_heif_sequence
 
 _UNKNOWN_RATE = Fraction(25)
@@ -32,6 +33,7 @@ class _Stream(NamedTuple):
 class StreamInfo:
     """A video stream's properties. The names of formats and colours are ffmpeg's."""
 
+    path: Path
     container: str
     stream: str
     """The video, as ffmpeg's `-map` names it."""
@@ -59,8 +61,8 @@ class StreamInfo:
     is_interlaced: bool
     has_side_alpha: bool
     """WebM keeps transparency in a second stream, which only libvpx decodes."""
-    sound: tuple[int, str] | None
-    """The stream number and codec of the sound that a player would choose."""
+    sound: Sound | None
+    """The track that a player would choose."""
 
     @property
     def is_elementary(self) -> bool:
@@ -116,10 +118,11 @@ def probe(path: Path) -> StreamInfo:
     states_rate = _states_rate(path, container, rate)
     # ffmpeg takes each step of a raw MPEG-4 stream's clock for a frame, however fine they are.
     is_misread = container == "m4v" and bool(re.search(r"\] n: *0 .* duration: *0 ", log))
-    sound = _default_sound(streams)
+    start_pts, time_base = int(frame[1]), Fraction(timing[1])
     length = re.search(r"^\[info\]   Duration: (\d+):(\d+):([\d.]+)", header, re.M)
     colour_range, matrix, primaries, transfer = colour.groups() if colour else ("unknown",) * 4
     return StreamInfo(
+        path=path,
         container=container,
         stream=stream,
         alpha_stream=alpha_stream,
@@ -129,8 +132,8 @@ def probe(path: Path) -> StreamInfo:
         states_rate=states_rate,
         has_true_pts=states_rate and not is_misread,
         duration=int(length[1]) * 3600 + int(length[2]) * 60 + float(length[3]) if length else None,
-        time_base=Fraction(timing[1]),
-        start_pts=int(frame[1]),
+        time_base=time_base,
+        start_pts=start_pts,
         pixel_format=frame[2],
         colour_range=colour_range,
         matrix=matrix,
@@ -138,17 +141,15 @@ def probe(path: Path) -> StreamInfo:
         transfer=transfer,
         is_interlaced=frame[7] != "P",
         has_side_alpha=codec in ("vp8", "vp9") and bool(re.search(r"(?i)alpha_mode *: 1", header)),
-        sound=(sound.number, sound.codec) if sound else None,
+        sound=_default_sound(streams, float(start_pts * time_base)),
     )
 
 
-def _default_sound(streams: list[_Stream]) -> _Stream | None:
+def _default_sound(streams: list[_Stream], origin: float) -> Sound | None:
     """Broadcasts mark no default, and may announce a track that they never send."""
-    return max(
-        (stream for stream in streams if stream.kind == "Audio"),
-        key=lambda stream: ("(default)" in stream.details, " Hz" in stream.details),
-        default=None,
-    )
+    tracks = [stream for stream in streams if stream.kind == "Audio"]
+    best = max(tracks, key=lambda s: ("(default)" in s.details, " Hz" in s.details), default=None)
+    return Sound(best.number, best.codec, origin) if best else None
 
 
 def _states_rate(path: Path, container: str, rate: Fraction) -> bool:

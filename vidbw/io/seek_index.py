@@ -1,10 +1,8 @@
 """An index of a video's frames, made from its packets without decoding them."""
 
-import io
 from array import array
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,21 +60,21 @@ class SeekIndex:
         return min(near, key=lambda k: abs(k - number), default=number)
 
 
-def read_index(path: Path, info: StreamInfo, until: int | None = None) -> SeekIndex | None:
+def read_index(info: StreamInfo, until: int | None = None) -> SeekIndex | None:
     """Return an index of all packets or the first `until`, or None if timestamps are ambiguous."""
     if info.container in JOINABLE:
         until = None  # A seek could land in the wrong part.
-    dts, packet_pts, sizes, flags = _packets(path, info, until).T
+    dts, packet_pts, sizes, flags = _packets(info, until).T
     if len(dts) == 0:
         return None
     is_keyframe, offsets = flags & _KEY > 0, np.cumsum(sizes) - sizes
     is_complete = until is None or len(dts) < until
     if info.is_elementary:
         keyframes = np.flatnonzero(is_keyframe)
-        if len(keyframes) < 2 or (is_complete and sizes.sum() != path.stat().st_size):
+        if len(keyframes) < 2 or (is_complete and sizes.sum() != info.path.stat().st_size):
             return None
         seek_points = offsets[keyframes]
-        lost = int(keyframes[1]) - _count_frames(path, info, 0, int(seek_points[1]))
+        lost = int(keyframes[1]) - _count_frames(info, 0, int(seek_points[1]))
         pts = info.start_pts + info.frame_duration * np.arange(len(dts) - lost)
         keyframes = keyframes - lost + _MAX_REORDER
     elif not _rises(dts):
@@ -103,7 +101,7 @@ def read_index(path: Path, info: StreamInfo, until: int | None = None) -> SeekIn
     return SeekIndex(pts, keyframes, seek_points, is_complete) if is_usable else None
 
 
-def pts_filters(path: Path, info: StreamInfo, index: SeekIndex, key: int) -> list[str] | None:
+def pts_filters(info: StreamInfo, index: SeekIndex, key: int) -> list[str] | None:
     """Return the filters that give frames their true pts when decoding begins at keyframe `key`.
 
     None means that it cannot begin there. An elementary stream's first frame is found by counting
@@ -114,23 +112,23 @@ def pts_filters(path: Path, info: StreamInfo, index: SeekIndex, key: int) -> lis
     if key + 1 == len(index.keyframes):
         return None
     start, stop = index.seek_points[key : key + 2].tolist()
-    count = _count_frames(path, info, start, stop)
+    count = _count_frames(info, start, stop)
     first = index.keyframes[key + 1] - _MAX_REORDER - count
     pts = info.start_pts + first * info.frame_duration
     return [f"setpts=PTS-STARTPTS+{pts}"] if count else None
 
 
-def has_rising_dts(path: Path, info: StreamInfo) -> bool:
+def has_rising_dts(info: StreamInfo) -> bool:
     """Return whether the decoding timestamps rise through the whole file."""
-    return _rises(_packets(path, info, None)[:, 0])
+    return _rises(_packets(info)[:, 0])
 
 
 def _rises(dts: NDArray[np.int64]) -> bool:
     return bool((np.diff(dts[dts != _NO_PTS]) > 0).all())
 
 
-def _count_frames(path: Path, info: StreamInfo, start: int, stop: int) -> int:
-    return sum(1 for _ in decode(path, info, seek_point=start, stop=stop, pts_only=True))
+def _count_frames(info: StreamInfo, start: int, stop: int) -> int:
+    return sum(1 for _ in decode(info, seek_point=start, stop=stop, pts_only=True))
 
 
 def _pts_from_dts(
@@ -150,15 +148,15 @@ def _pts_from_dts(
     return pts, np.flatnonzero(is_keyframe) - first + (delay > 0) * _MAX_REORDER
 
 
-def _packets(path: Path, info: StreamInfo, until: int | None) -> NDArray[np.int64]:
+def _packets(info: StreamInfo, until: int | None = None) -> NDArray[np.int64]:
     """Return a row for each packet: its dts, pts, size and flags."""
-    arguments = [*input_arguments(path), "-map", info.stream, "-c", "copy", "-copyinkf"]
+    arguments = [*input_arguments(info.path), "-map", info.stream, "-c", "copy", "-copyinkf"]
     if until is not None:
         arguments += ["-frames:v", str(until)]
     values = array("q")
     time_base = info.time_base
     with FFmpeg([*arguments, "-flush_packets", "0", "-f", "framecrc", "-"]) as ffmpeg:
-        for line in io.BufferedReader(ffmpeg.stdout):
+        for line in ffmpeg.stdout:
             if line.startswith(b"#tb"):
                 time_base = Fraction(line.split()[-1].decode())
             elif not line.startswith(b"#") and len(fields := line.split(b",")) > 5:
@@ -166,7 +164,7 @@ def _packets(path: Path, info: StreamInfo, until: int | None) -> NDArray[np.int6
                 flag = int(flags[2:], 16) if flags.startswith(b"F=") else _KEY
                 values.extend((int(fields[1]), int(fields[2]), int(fields[4]), flag))
         if ffmpeg.was_killed:
-            raise VidbwError(f"{path}: {ffmpeg.failure()}")
+            raise VidbwError(f"{info.path}: {ffmpeg.failure()}")
     packets = np.array(values, np.int64).reshape(-1, 4)
     if time_base != info.time_base:
         times = packets[:, :2]

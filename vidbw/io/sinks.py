@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Generic, Protocol, Self, TypeVar
@@ -24,7 +25,7 @@ class _Numbered(Protocol):
     def number(self) -> int: ...
 
 
-Item = TypeVar("Item", bound=_Numbered, contravariant=True)
+Item = TypeVar("Item", bound=_Numbered)
 
 _WITH_TRANSPARENCY = (".mov", ".webm", ".gif", ".png", ".tif", ".tiff", ".webp")
 _LONGEST_SIDE = {".webp": 16383, ".jpg": 65500, ".jpeg": 65500}
@@ -42,7 +43,8 @@ def open_sink(
     """
     target = checked_target(output)
     if target.content == "video":
-        return _ImageSink(output, VideoWriter(Path(output), source, staging), source.size)
+        video = VideoWriter(Path(output), source, staging)
+        return _ImageSink(output, source.size, video.write, video.finish, video.stop)
     if target.content != "still":
         raise UsageError(f"{output}: this command cannot write {target.suffix} files.")
     if max(source.size) > _LONGEST_SIDE.get(target.suffix, max(source.size)):
@@ -59,7 +61,7 @@ def open_sink(
     def write(path: Path, frame: Frame) -> None:
         write_still(path, frame.pixels, dpi)
 
-    return _ImageSink(output, _FileWriter(target, source, staging, write), source.size)
+    return _ImageSink(output, source.size, _file_writer(target, source, staging, write))
 
 
 def open_file_sink(
@@ -70,27 +72,24 @@ def open_file_sink(
     The sink takes anything with a frame's `number`, and passes it to `write_file` with the path
     to write, on another thread and in order.
     """
-    return Sink(output, _FileWriter(checked_target(output), source, staging, write_file))
-
-
-class _Writer(Protocol[Item]):
-    def write(self, item: Item, /) -> None: ...
-
-    def finish(self) -> None:
-        """Complete the output, after the last frame."""
-        return
-
-    def stop(self) -> None:
-        """End any child process, whether or not the output is complete."""
-        return
+    return Sink(output, _file_writer(checked_target(output), source, staging, write_file))
 
 
 class Sink(Generic[Item]):
-    """Takes frames in order, and writes them while the caller works on the next."""
+    """Takes frames in order, and writes them while the caller works on the next.
 
-    def __init__(self, output: str, writer: _Writer[Item]) -> None:
-        self._output = output
-        self._writer = writer
+    `write` is called on another thread. `finish` completes the output after the last frame, and
+    `stop` ends any child process, whether or not the output is complete.
+    """
+
+    def __init__(
+        self,
+        output: str,
+        write: Callable[[Item], None],
+        finish: Callable[[], None] = lambda: None,
+        stop: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._output, self._write, self._finish, self._stop = output, write, finish, stop
         self._is_empty = True
         self._thread = ThreadPoolExecutor(1)
         self._waiting: deque[Future[None]] = deque()
@@ -104,17 +103,17 @@ class Sink(Generic[Item]):
                 if self._is_empty:
                     raise VidbwError(f"{self._output}: there are no frames to write.")
                 self._drain(0)
-                self._writer.finish()
+                self._finish()
         finally:
             self._thread.shutdown(wait=False, cancel_futures=True)
-            self._writer.stop()  # Frees the thread, if it is stuck on ffmpeg's pipe.
+            self._stop()  # Frees the thread, if it is stuck on ffmpeg's pipe.
             self._thread.shutdown()
-            self._writer.stop()  # The thread may have started ffmpeg meanwhile.
+            self._stop()  # The thread may have started ffmpeg meanwhile.
 
     def write(self, item: Item, /) -> None:
         """Queue the next frame, which the caller must not change afterwards."""
         self._is_empty = False
-        self._waiting.append(self._thread.submit(self._writer.write, item))
+        self._waiting.append(self._thread.submit(self._write, item))
         self._drain(_FRAMES_WAITING)
 
     def _drain(self, leaving: int) -> None:
@@ -126,10 +125,10 @@ class Sink(Generic[Item]):
 
 
 class _ImageSink(Sink[Frame]):
-    """Refuses pixels that the output cannot hold."""
+    """Refuses pixels that the output cannot hold. `steps` are `Sink`'s write, finish and stop."""
 
-    def __init__(self, output: str, writer: _Writer[Frame], size: Size) -> None:
-        super().__init__(output, writer)
+    def __init__(self, output: str, size: Size, *steps: Callable[..., None]) -> None:
+        super().__init__(output, *steps)
         self._size = size
         self._shape: tuple[int, ...] | None = None
 
@@ -151,34 +150,21 @@ class _ImageSink(Sink[Frame]):
         super().write(frame)
 
 
-class _FileWriter(_Writer[Item]):
-    """A file for each frame, or one file for the only frame."""
-
-    def __init__(
-        self,
-        target: Target,
-        source: FileSource,
-        staging: Staging,
-        write: Callable[[Path, Item], None],
-    ) -> None:
-        self._target = target
-        self._write = write
-        if target.pattern:
-            self._path = staging.add_folder(target.path, target.pattern)
-            return
-        start, end = source.range
-        if not source.is_still and end != start + 1 and _has_two_frames(source):
-            sequence = Path(target.path).with_suffix("") / f"{FRAME_MARK}{target.suffix}"
-            raise UsageError(
-                f"{target.path}: it holds one picture, but {source.path} has many frames.\n"
-                f"Pick one with --start {start} --end {start + 1}, or write all with -o {sequence}"
-            )
-        self._path = staging.add_file(target.path)
-
-    def write(self, item: Item) -> None:
-        pattern = self._target.pattern
-        path = self._path / frame_name(pattern, item.number) if pattern else self._path
-        self._write(path, item)
+def _file_writer(
+    target: Target, source: FileSource, staging: Staging, write: Callable[[Path, Item], None]
+) -> Callable[[Item], None]:
+    """Stage a file for each frame, or one for the only frame, and return what writes to them."""
+    if pattern := target.pattern:
+        folder = staging.add_folder(target.path, pattern)
+        return lambda item: write(folder / frame_name(pattern, item.number), item)
+    start, end = source.range
+    if not source.is_still and end != start + 1 and _has_two_frames(source):
+        sequence = Path(target.path).with_suffix("") / f"{FRAME_MARK}{target.suffix}"
+        raise UsageError(
+            f"{target.path}: it holds one picture, but {source.path} has many frames.\n"
+            f"Pick one with --start {start} --end {start + 1}, or write all with -o {sequence}"
+        )
+    return partial(write, staging.add_file(target.path))
 
 
 def _has_two_frames(source: FileSource) -> bool:

@@ -2,13 +2,22 @@
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 from vidbw.io.ffmpeg import input_arguments
-from vidbw.io.file_source import Sound
 
 _LAYOUTS = "aformat=channel_layouts=mono|stereo|5.1|7.1"
 _MIXED_DOWN = "pan=mono|c0<" + "+".join(f"c{channel}" for channel in range(64))
 """For channels whose places are unknown, which ffmpeg cannot put in any layout."""
+
+
+class Sound(NamedTuple):
+    """A file's sound track. `stream` is its number and `codec` its name, as ffmpeg has them."""
+
+    stream: int
+    codec: str
+    origin: float
+    """The time of frame 0 on the file's own clock."""
 
 
 def sound_input(path: Path, sound: Sound, start: float, is_steady: bool) -> list[str]:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Size
 from vidbw.io.file_source import FileSource
-from vidbw.io.image_opening import RAW_SUFFIXES
+from vidbw.io.image_opening import RAW_SUFFIXES, file_head
 from vidbw.io.image_sequences import FolderSource, StackSource
 from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still, tiff_layout
 from vidbw.io.video_source import VideoSource
@@ -63,9 +63,8 @@ def _source(path: Path, options: MediaOptions) -> FileSource:
         return _folder(path, options)
     if path.exists() and not path.is_file():
         raise VidbwError(f"{path}: not an ordinary file. Save the stream to a file first.")
-    with path.open("rb") as file:
-        if not file.read(1):
-            raise VidbwError(f"{path}: the file is empty.")
+    if not file_head(path):
+        raise VidbwError(f"{path}: the file is empty.")
     if layout := tiff_layout(path):
         if layout.is_truncated:
             log.warning("%s: damaged or cut short. The frames that can be read are used.", path)
@@ -100,8 +99,7 @@ class StillSource(FileSource):
 
     def __init__(self, path: Path, options: MediaOptions) -> None:
         self._unread = [read_still(path)]
-        height, width = self._unread[0].shape[:2]
-        super().__init__(path, (width, height), options.fps, options)
+        super().__init__(path, Size.of(self._unread[0]), options.fps, options)
 
     def count(self) -> int:
         return 1

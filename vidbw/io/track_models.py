@@ -34,7 +34,7 @@ def load_track_model(path: Path | str) -> TrackModel:
     Raises:
         VidbwError: The file is missing or damaged, or holds another kind or a later format.
     """
-    return load_model(Path(path), _KIND, _VERSION, lambda arrays, _: TrackModel.from_arrays(arrays))
+    return load_model(Path(path), _KIND, _VERSION, TrackModel.from_arrays)
 
 
 def encode_track_model(model: TrackModel) -> bytes:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Frame
 from vidbw.io.decoding import decode
-from vidbw.io.file_source import FileSource, Sound, spread
+from vidbw.io.file_source import FileSource, spread
 from vidbw.io.probe import probe
 from vidbw.io.seek_index import JOINABLE, SeekIndex, has_rising_dts, pts_filters, read_index
 from vidbw.settings.media import MediaOptions, parse_position
@@ -41,9 +41,7 @@ class VideoSource(FileSource):
         is_given = not info.states_rate and "fps" in options.model_fields_set
         fps = options.fps if is_given else float(info.frame_rate)
         super().__init__(path, info.size, fps, options)
-        self.states_rate = info.states_rate
-        if info.sound:
-            self.sound = Sound(*info.sound, float(info.start_pts * info.time_base))
+        self.states_rate, self.sound = info.states_rate, info.sound
         self._seek_index: SeekIndex | None = None
         self._is_seekable = True
         self._has_warned = False
@@ -64,7 +62,7 @@ class VideoSource(FileSource):
         """Return False also if a recording joined on after `last` repeats its timestamps."""
         if last.clock_shift or last.is_last or self._info.container not in JOINABLE:
             return not last.clock_shift
-        return self._index(0) is not None or has_rising_dts(self.path, self._info)
+        return self._index(0) is not None or has_rising_dts(self._info)
 
     @cached_property
     def _end_time(self) -> float:
@@ -141,7 +139,7 @@ class VideoSource(FileSource):
             damage.set()
             self._warn_of_damage(number, time)
 
-        decoded = decode(self.path, self._info, limit=end, pts_only=pts_only, on_damage=on_damage)
+        decoded = decode(self._info, limit=end, pts_only=pts_only, on_damage=on_damage)
         with closing(decoded):
             for pts, duration, pixels in decoded:
                 stated = self._time_of(pts, number)
@@ -169,11 +167,10 @@ class VideoSource(FileSource):
 
         key = index.keyframe_before(start - self._info.is_interlaced)
         for attempt in [*(k for k in (key, key - 1, key - 3) if k > 0), 0]:
-            retime = pts_filters(self.path, self._info, index, attempt) if attempt else []
+            retime = pts_filters(self._info, index, attempt) if attempt else []
             if retime is None:
                 continue
             decoded = decode(
-                self.path,
                 self._info,
                 seek_point=int(index.seek_points[attempt]) if attempt else None,
                 select=[*retime, *trim, *select],
@@ -215,16 +212,16 @@ class VideoSource(FileSource):
         if self._is_seekable and not (index and index.reaches(through)):
             # Twice as far as asked, so that reading on costs no more than one whole index.
             until = None if through is None else min(2 * through + _FIRST_INDEXED, _MAX_FRAMES)
-            index = read_index(self.path, self._info, until)
+            index = read_index(self._info, until)
             if index and not index.reaches(through):
-                index = read_index(self.path, self._info)
+                index = read_index(self._info)
             self._is_seekable = bool(index and (self._seek_index or self._matches_decoder(index)))
             self._seek_index = index if self._is_seekable else None
         return self._seek_index
 
     def _matches_decoder(self, index: SeekIndex) -> bool:
         """Check the first frames, as a packet is not always one frame: it may be one field."""
-        first = decode(self.path, self._info, limit=_CHECKED_FRAMES, pts_only=True)
+        first = decode(self._info, limit=_CHECKED_FRAMES, pts_only=True)
         numbers = [index.number_at(frame.pts) for frame in first]
         return numbers == list(range(min(_CHECKED_FRAMES, len(index.pts))))
 

@@ -94,8 +94,8 @@ def without_distractors(result: np.ndarray, truth: np.ndarray, is_distractor: Ma
         iou = _iou(true.boxes[these], found.boxes[those])
         iou[iou < _MIN_IOU] = 0
         rows, columns = linear_sum_assignment(-iou)
-        ignored = (iou[rows, columns] > 0) & is_distractor[true.order[these][rows]]
-        keep[found.order[those][columns[ignored]]] = False
+        ignored = (iou[rows, columns] > 0) & is_distractor[these[rows]]
+        keep[those[columns[ignored]]] = False
     return result[keep]
 
 
@@ -105,16 +105,16 @@ class _Boxes:
         table = table if table.size else np.empty((0, 6))
         if table.ndim != 2 or table.shape[1] < 6 or not np.isfinite(table[:, :6]).all():
             raise UsageError(f"the {name} must be rows of frame, id, left, top, width, height")
-        self.order = np.argsort(table[:, 0], kind="stable")
-        table = table[self.order]
         pairs, uses = np.unique(table[:, :2], axis=0, return_counts=True)
         if (uses > 1).any():
             frame, id = pairs[uses.argmax()]
             raise UsageError(f"the {name} has id {id:g} more than once in frame {frame:.0f}")
         _, self.ids, self.lengths = np.unique(table[:, 1], return_inverse=True, return_counts=True)
         self.boxes = table[:, 2:6]
-        frames, starts, counts = np.unique(table[:, 0], return_index=True, return_counts=True)
-        self.rows = dict(zip(frames.tolist(), map(slice, starts, starts + counts), strict=True))
+        order = np.argsort(table[:, 0], kind="stable")
+        frames, starts = np.unique(table[order, 0], return_index=True)
+        self.rows = dict(zip(frames.tolist(), np.split(order, starts)[1:], strict=True))
+        """For each frame, the numbers of its rows."""
 
 
 def _iou(these: np.ndarray, those: np.ndarray) -> np.ndarray:
