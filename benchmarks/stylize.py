@@ -17,7 +17,7 @@ from peers import cost, plain_beliefs, plain_cut, published_base_plus_detail
 from vidbw.io.sources import open_source
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import min_cut, propagate_beliefs
-from vidbw.stylizing import styles
+from vidbw.stylizing import energies
 from vidbw.stylizing.methods import method_for
 from vidbw.stylizing.pyramid import working_picture
 from vidbw.stylizing.temporal import Bias
@@ -46,7 +46,7 @@ def solvers(path: Path) -> None:
         settings = StylizeSettings(preset=preset)
         method = method_for(settings)
         stats = method.measure(working_picture(pixels, settings.resolution))
-        energy = styles.detail_energy(stats, settings, Bias(), method.detail_style_scale)
+        energy = energies.detail_energy(stats, settings, Bias(), method.detail_style_scale)
         fast = partial(min_cut, energy, TUNING.detail_merging)
         ratio = seconds(partial(plain_cut, energy)) / seconds(fast, 3)
         excess = cost(energy, fast()) / cost(energy, plain_cut(energy)) - 1
@@ -54,7 +54,7 @@ def solvers(path: Path) -> None:
 
     settings = StylizeSettings(preset="paper")
     stats = method_for(settings).measure(cv2.resize(pixels, (512, 512)))
-    energy = styles.unified_energy(stats, settings, Bias())
+    energy = energies.unified_energy(stats, settings, Bias())
     ours, theirs = (seconds(partial(f, energy, 100), 3) for f in (propagate_beliefs, plain_beliefs))
     print(f"{path.name}: unified at 512x512: {theirs / ours:.1f} times NumPy")
 

@@ -50,3 +50,11 @@ def test_erosion_does_not_start_from_the_border():
 def test_a_mask_shrinks_by_majority():
     mask = np.array([[0, 1, 1, 1, 1, 0, 0, 0]] * 4, bool)
     assert imaging.resize_mask(mask, Size(2, 1)).tolist() == [[True, False]]
+
+
+def test_an_area_opening_keeps_diagonal_lines_and_drops_specks():
+    line = np.eye(6, dtype=bool)
+    specked = line.copy()
+    specked[0, 4:] = True
+    assert imaging.label_components(specked).max() == 2
+    assert (imaging.area_opening(specked, 3) == line).all()

@@ -1,7 +1,7 @@
 """Pictures, and the frames that carry them through a job."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -16,6 +16,7 @@ Pixels: TypeAlias = NDArray[np.uint8]
 Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
 Rgb: TypeAlias = tuple[int, int, int]
 
 
@@ -79,3 +80,9 @@ def checked_pixels(picture: object) -> Pixels:
     if pixels.size == 0:
         raise UsageError(f"the picture has no pixels: its shape is {pixels.shape}")
     return np.ascontiguousarray(pixels)
+
+
+def copied_frame(item: Pixels | Frame) -> Frame:
+    """Check and copy a caller's frame. We read ahead, and they may fill the same array again."""
+    frame = item if isinstance(item, Frame) else Frame(item)
+    return replace(frame, pixels=checked_pixels(frame.pixels).copy())

@@ -85,6 +85,17 @@ def closing(image: Array, radius: int) -> Array:
     return _morphology(image, cv2.MORPH_CLOSE, radius)
 
 
+def label_components(mask: Mask) -> NDArray[np.int32]:
+    """Return a picture of the 8-connected components' numbers, from 1. The rest is 0."""
+    return np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.int32)
+
+
+def area_opening(mask: Mask, min_area: float) -> Mask:
+    """Return the mask less its 8-connected components of under `min_area` pixels."""
+    labels = label_components(mask)
+    return np.asarray(mask & (np.bincount(labels.ravel()) >= min_area)[labels])
+
+
 def connected_components(
     mask: Mask, margin: int = 0, min_area: float = 0
 ) -> Iterator[tuple[Roi, Mask]]:

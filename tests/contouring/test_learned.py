@@ -60,10 +60,10 @@ def test_an_example_of_another_scene_leaves_as_many_lines(portrait, footage):
 def test_the_shipped_model_and_a_small_rebuilt_one_find_unseen_scenes(scenes, least, share_near):
     model = fit_artificial(scenes) if scenes else None
     for seed in (1001, 1002):
-        picture, truth = artificial_scene(seed)
-        lines = vidbw.contours(picture, model) == 0
-        assert share_near(lines, truth > 0, 3) > least
-        assert share_near(truth > 0, lines, 3) > least
+        scene = artificial_scene(seed)
+        lines = vidbw.contours(scene.rgb, model) == 0
+        assert share_near(lines, scene.lines > 0, 3) > least
+        assert share_near(scene.lines > 0, lines, 3) > least
 
 
 def test_results_do_not_depend_on_threads(portrait, head):

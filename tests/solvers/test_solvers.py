@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import HARD, NEIGHBOURS, Energy, Merging, min_cut, propagate_beliefs
 from vidbw.solvers.flow import sink_side
-from vidbw.stylizing import methods, styles
+from vidbw.stylizing import composition, methods
 from vidbw.stylizing.pyramid import working_picture
 from vidbw.stylizing.temporal import Bias
 
@@ -110,7 +110,7 @@ def test_every_cut_of_real_frames_is_nearly_exact(
         ratios.append(cost(energy, labels) / cost(energy, plain_cut(energy)))
         return labels
 
-    for module in (methods, styles):
+    for module in (methods, composition):
         monkeypatch.setattr(module, "min_cut", checked_cut)
     method = methods.method_for(StylizeSettings(preset=preset, style=style))
     for picture in (astronaut, cv2.pyrDown(walkers[0])):

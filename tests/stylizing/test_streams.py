@@ -7,8 +7,8 @@ import pytest
 
 import vidbw
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.stylizing.labeler import Labeler, measure_frame
 from vidbw.stylizing.methods import method_for
+from vidbw.stylizing.stylizer import Labeler, measure_frame
 
 
 def papers(frames, **settings):

@@ -11,19 +11,14 @@ from vidbw.imaging import gaussian
 SHAPE_FEATURES = 29 + REGION_FEATURES
 """The leading features, which say how much of an edge a point is, but not of what."""
 
-LOOK_FEATURES = REGION_COLOURS + 6 * FIRST_BIN
-CONTEXT_FEATURES = SHAPE_FEATURES + LOOK_FEATURES
+CONTEXT_FEATURES = SHAPE_FEATURES + REGION_COLOURS + 6 * FIRST_BIN
+"""Those, and then the appearance of both sides."""
 
 
 def describe_ridges(strength: Floats, contrast: Contrast, ridges: Ridges) -> Floats:
     """Return (CONTEXT_FEATURES, n) features of the ridges of `strength`."""
-    return np.stack(
-        [
-            *_surroundings(strength, ridges),
-            *describe_regions(strength, contrast.channels, ridges),
-            *_looks(contrast, ridges),
-        ]
-    )
+    regions = describe_regions(strength, contrast.channels, ridges)
+    return np.stack([*_surroundings(strength, ridges), *regions, *_appearance(contrast, ridges)])
 
 
 def _surroundings(strength: Floats, ridges: Ridges) -> list[Floats]:
@@ -46,7 +41,7 @@ def _surroundings(strength: Floats, ridges: Ridges) -> list[Floats]:
     return rows
 
 
-def _looks(contrast: Contrast, ridges: Ridges) -> list[Floats]:
+def _appearance(contrast: Contrast, ridges: Ridges) -> list[Floats]:
     """The colour and roughness of the lighter side, then of the darker, at three distances."""
     middle = contrast.channels[:FIRST_BIN]
     far = np.stack([gaussian(halve(plane), 1) for plane in middle])

@@ -23,6 +23,7 @@ FIRST_BIN = 5
 COARSE_FEATURES = 44
 FINE_FEATURES = 7
 
+_BINS = 8
 _CUE_WEIGHTS = np.array([1, 4, 1, 0.1, 0.2, 0.2], np.float32)
 
 
@@ -86,13 +87,13 @@ def _channels(lab: list[Floats]) -> tuple[Floats, Floats]:
     blobs = light - gaussian(light, 1.5)
     channels = [
         *(halve(plane) for plane in colours),
-        *_histogram(light, 8),
+        *_histogram(light),
         # Most colours are pale, so the bins are narrowest around grey.
-        *_histogram(_squashed(red, 0.16, 0.62), 8),
-        *_histogram(_squashed(yellow, 0.16, 0.62), 8),
-        *_histogram(np.asarray(roughness[0] * 2 + 1.47), 8),
+        *_histogram(_squashed(red, 0.16, 0.62)),
+        *_histogram(_squashed(yellow, 0.16, 0.62)),
+        *_histogram(np.asarray(roughness[0] * 2 + 1.47)),
         *(halve((slope / (energy + 5e-3)) ** 2 / 2) for slope in slopes),
-        *_histogram(_squashed(blobs, 0.03, 0.6), 8),
+        *_histogram(_squashed(blobs, 0.03, 0.6)),
     ]
     return colours, np.stack(channels)
 
@@ -102,10 +103,10 @@ def _squashed(values: Floats, knee: float, reach: float) -> Floats:
     return np.asarray(0.5 + reach * values / (np.abs(values) + knee))
 
 
-def _histogram(values: Floats, bins: int) -> list[Floats]:
-    """Share each value, from 0 to 1, between its two nearest bins, and pool at half the size."""
-    places = (values * (bins - 1)).clip(0, bins - 1)
-    return [halve(np.maximum(1 - np.abs(places - index), 0)) for index in range(bins)]
+def _histogram(values: Floats) -> list[Floats]:
+    """Share each value, from 0 to 1, between the nearest two bins, and pool at half the size."""
+    places = (values * (_BINS - 1)).clip(0, _BINS - 1)
+    return [halve(np.maximum(1 - np.abs(places - index), 0)) for index in range(_BINS)]
 
 
 def _fine_features(lab: list[Floats]) -> list[Floats]:
@@ -153,12 +154,8 @@ def _coherence(tensor: Floats, sigma: float) -> Floats:
 @kernel
 def _add_gradient(padded: Floats, weight: np.float32, squares: Floats, tensor: Floats) -> None:
     for y in range(len(squares)):
-        above, below, left, right = (
-            padded[y, 1:],
-            padded[y + 2, 1:],
-            padded[y + 1],
-            padded[y + 1, 2:],
-        )
+        above, below = padded[y, 1:], padded[y + 2, 1:]
+        left, right = padded[y + 1], padded[y + 1, 2:]
         square, total, skew, shear = squares[y], tensor[0, y], tensor[1, y], tensor[2, y]
         for x in range(len(square)):
             dx, dy = right[x] - left[x], below[x] - above[x]

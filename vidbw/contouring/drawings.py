@@ -6,7 +6,7 @@ import numpy as np
 from vidbw.contouring.tuning import TUNING
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import LUMA, as_rgb, closing, dilate
+from vidbw.imaging import LUMA, area_opening, as_rgb, closing, dilate
 
 _CHANGED, _FAINT = TUNING.changed_level, TUNING.faint_level
 _NO_LINES = "the drawing has no lines; draw them in a colour that stands out"
@@ -63,7 +63,7 @@ def marker_lines(photo: Pixels, drawing: Pixels) -> Mask:
     lines = (cover > 0.3) & (cover >= 0.55 * dilate(cover, 1)) & (change > _FAINT)
     hidden = np.zeros_like(lines)
     hidden[near] = np.abs(marker - under).max(axis=1) <= _CHANGED
-    lines = _without_specks(lines | (hidden & closing(lines, 2)))
+    lines = area_opening(lines | (hidden & closing(lines, 2)), 4)
     if not lines.any() or np.median(change[lines]) < 2 * _FAINT:
         raise VidbwError("the drawing has no lines, only specks; use a colour that stands out")
     if stray_share(photo, drawing) > TUNING.max_stray_share:
@@ -142,11 +142,6 @@ def _balanced(colours: Floats) -> Floats:
     """Brightness, then colour at half its weight: JPEG keeps the first and smears the second."""
     luma = colours @ LUMA
     return np.stack([luma, (colours[:, 0] - luma) / 2, (colours[:, 2] - luma) / 2], axis=1)
-
-
-def _without_specks(lines: Mask) -> Mask:
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(lines.view(np.uint8), connectivity=8)
-    return lines & (stats[:, cv2.CC_STAT_AREA] >= 4)[np.asarray(pieces, np.int32)]
 
 
 def _difference(one: Pixels, other: Pixels) -> Pixels:

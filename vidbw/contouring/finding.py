@@ -9,7 +9,7 @@ from vidbw.contouring.models import ContourModel, model_for
 from vidbw.contouring.rendering import Contours, LineSelector
 from vidbw.contouring.ridges import Ridges
 from vidbw.cores import cores
-from vidbw.frames import Floats, Frame, Pixels, checked_pixels, is_picture
+from vidbw.frames import Floats, Frame, Pixels, checked_pixels, copied_frame, is_picture
 from vidbw.pipeline import map_ahead
 from vidbw.settings.contours import ContoursSettings
 from vidbw.settings.effects import RunContext, warn_of_no_effect
@@ -45,29 +45,20 @@ def contours(
     warn_of_no_effect(chosen, RunContext(has_model=model is not None))
     model = model_for(chosen, model)
     if is_picture(source):
-        pixels = checked_pixels(source)
-        return LineSelector(chosen).update(pixels, *_detect(model, pixels)).picture
-    # Copied, because frames are read ahead and the caller may fill the same array again.
-    frames = (
-        Frame(checked_pixels(frame.pixels if isinstance(frame, Frame) else frame).copy())
-        for frame in source
-    )
-    return (found.picture for _, found in find_contours(frames, model, chosen))
+        ((_, found),) = find_contours([Frame(checked_pixels(source))], model, chosen)
+        return found.picture
+    return (found.picture for _, found in find_contours(map(copied_frame, source), model, chosen))
 
 
 def find_contours(
     frames: Iterable[Frame], model: ContourModel, settings: ContoursSettings
 ) -> Generator[tuple[Frame, Contours], None, None]:
     """Yield each frame with its contours, in order. Detection runs ahead on several threads."""
-    selector = LineSelector(settings)
-    threads = min(cores(), _MOST_THREADS)
-    detections = map_ahead(
-        lambda frame: (frame, _detect(model, frame.pixels)), frames, threads=threads, ahead=threads
-    )
-    with closing(detections):
-        for frame, detected in detections:
-            yield frame, selector.update(frame.pixels, *detected)
 
+    def detect(frame: Frame) -> tuple[Frame, Ridges, Floats]:
+        return frame, *model.detect(working_picture(frame.pixels, model.size))
 
-def _detect(model: ContourModel, picture: Pixels) -> tuple[Ridges, Floats]:
-    return model.detect(working_picture(picture, model.size))
+    selector, threads = LineSelector(settings), min(cores(), _MOST_THREADS)
+    with closing(map_ahead(detect, frames, threads=threads, ahead=threads)) as detections:
+        for frame, ridges, strengths in detections:
+            yield frame, selector.update(frame.pixels, ridges, strengths)

@@ -17,16 +17,12 @@ from vidbw.contouring.tuning import TUNING
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Pixels, Size
 from vidbw.imaging import gaussian, resize
-from vidbw.learner import BoostedTrees
+from vidbw.learner import BoostedTrees, sigmoid
 
 PATTERNS_FILE = "artificial.npz"
 _PALETTE_SIDE = 6
-_FEATURES = {
-    "coarse": COARSE_FEATURES,
-    "fine": FINE_FEATURES,
-    "shape": SHAPE_FEATURES,
-    "looks": CONTEXT_FEATURES,
-}
+_STAGES = {"coarse": "coarse_", "fine": "fine_", "shape": "shape_", "appearance": "looks_"}
+"""The prefix of each stage's arrays in a saved model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,22 +34,22 @@ class LearnedModel:
     """Which pixel exactly?"""
     shape: BoostedTrees
     """How much of a contour is this ridge, given its neighbours and the regions that it parts?"""
-    looks: BoostedTrees
+    appearance: BoostedTrees
     """A correction by the colour and texture on either side: is it of a thing that was drawn?"""
     palettes: Floats
-    """The colours of each example. With none, `looks` is unused."""
+    """The colours of each example. With none, `appearance` is unused."""
 
     def detect(self, rgb: Pixels) -> tuple[Ridges, Floats]:
         """Return a working picture's ridges, and the probability that each point is a contour."""
         ridges, features = candidates(self.coarse, self.fine, measure_contrast(rgb))
         log_odds = self.shape.predict(features[:SHAPE_FEATURES].T)
         if len(self.palettes):
-            weight = self._looks_weight(rgb)
+            weight = self._appearance_weight(rgb)
             unfamiliar = (1 - weight) * TUNING.unfamiliar_log_odds
-            log_odds += weight * self.looks.predict(features.T) + unfamiliar
+            log_odds += weight * self.appearance.predict(features.T) + unfamiliar
         return ridges, sigmoid(log_odds)
 
-    def _looks_weight(self, rgb: Pixels) -> float:
+    def _appearance_weight(self, rgb: Pixels) -> float:
         """Colours from a few examples hold for scenes like theirs, and less for others."""
         overlap = np.minimum(self.palettes, palette(rgb)).sum(axis=1).max()
         least = (len(self.palettes) + 4) / (len(self.palettes) + 19)
@@ -62,8 +58,8 @@ class LearnedModel:
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return the arrays of a saved model, by name."""
         arrays = {"method": np.array("learned"), "size": np.array(self.size)}
-        for stage in _FEATURES:
-            arrays |= getattr(self, stage).to_arrays(f"{stage}_")
+        for stage, prefix in _STAGES.items():
+            arrays |= getattr(self, stage).to_arrays(prefix)
         return {**arrays, "palettes": self.palettes}
 
     @classmethod
@@ -72,9 +68,10 @@ class LearnedModel:
         palettes = arrays["palettes"]
         if palettes.shape[1:] != (_PALETTE_SIDE**3,) or not np.isfinite(palettes).all():
             raise VidbwError("its palettes are damaged")
+        counts = COARSE_FEATURES, FINE_FEATURES, SHAPE_FEATURES, CONTEXT_FEATURES
         stages = {
-            stage: BoostedTrees.from_arrays(arrays, f"{stage}_", feature_count=count)
-            for stage, count in _FEATURES.items()
+            stage: BoostedTrees.from_arrays(arrays, prefix, feature_count=count)
+            for (stage, prefix), count in zip(_STAGES.items(), counts, strict=True)
         }
         return cls(int(arrays["size"]), palettes=palettes, **stages)
 
@@ -116,8 +113,3 @@ def palette(rgb: Pixels) -> Floats:
 
 def _predict(trees: BoostedTrees, planes: Floats) -> Floats:
     return trees.predict(planes.reshape(len(planes), -1).T).reshape(planes.shape[1:])
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    """Return the probabilities of log-odds."""
-    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-30, 30))))

@@ -5,10 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from vidbw.contouring.ridges import Ridges, find_ridges
-from vidbw.frames import Floats, Mask, Pixels
+from vidbw.frames import Floats, Indices, Mask, Pixels
 from vidbw.imaging import gaussian
 
 PATCH_SIZES = (3, 5, 7)
@@ -27,7 +26,7 @@ def patches_of(grey: Pixels, side: int) -> Pixels:
 
 
 @cache
-def directions(side: int) -> NDArray[np.int64]:
+def directions(side: int) -> Indices:
     """The (x, y) end of each line d_i from a patch's centre to its rim: 8 lines in a 5x5 patch."""
     reach = side // 2
     rim = range(-reach, reach)
@@ -35,7 +34,7 @@ def directions(side: int) -> NDArray[np.int64]:
 
 
 @cache
-def lines_of_interest(side: int) -> NDArray[np.int64]:
+def lines_of_interest(side: int) -> Indices:
     """For each direction, the places of its line's pixels in a flattened patch."""
     reach = side // 2
     points = directions(side)[:, None] * np.linspace(-1, 1, side)[:, None]
@@ -43,7 +42,7 @@ def lines_of_interest(side: int) -> NDArray[np.int64]:
     return np.asarray(y * side + x)
 
 
-def kernels(side: int) -> NDArray[np.int64]:
+def kernels(side: int) -> Indices:
     """The kernels K^i of equation 1, flattened."""
     lines = lines_of_interest(side)
     weights = np.ones((len(lines), side * side), np.int64)

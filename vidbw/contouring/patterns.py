@@ -28,7 +28,7 @@ from vidbw.contouring.patches import (
 )
 from vidbw.contouring.ridges import Ridges
 from vidbw.errors import VidbwError
-from vidbw.frames import Floats, Mask, Pixels
+from vidbw.frames import Floats, Indices, Mask, Pixels
 from vidbw.imaging import as_grey
 from vidbw.kernels import kernel
 
@@ -116,7 +116,7 @@ def steps(side: int) -> tuple[Mask, Mask]:
 
 
 @cache
-def _products(side: int) -> tuple[Floats, Floats, NDArray[np.int64], NDArray[np.int64]]:
+def _products(side: int) -> tuple[Floats, Floats, Indices, Indices]:
     """Return K; the rows K M; and their runs of equal (kernel, label, sum K M), with the starts."""
     weights, (shapes, contour) = kernels(side), steps(side)
     products = (weights[:, None] * shapes).reshape(-1, side * side)
@@ -135,8 +135,8 @@ def _nearest_steps(
     sums: Floats,
     squares: Floats,
     total: float,
-    groups: NDArray[np.int64],
-    starts: NDArray[np.int64],
+    groups: Indices,
+    starts: Indices,
     greys: Floats,
     best: Floats,
 ) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vidbw.contouring.examples import Example
 from vidbw.contouring.learned import PATTERNS_FILE, LearnedModel
 from vidbw.contouring.scenes import artificial_scene
 from vidbw.contouring.training import fit_learned
@@ -15,18 +14,11 @@ from vidbw.settings.contours import DEFAULT_SIZE
 
 def fit_artificial(scenes: int = 300) -> LearnedModel:
     """Return a model trained on this many generated scenes, the same on every run."""
-
-    @cache
-    def example(seed: int) -> Example:
-        picture, lines = artificial_scene(seed)
-        return Example(picture, (lines > 0).astype(np.float32))
-
-    model = fit_learned(scenes, example, DEFAULT_SIZE, start=None)
+    model = fit_learned(scenes, cache(artificial_scene), DEFAULT_SIZE, start=None)
     # The scenes' colours are random, and say nothing of what is worth outlining.
     return replace(model, palettes=model.palettes[:0])
 
 
 if __name__ == "__main__":
-    np.savez_compressed(
-        Path(__file__).with_name(PATTERNS_FILE), allow_pickle=False, **fit_artificial().to_arrays()
-    )
+    arrays = fit_artificial().to_arrays()
+    np.savez_compressed(Path(__file__).with_name(PATTERNS_FILE), allow_pickle=False, **arrays)

@@ -26,7 +26,7 @@ from vidbw.contouring.patches import (
 )
 from vidbw.contouring.ridges import Ridges
 from vidbw.errors import VidbwError
-from vidbw.frames import Floats, Pixels
+from vidbw.frames import Floats, Indices, Pixels
 from vidbw.imaging import as_grey
 from vidbw.kernels import kernel
 
@@ -95,12 +95,8 @@ class ReferenceModel:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return the arrays of a saved model, by name."""
-        return {
-            "method": np.array("reference"),
-            "size": np.array(self.size),
-            "patches": self.patches,
-            "strengths": self.strengths,
-        }
+        arrays = {"method": np.array("reference"), "size": np.array(self.size)}
+        return {**arrays, "patches": self.patches, "strengths": self.strengths}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
@@ -126,9 +122,7 @@ class _Index:
         self._planes = np.ascontiguousarray(patches.T)
         self._lines = lines_of_interest(isqrt(patches.shape[1]))
 
-    def nearest(
-        self, queries: Pixels, enough: NDArray[np.int64]
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def nearest(self, queries: Pixels, enough: Indices) -> tuple[Indices, Indices]:
         """Return each query's least distance and its patch, or the first that is near `enough`."""
         distances, which = np.full(len(queries), _FAR), np.zeros(len(queries), np.int64)
         sums = _sums(queries)
@@ -139,21 +133,21 @@ class _Index:
         return distances, which
 
 
-def _sums(patches: Pixels) -> NDArray[np.int64]:
+def _sums(patches: Pixels) -> Indices:
     return np.asarray(patches.sum(axis=1, dtype=np.int64))
 
 
 @kernel
 def _search(
     queries: Pixels,
-    query_sums: NDArray[np.int64],
-    places: NDArray[np.int64],
-    enough: NDArray[np.int64],
+    query_sums: Indices,
+    places: Indices,
+    enough: Indices,
     planes: Pixels,
-    sums: NDArray[np.int64],
-    lines: NDArray[np.int64],
-    distances: NDArray[np.int64],
-    which: NDArray[np.int64],
+    sums: Indices,
+    lines: Indices,
+    distances: Indices,
+    which: Indices,
 ) -> None:
     plain = np.zeros(256, np.float32)
     for q in range(len(queries)):

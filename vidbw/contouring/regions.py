@@ -4,25 +4,22 @@ The watershed basins of a strength map merge in rounds, those with the weakest m
 A point is then described by the last two regions that it separates.
 """
 
-from typing import TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
 from vidbw.contouring.contrast import CUES, FIRST_BIN, halve
 from vidbw.contouring.ridges import Ridges
-from vidbw.frames import Doubles, Floats, Size
+from vidbw.frames import Doubles, Floats, Indices, Mask, Size
 from vidbw.kernels import kernel
 
-Integers: TypeAlias = NDArray[np.int64]
-
-_SHAPE_FEATURES = 5
-REGION_FEATURES = _SHAPE_FEATURES + len(CUES) - 1
+_MERGE_FEATURES = 5
+"""The round's level, the border's mean and length, and the two areas."""
+REGION_FEATURES = _MERGE_FEATURES + len(CUES) - 1
 REGION_COLOURS = 2 * FIRST_BIN
 
-# The last rounds merge whatever is left.
 _LEVELS = np.concatenate([np.geomspace(0.02, 0.9, 30), np.full(20, 1.1)])
+"""The mean strength below which a border merges, by round. Those above 1 merge what is left."""
 _REACH = 2.5
+"""How far to either side of a ridge its two regions are looked up, in working pixels."""
 
 
 def describe_regions(strength: Floats, channels: Floats, ridges: Ridges) -> Floats:
@@ -66,17 +63,17 @@ def describe_regions(strength: Floats, channels: Floats, ridges: Ridges) -> Floa
     return np.asarray(np.take(table.T.copy(), answers, axis=1))
 
 
-def _keys(first: Integers, second: Integers, count: int) -> Integers:
+def _keys(first: Indices, second: Indices, count: int) -> Indices:
     """One number for each unordered pair of regions."""
     return np.asarray(np.minimum(first, second) * count + np.maximum(first, second))
 
 
-def _renamed(keys: Integers, owners: Integers) -> tuple[Integers, NDArray[np.bool_]]:
+def _renamed(keys: Indices, owners: Indices) -> tuple[Indices, Mask]:
     first, second = (owners[end] for end in np.divmod(keys, len(owners)))
     return _keys(first, second, len(owners)), first != second
 
 
-def _watershed(heights: Floats) -> tuple[Integers, int]:
+def _watershed(heights: Floats) -> tuple[Indices, int]:
     walled = np.pad(heights, 1, constant_values=np.inf)
     downhill = np.arange(walled.size)
     _follow_descent(walled.ravel(), walled.shape[1], downhill)
@@ -85,7 +82,7 @@ def _watershed(heights: Floats) -> tuple[Integers, int]:
     return numbers[sinks] - 1, int(numbers[-1])
 
 
-def _basin_beside(basins: Integers, ridges: Ridges, reach: float) -> Integers:
+def _basin_beside(basins: Indices, ridges: Ridges, reach: float) -> Indices:
     places = ridges.points[:2] + reach * ridges.points[2:] + 0.5
     columns, rows = (
         (place * (small / size)).astype(np.intp).clip(0, small - 1)
@@ -94,7 +91,7 @@ def _basin_beside(basins: Integers, ridges: Ridges, reach: float) -> Integers:
     return np.asarray(basins[rows, columns])
 
 
-def _borders(basins: Integers, heights: Floats, count: int) -> tuple[Integers, Doubles]:
+def _borders(basins: Indices, heights: Floats, count: int) -> tuple[Indices, Doubles]:
     """Return the pair of basins, and the height, at every crack between two basins."""
     keys, values = [], []
     for here, there in ((np.s_[1:, :], np.s_[:-1, :]), (np.s_[:, 1:], np.s_[:, :-1])):
@@ -105,7 +102,7 @@ def _borders(basins: Integers, heights: Floats, count: int) -> tuple[Integers, D
 
 
 @kernel
-def _follow_descent(heights: Floats, width: int, downhill: Integers) -> None:
+def _follow_descent(heights: Floats, width: int, downhill: Indices) -> None:
     """Point each pixel to the bottom of its basin. Level ground drains up and to the left."""
     for i in range(width, len(heights) - width):
         lowest = heights[i]
@@ -121,7 +118,7 @@ def _follow_descent(heights: Floats, width: int, downhill: Integers) -> None:
 
 
 @kernel
-def _add_pixels(basins: Integers, channels: Floats, sums: Floats) -> None:
+def _add_pixels(basins: Indices, channels: Floats, sums: Floats) -> None:
     for y in range(len(basins)):
         for x in range(basins.shape[1]):
             total, pixel = sums[basins[y, x]], channels[y // 2, x // 2]
@@ -131,7 +128,7 @@ def _add_pixels(basins: Integers, channels: Floats, sums: Floats) -> None:
 
 
 @kernel
-def _merge_weakest(borders: Integers, owners: Integers) -> None:
+def _merge_weakest(borders: Indices, owners: Indices) -> None:
     """Merge across each border in turn, unless both sides have already changed in this round."""
     changed = np.zeros(len(owners), np.bool_)
     for border in borders:
@@ -145,7 +142,7 @@ def _merge_weakest(borders: Integers, owners: Integers) -> None:
 
 @kernel
 def _compare_and_merge(
-    pairs: Integers, rows: Integers, cues: Integers, owners: Integers, sums: Floats, table: Floats
+    pairs: Indices, rows: Indices, cues: Indices, owners: Indices, sums: Floats, table: Floats
 ) -> None:
     for i in range(len(pairs)):
         light, dark = sums[pairs[i] // len(owners)], sums[pairs[i] % len(owners)]
@@ -161,7 +158,7 @@ def _compare_and_merge(
                     row[REGION_FEATURES + FIRST_BIN + channel] = other
                 else:
                     one, other = np.sqrt(one), np.sqrt(other)
-                row[_SHAPE_FEATURES + cue] += (one - other) ** 2
+                row[_MERGE_FEATURES + cue] += (one - other) ** 2
     for region in range(len(owners)):
         if owners[region] != region:
             for channel in range(sums.shape[1]):

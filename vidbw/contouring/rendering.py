@@ -9,7 +9,7 @@ import numpy as np
 from vidbw.contouring.ridges import Ridges, draw_ridges
 from vidbw.contouring.tuning import TUNING
 from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import as_rgb, dilate
+from vidbw.imaging import as_rgb, dilate, label_components
 from vidbw.settings.contours import ContoursSettings
 
 _RED = (255, 0, 0)
@@ -35,9 +35,8 @@ class Contours:
             return draw_ridges(self.ridges, self.strengths, Size.of(self.source))
         longest = max(self.source.shape[:2])
         width = self.settings.line_width or max(1, round(longest / TUNING.pixels_per_line_width))
-        nib = cv2.getStructuringElement(
-            cv2.MORPH_ELLIPSE if width > 2 else cv2.MORPH_RECT, (width, width)
-        )
+        shape = cv2.MORPH_ELLIPSE if width > 2 else cv2.MORPH_RECT
+        nib = cv2.getStructuringElement(shape, (width, width))
         ink = np.asarray(cv2.dilate(self.centre_lines, nib), np.uint8)
         if not self.settings.overlay:
             return ~ink
@@ -67,8 +66,7 @@ class LineSelector:
 def _hysteresis(ridges: Ridges, scores: Floats) -> Mask:
     """Keep the connected runs of weak ridges that reach the threshold for some length."""
     weak = scores >= TUNING.low_threshold
-    _, runs = cv2.connectedComponents(ridges.painted(weak), connectivity=8)
-    run = np.asarray(runs, np.intp).ravel()[ridges.pixels]
+    run = label_components(ridges.painted(weak).view(np.bool_)).ravel()[ridges.pixels]
     lengths, strong = np.bincount(run), np.bincount(run, scores >= 1)
     kept = (lengths >= TUNING.min_line_length) & (strong >= TUNING.min_strong_share * lengths)
     return np.asarray(weak & kept[run])

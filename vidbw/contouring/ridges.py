@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Floats, Mask, Pixels, Size
+from vidbw.frames import Doubles, Floats, Indices, Mask, Pixels, Size
 from vidbw.imaging import gaussian
 from vidbw.kernels import kernel
 
@@ -16,7 +16,7 @@ from vidbw.kernels import kernel
 class Ridges:
     size: Size
     """The working picture's."""
-    pixels: NDArray[np.int64]
+    pixels: Indices
     """Indices into the flattened picture."""
     points: Floats
     """(4, n): x, y, and the x and y of the unit normal."""
@@ -47,10 +47,10 @@ class Ridges:
 def find_ridges(strength: Floats, floor: float) -> Ridges:
     """Return the pixels above `floor` that are maxima across their own curve."""
     smooth = gaussian(strength, 1.5)
-    xx, xy, yy = (np.asarray(cv2.Sobel(smooth, -1, 2 - dy, dy), np.float32) for dy in range(3))
+    hessian = tuple(np.asarray(cv2.Sobel(smooth, -1, 2 - dy, dy), np.float32) for dy in range(3))
     found = np.empty((strength.size, 4), np.float32)
     pixels = np.empty(strength.size, np.int64)
-    count = _suppress_non_maxima(np.pad(strength, 1, "edge"), xx, xy, yy, floor, pixels, found)
+    count = _suppress_non_maxima(np.pad(strength, 1, "edge"), hessian, floor, pixels, found)
     return Ridges(Size.of(strength), pixels[:count].copy(), found[:count].T.copy())
 
 
@@ -70,7 +70,7 @@ def draw_ridges(ridges: Ridges, strengths: Floats, size: Size) -> Pixels:
 
 @kernel
 def _join_neighbours(
-    numbers: NDArray[np.int32], places: NDArray[np.float64], greys: Pixels, picture: Pixels
+    numbers: NDArray[np.int32], places: Doubles, greys: Pixels, picture: Pixels
 ) -> None:
     for y in range(1, len(numbers) - 1):
         for x in range(1, numbers.shape[1] - 1):
@@ -111,14 +111,9 @@ def _sample(planes: Floats, points: Floats, place: Floats, out: Floats) -> None:
 
 @kernel
 def _suppress_non_maxima(
-    padded: Floats,
-    xx: Floats,
-    xy: Floats,
-    yy: Floats,
-    floor: float,
-    pixels: NDArray[np.int64],
-    found: Floats,
+    padded: Floats, hessian: tuple[Floats, ...], floor: float, pixels: Indices, found: Floats
 ) -> int:
+    xx, xy, yy = hessian
     count = 0
     height, width = xx.shape
     for y in range(height):

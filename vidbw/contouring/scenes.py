@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from vidbw.contouring.examples import Example
 from vidbw.frames import Floats, Pixels
 from vidbw.imaging import gaussian
 
@@ -15,8 +16,8 @@ _SIZE = 320
 _SHAPE = (_SIZE, _SIZE)
 
 
-def artificial_scene(seed: int) -> tuple[Pixels, Pixels]:
-    """Return a picture, and its contours as white lines on black."""
+def artificial_scene(seed: int) -> Example:
+    """Return a generated picture with its true contours, the same for the same seed."""
     random = np.random.default_rng(seed)
     tint = np.array([random.uniform(35, 65), random.normal(0, 6), random.normal(8, 10)])
     variety = np.array([20, 7, 11]) * random.uniform(0.5, 1.3)
@@ -34,7 +35,7 @@ def artificial_scene(seed: int) -> tuple[Pixels, Pixels]:
         lab[..., 0] *= 1 - random.uniform(0, 0.7) ** 2 * shadow
         lab += cover[..., None] * (surface - lab)
     lines = owners != cv2.dilate(owners, np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], np.uint8))
-    return _photographed(random, lab), lines.astype(np.uint8) * 255
+    return Example(_photographed(random, lab), lines.astype(np.float32))
 
 
 def _silhouette(random: Generator, radius: float) -> Floats:

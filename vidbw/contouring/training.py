@@ -13,11 +13,11 @@ from vidbw.contouring.augmentation import VARIATIONS, variations
 from vidbw.contouring.context import SHAPE_FEATURES
 from vidbw.contouring.contrast import Contrast, halve, measure_contrast
 from vidbw.contouring.examples import Example
-from vidbw.contouring.learned import LearnedModel, candidates, fill_fine_features, palette, sigmoid
+from vidbw.contouring.learned import LearnedModel, candidates, fill_fine_features, palette
 from vidbw.contouring.tuning import TUNING
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats
-from vidbw.learner import BoostedTrees, fit_boosted_trees
+from vidbw.learner import BoostedTrees, fit_boosted_trees, sigmoid
 
 _Rows: TypeAlias = tuple[Floats, Floats, Floats]
 """Features, targets and weights."""
@@ -30,7 +30,15 @@ def fit_learned(
     count: int, example: Callable[[int], Example], size: int, start: LearnedModel | None
 ) -> LearnedModel:
     """Learn from `example(0)` to `example(count - 1)`, each of which may be asked for often."""
-    data = _ExampleSampler(count, example)
+    palettes: dict[int, Floats] = {}
+
+    def read(index: int) -> Example:
+        """Note the palette on the way, because reading an example again for it would be slow."""
+        shown = example(index)
+        palettes[index] = palette(shown.rgb)
+        return shown
+
+    data = _ExampleSampler(count, read)
     # 0 for one example; 1 from a hundred on, or with no model to start from.
     plenty = min(np.log(count) / np.log(100), 1) if start else 1
 
@@ -43,9 +51,8 @@ def fit_learned(
     def fit_stage(stage: str, rows: _Rows, ranges: Iterable[tuple[float, float]]) -> BoostedTrees:
         earlier: BoostedTrees | None = getattr(start, stage, None)
         scores = _recalibrated(earlier, rows) if earlier else None
-        added = boost(
-            rows, ranges, feature_fraction=min(1, 15 / rows[0].shape[1]), init_score=scores
-        )
+        fraction = min(1, 15 / rows[0].shape[1])
+        added = boost(rows, ranges, feature_fraction=fraction, init_score=scores)
         return earlier + added if earlier else added
 
     rows = data.draw(lambda shown, contrast: (contrast.coarse, halve(shown.soft_targets(1)), 0))
@@ -65,10 +72,9 @@ def fit_learned(
         raise VidbwError("the examples' photographs have no edges to learn from")
     shapes = rows[0][:, :SHAPE_FEATURES]
     shape = fit_stage("shape", (shapes, *rows[1:]), TUNING.shape_boosting)
-    looks = boost(
-        rows, TUNING.looks_boosting, feature_fraction=0.25, init_score=shape.predict(shapes)
-    )
-    return LearnedModel(size, coarse, fine, shape, looks, np.stack(list(data.palettes.values())))
+    scores = shape.predict(shapes)
+    appearance = boost(rows, TUNING.appearance_boosting, feature_fraction=0.25, init_score=scores)
+    return LearnedModel(size, coarse, fine, shape, appearance, np.stack(list(palettes.values())))
 
 
 def _recalibrated(trees: BoostedTrees, rows: _Rows) -> Floats:
@@ -89,7 +95,6 @@ class _ExampleSampler:
     """Draws each stage's rows from the examples, within a fixed budget."""
 
     def __init__(self, count: int, example: Callable[[int], Example]) -> None:
-        self.palettes: dict[int, Floats] = {}
         self._count = count
         self._example = example
         self._random = np.random.default_rng(0)
@@ -107,17 +112,12 @@ class _ExampleSampler:
             share = np.minimum(need * (budget / max(need.sum(), 1)), 1)
             drawn = np.flatnonzero(self._random.random(len(need)) < share)
             features = planes.reshape(len(planes), len(need))[:, drawn]
-            weights = np.reciprocal(share[drawn])
-            parts.append((features, wanted.ravel()[drawn], weights))
-        features, targets, weights = (
-            np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)
-        )
+            parts.append((features, wanted.ravel()[drawn], np.reciprocal(share[drawn])))
+        features, targets, weights = map(np.hstack, zip(*parts, strict=True))
         return features.T, targets, weights
 
     def _views(self) -> Iterator[tuple[Example, Contrast]]:
         for index in range(self._count):
-            example = self._example(index)
-            self.palettes[index] = palette(example.rgb)
-            random = np.random.default_rng(index)
+            example, random = self._example(index), np.random.default_rng(index)
             for view in variations(example, random) if self._varied else [example]:
                 yield view, measure_contrast(view.rgb)

@@ -32,7 +32,7 @@ class ContouringTuning:
     """For the stage that finds their pixels."""
     shape_boosting: tuple[_Range, ...] = (6, 150), (0.08, 0.08), (200, 100)
     """For the stage that scores ridges."""
-    looks_boosting: tuple[_Range, ...] = (180, 60), (0.25, 0.05), (5, 200)
+    appearance_boosting: tuple[_Range, ...] = (180, 60), (0.25, 0.05), (5, 200)
     """For the stage that corrects those scores by appearance."""
     max_samples: int = 500_000
     """The size of one stage's training set, in pixels."""
@@ -53,7 +53,7 @@ class ContouringTuning:
     min_ridge: float = 0.04
     """The probability that a ridge needs from the fine stage to be a candidate."""
     palette_overlap: _Range = (0.35, 0.7)
-    """The histogram intersections with an example at which `looks` counts least, and fully."""
+    """The histogram intersections with an example at which appearance counts least, and fully."""
     unfamiliar_log_odds: float = 0.8
     """Added in a scene unlike the examples, where every contour looks unlike theirs."""
     low_threshold: float = 0.55

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.curves.drawing import Chains, Indices, Points, Reals
+from vidbw.curves.drawing import Chains, Points
 from vidbw.curves.tuning import TUNING
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Indices, Mask
 from vidbw.kernels import kernel
 
 _PAD = 2
@@ -23,11 +23,12 @@ def border_chains(ink: Mask, tolerance: float, *, exact: bool) -> tuple[Chains, 
     kept = np.flatnonzero(np.abs(area) > (0 if exact else TUNING.speck_area))
     kept = kept[np.argsort(outline[kept], kind="stable")]
     points, pinned = np.empty(2 * cracks, np.complex128), np.zeros(2 * cracks, np.bool_)
-    leeway, starts = np.full(2 * cracks, tolerance), np.zeros(len(kept) + 1, np.int64)
-    limits = 1 if exact else TUNING.square_arm, TUNING.min_leeway
-    _sample(padded, vertices, loops, kept, limits, points, pinned, leeway, starts)
+    tolerances, starts = np.full(2 * cracks, tolerance), np.zeros(len(kept) + 1, np.int64)
+    limits = 1 if exact else TUNING.square_arm, TUNING.min_tolerance
+    _sample(padded, vertices, loops, kept, limits, points, pinned, tolerances, starts)
     used = slice(starts[-1])
-    chains = Chains(points[used], pinned[used], leeway[used], starts, np.ones(len(kept), np.bool_))
+    closed = np.ones(len(kept), np.bool_)
+    chains = Chains(points[used], pinned[used], tolerances[used], starts, closed)
     return chains, np.append(np.flatnonzero(area[kept] > 0), len(kept))
 
 
@@ -97,7 +98,7 @@ def _sample(
     limits: tuple[int, float],
     points: Points,
     pinned: Mask,
-    leeway: Reals,
+    tolerances: Doubles,
     starts: Indices,
 ) -> None:
     height, width = ink.shape[0] - 2 * _PAD, ink.shape[1] - 2 * _PAD
@@ -120,18 +121,18 @@ def _sample(
                 points[at], pinned[at] = here, True
                 at += 1
             points[at] = here + 0.5 * step
-            leeway[at] = _leeway(ink, points[at], step * 1j, leeway[at], least)
+            tolerances[at] = _tolerance_at(ink, points[at], step * 1j, tolerances[at], least)
             at += 1
         starts[chain + 1] = at
 
 
 @kernel
-def _leeway(ink: Mask, crack: complex, inward: complex, tolerance: float, least: float) -> float:
-    """Less than the tolerance where either side is thin, so that facing borders do not cross."""
-    for depth in range(1, int(3 * tolerance) + 1):
+def _tolerance_at(ink: Mask, crack: complex, inward: complex, usual: float, least: float) -> float:
+    """Less than the usual where either side is thin, so that facing borders do not cross."""
+    for depth in range(1, int(3 * usual) + 1):
         for side in (1, -1):
             pixel = crack + side * (depth + 0.5) * inward
             x, y = int(pixel.real + _PAD), int(pixel.imag + _PAD)
             if 0 <= y < ink.shape[0] and 0 <= x < ink.shape[1] and ink[y, x] != (side > 0):
-                return min(tolerance, 0.5 if depth == 1 else max(least, depth / 3))
-    return tolerance
+                return min(usual, 0.5 if depth == 1 else max(least, depth / 3))
+    return usual

@@ -1,6 +1,6 @@
 """Tie the islands of a stencil's core to its frame with short, straight bridges."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -9,10 +9,14 @@ from scipy.ndimage import find_objects
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order, minimum_spanning_tree
 
-from vidbw.curves.components import Pieces
-from vidbw.curves.drawing import Indices, Points
+from vidbw.curves.drawing import Points
 from vidbw.curves.tuning import TUNING
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Floats, Indices, Mask
+from vidbw.imaging import area_opening, label_components
+from vidbw.kernels import kernel
+
+Pieces: TypeAlias = NDArray[np.int32]
+"""A picture of piece numbers, from 1. The rest is 0."""
 
 
 class _Crossings(NamedTuple):
@@ -22,13 +26,18 @@ class _Crossings(NamedTuple):
     other: Indices
     start: Points
     end: Points
+    cost: Doubles
+    """Length, and a little more for a slant."""
 
 
-def join_islands(pieces: Pieces, radius: float) -> Mask:
+def join_islands(core: Mask, depth: Floats, radius: float) -> Mask:
     """Return the core with bridges drawn in, less the islands that are not worth a bridge.
 
-    The frame is the piece at the top left. `radius` is half the width that a bridge will have.
+    A large part that hangs by a neck counts as an island. `depth` is the paper's distance from the
+    ink, and `radius` half the width that a bridge will have. The frame is the top left piece.
     """
+    neck = TUNING.firm_neck * radius
+    pieces = _split_at_necks(core, area_opening(depth >= neck, (2 * neck) ** 2))
     core, count = pieces > 0, int(pieces.max()) + 1
     if count <= 2:
         return core
@@ -51,7 +60,7 @@ def join_islands(pieces: Pieces, radius: float) -> Mask:
         kept[island] &= kept[parent[island]]
 
     islands = order[1:][kept[order[1:]]]
-    chosen = {int(island): [int(holding[island])] for island in islands}
+    bridges = list(holding[islands])
     rank = np.zeros(count, np.int64)
     rank[order] = np.arange(len(order))
     # What hangs from an island cannot hold it. In depth-first order, that follows the island.
@@ -67,13 +76,23 @@ def join_islands(pieces: Pieces, radius: float) -> Mask:
         # Three bridges stop it twisting. Only a vast island needs more.
         overhangs = [near] * 2 + [max(near, max(core.shape) / 3)] * 3
         offers = holds[firsts[island] : firsts[island + 1]]
-        _brace(crossings, offers, overhangs, radius, chosen[int(island)])
+        bridges += _braces(crossings, holding[island], offers, overhangs, radius)
 
     joined = kept[pieces].view(np.uint8)
-    for bridges in chosen.values():
-        for start, end in zip(crossings.start[bridges], crossings.end[bridges], strict=True):
-            cv2.line(joined, (int(start.real), int(start.imag)), (int(end.real), int(end.imag)), 1)
+    for start, end in zip(crossings.start[bridges], crossings.end[bridges], strict=True):
+        cv2.line(joined, (int(start.real), int(start.imag)), (int(end.real), int(end.imag)), 1)
     return np.asarray(joined.view(np.bool_))
+
+
+def _split_at_necks(core: Mask, broad: Mask) -> Pieces:
+    """Give each pixel of the core to the nearest broad part, going by way of the core."""
+    seeds = np.ones_like(broad)  # The frame is one part, with all that touches it.
+    seeds[1:-1, 1:-1] = broad[1:-1, 1:-1]
+    pieces = label_components(seeds)
+    _spread(core, pieces, np.empty(np.count_nonzero(core | seeds), np.int32))
+    rest = core & (pieces == 0)
+    pieces[rest] = label_components(rest)[rest] + pieces.max()
+    return pieces
 
 
 def _find_crossings(core: Mask, pieces: Pieces) -> _Crossings:
@@ -93,14 +112,11 @@ def _find_crossings(core: Mask, pieces: Pieces) -> _Crossings:
         pixels[label] % core.shape[1] + 1j * (pixels[label] // core.shape[1])
         for label in (one, two)
     )
-    order = np.argsort(_cost(end - start), kind="stable")
+    span = end - start
+    cost = abs(span) + TUNING.slant_cost * np.minimum(abs(span.real), abs(span.imag))
+    order = np.argsort(cost, kind="stable")
     island, other = piece_of[one].astype(np.int64), piece_of[two].astype(np.int64)
-    return _Crossings(island[order], other[order], start[order], end[order])
-
-
-def _cost(span: Points) -> NDArray[np.float64]:
-    """Length, and a little more for a slant."""
-    return np.asarray(abs(span) + TUNING.slant_cost * np.minimum(abs(span.real), abs(span.imag)))
+    return _Crossings(island[order], other[order], start[order], end[order], cost[order])
 
 
 def _spanning_tree(
@@ -108,9 +124,8 @@ def _spanning_tree(
 ) -> tuple[Indices, Indices, Indices]:
     """The pieces depth first from the frame, each one's parent, and the crossing that holds it."""
     pairs, best = np.unique(crossings.island * count + crossings.other, return_index=True)
-    cost = _cost(crossings.end[best] - crossings.start[best])
     ends = (crossings.island[best].astype(np.int32), crossings.other[best].astype(np.int32))
-    tree = minimum_spanning_tree(coo_array((cost, ends), shape=(count, count)))
+    tree = minimum_spanning_tree(coo_array((crossings.cost[best], ends), shape=(count, count)))
     order, parent = depth_first_order(tree, frame, directed=False)
     islands = order[1:].astype(np.int64)
     holding = np.zeros(count, np.int64)
@@ -118,23 +133,40 @@ def _spanning_tree(
     return order, parent, holding
 
 
-def _brace(
-    crossings: _Crossings,
-    offers: Indices,
-    overhangs: list[float],
-    radius: float,
-    bridges: list[int],
-) -> None:
-    """Add short bridges, far from the others, while some border is an overhang from them all."""
-    border = crossings.start[offers]
-    cost = _cost(crossings.end[offers] - border) + 2 * radius
-    loose = np.abs(border - crossings.start[bridges[0]])
+def _braces(
+    crossings: _Crossings, first: int, offers: Indices, overhangs: list[float], radius: float
+) -> list[int]:
+    """Short bridges, far from `first` and each other, while some border is an overhang from all."""
+    border, cost = crossings.start[offers], crossings.cost[offers] + 2 * radius
+    loose = np.abs(border - crossings.start[first])
+    braces: list[int] = []
     for overhang in overhangs:
         # A bridge that is long beside the overhang that it ends is unsightly, and holds little.
-        longest = loose if len(bridges) == 1 else loose / 3
+        longest = loose / 3 if braces else loose
         useful = np.flatnonzero((loose > overhang) & (cost < longest))
         if not len(useful):
-            return
+            break
         best = useful[np.argmin(cost[useful] / loose[useful])]
-        bridges.append(int(offers[best]))
+        braces.append(offers[best])
         loose = np.minimum(loose, np.abs(border - border[best]))
+    return braces
+
+
+@kernel
+def _spread(core: Mask, pieces: Pieces, queue: NDArray[np.int32]) -> None:
+    height, width = core.shape
+    done = end = 0
+    for y in range(height):
+        for x in range(width):
+            if pieces[y, x]:
+                queue[end] = y * width + x
+                end += 1
+    while done < end:
+        y, x = queue[done] // width, queue[done] % width
+        done += 1
+        for row in range(max(0, y - 1), min(height, y + 2)):
+            for column in range(max(0, x - 1), min(width, x + 2)):
+                if core[row, column] and not pieces[row, column]:
+                    pieces[row, column] = pieces[y, x]
+                    queue[end] = row * width + column
+                    end += 1

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.curves.drawing import Chains, Indices
+from vidbw.curves.drawing import Chains
 from vidbw.curves.tuning import TUNING
-from vidbw.frames import Mask
+from vidbw.frames import Indices, Mask
 from vidbw.kernels import kernel
 
 _Links = NDArray[np.uint8]
@@ -43,8 +43,8 @@ def centreline_chains(lines: Mask, tolerance: float, *, exact: bool) -> Chains:
         pinned[1:-1] = np.diff(points, 2) != 0
     ends = np.ones_like(closed) if exact else ~closed
     pinned[starts[:-1][ends]] = pinned[starts[1:][ends] - 1] = True
-    leeway = np.where(degrees[walked] > 2, min(tolerance, TUNING.min_leeway), tolerance)
-    return Chains(points, pinned, leeway, starts, closed)
+    tolerances = np.where(degrees[walked] > 2, min(tolerance, TUNING.min_tolerance), tolerance)
+    return Chains(points, pinned, tolerances, starts, closed)
 
 
 def thin(mask: Mask) -> Mask:

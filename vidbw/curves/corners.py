@@ -8,12 +8,17 @@ import math
 
 import numpy as np
 
-from vidbw.curves.drawing import Chains, Indices, Knots, Points
+from vidbw.curves.drawing import Chains, Knots, Points
 from vidbw.curves.tuning import TUNING
-from vidbw.frames import Mask
+from vidbw.frames import Indices, Mask
 from vidbw.kernels import kernel
 
-_FAIR_SPLITS = 40
+_MAX_LOPSIDED_SPLITS = 40
+"""After this many splits near one end of a long run, such runs are split in the middle."""
+_MIN_SIDE = 6
+"""The samples that a corner needs on each side."""
+_TRIM = 2
+"""The samples at each end of a side that are left out of its line, because pixels round them."""
 _Limits = tuple[float, float, float, float]
 """The tolerance in pixels, a corner's least bend and turn, and a straight edge's least length."""
 
@@ -22,25 +27,17 @@ def find_knots(chains: Chains, tolerance: float) -> Knots:
     """Return where segments must end, for curves within `tolerance` pixels of the chains."""
     knots = Knots(chains.pinned.copy(), chains.points.copy(), np.zeros_like(chains.points))
     room = int(np.diff(chains.starts).max(initial=0)) + 3
-    index, run = np.empty(room, np.int64), np.empty(room, np.complex128)
-    polygon, stack = np.empty(room, np.int64), np.empty(room, np.int64)
-    slack = max(tolerance, TUNING.min_leeway) + TUNING.corner_reach
+    run, scratch = np.empty(room, np.complex128), np.empty((3, room), np.int64)
+    slack = max(tolerance, TUNING.min_tolerance) + TUNING.corner_reach
     limits = TUNING.corner_bend, math.radians(TUNING.min_corner_turn), TUNING.min_straight
-    _mark_all(chains, (slack, *limits), knots, index, run, polygon, stack)
+    _mark_all(chains, (slack, *limits), knots, run, scratch)
     return knots
 
 
 @kernel
-def _mark_all(
-    chains: Chains,
-    limits: _Limits,
-    knots: Knots,
-    index: Indices,
-    run: Points,
-    polygon: Indices,
-    stack: Indices,
-) -> None:
+def _mark_all(chains: Chains, limits: _Limits, knots: Knots, run: Points, scratch: Indices) -> None:
     """Mark each run from one pinned sample to the next, or once round a loop that has none."""
+    index, polygon, stack, slack = scratch[0], scratch[1], scratch[2], limits[0]
     for chain in range(len(chains.closed)):
         first, end = chains.starts[chain], chains.starts[chain + 1]
         at = first + _natural_start(chains.points[first:end], chains.pinned[first:end])
@@ -52,10 +49,10 @@ def _mark_all(
             index[n], run[n] = at, chains.points[at]
             n += 1
             if chains.pinned[at] or step == steps - 1:
-                if n > 12:
-                    sides = _simplify(run[:n], limits[0], polygon, stack)
-                    sides = _merge_sides(run[:n], limits[0], polygon[: sides + 1])
-                    sides = _sharpen_tips(run[:n], limits[0], polygon[: sides + 1])
+                if n > 2 * _MIN_SIDE:
+                    sides = _simplify(run[:n], slack, polygon, stack)
+                    sides = _merge_sides(run[:n], slack, polygon[: sides + 1])
+                    sides = _sharpen_tips(run[:n], slack, polygon[: sides + 1])
                     _mark_corners(run[:n], polygon[: sides + 1], cyclic, limits, index, knots)
                     _mark_straights(run[:n], polygon[: sides + 1], cyclic, limits, index, knots)
                 index[0], run[0], n = at, chains.points[at], 1
@@ -85,7 +82,7 @@ def _simplify(run: Points, slack: float, polygon: Indices, stack: Indices) -> in
             # Combs and spirals would peel off one tooth at a time, in quadratic time.
             if b - a > 1024 and min(split - a, b - split) < (b - a) // 16:
                 lopsided += 1
-                if lopsided > _FAIR_SPLITS:
+                if lopsided > _MAX_LOPSIDED_SPLITS:
                     split = (a + b) // 2
             stack[depth] = split
             depth += 1
@@ -98,10 +95,13 @@ def _simplify(run: Points, slack: float, polygon: Indices, stack: Indices) -> in
 
 @kernel
 def _merge_sides(run: Points, slack: float, polygon: Indices) -> int:
-    """Join sides that one line fits. A chord misses that when its ends lie on opposite steps."""
+    """Join sides that one line fits. A chord misses that when its ends lie on opposite steps.
+
+    A fitted line runs through the middle of those steps, so it is allowed 0.35 pixels less.
+    """
     sides = 1
     for vertex in polygon[2:]:
-        a, b = polygon[sides - 1] + 2, vertex - 2
+        a, b = polygon[sides - 1] + _TRIM, vertex - _TRIM
         # Checking a long side again for every short one beside it would take quadratic time.
         if b - a < 4 or b - a > 1000 * (vertex - polygon[sides]):
             sides += 1
@@ -114,7 +114,7 @@ def _merge_sides(run: Points, slack: float, polygon: Indices) -> int:
 
 @kernel
 def _sharpen_tips(run: Points, slack: float, polygon: Indices) -> int:
-    """Make one vertex of a very short side between two long ones."""
+    """Make one vertex of a side of up to 7 tolerances between two that are 3 times as long."""
     sides = len(polygon) - 1
     kept, side = 1, 1
     while side <= sides:
@@ -172,14 +172,15 @@ def _band(run: Points, a: int, b: int, centre: complex, heading: complex) -> flo
 def _mark_corners(
     run: Points, polygon: Indices, cyclic: bool, limits: _Limits, index: Indices, knots: Knots
 ) -> None:
+    """Fix a knot where two sides' lines meet, if they bend enough and a sample lies near there."""
     sides, (slack, min_bend, min_turn, _) = len(polygon) - 1, limits
     for side in range(0 if cyclic else 1, sides):
         previous = (side - 1) % sides
         a, b, c, d = polygon[previous], polygon[previous + 1], polygon[side], polygon[side + 1]
-        if min(b - a, d - c) < 6:
+        if min(b - a, d - c) < _MIN_SIDE:
             continue
-        centre, arriving = _line(run, a + 2, b - 2)
-        onward, leaving = _line(run, c + 2, d - 2)
+        centre, arriving = _line(run, a + _TRIM, b - _TRIM)
+        onward, leaving = _line(run, c + _TRIM, d - _TRIM)
         bend = leaving * arriving.conjugate()
         turn = abs(math.atan2(bend.imag, bend.real))
         arm = min(abs(run[b] - run[a]), abs(run[d] - run[c])) - 2
@@ -202,7 +203,11 @@ def _mark_corners(
 def _mark_straights(
     run: Points, polygon: Indices, cyclic: bool, limits: _Limits, index: Indices, knots: Knots
 ) -> None:
-    """Fix the ends of sides that are straight, and no part of an arc."""
+    """Fix the ends of sides that are straight, and no part of an arc.
+
+    A side is straight if its middle two thirds keep 0.45 pixels closer to a line than they must.
+    It is no part of an arc if it is 2.3 times as long as any side that it joins without a corner.
+    """
     sides, (slack, _, _, min_straight) = len(polygon) - 1, limits
     for side in range(sides):
         a, b = polygon[side], polygon[side + 1]
@@ -239,6 +244,7 @@ def _mark_straights(
 
 @kernel
 def _has_corner(vertex: int, n: int, cyclic: bool, index: Indices, knots: Knots) -> bool:
+    """Whether a corner lies within 4 samples of a vertex."""
     for near in range(vertex - 4, vertex + 5):
         sample = index[near % (n - 1) if cyclic else min(max(near, 0), n - 1)]
         if knots.fixed[sample] and knots.headings[sample] == 0:

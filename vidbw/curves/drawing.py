@@ -6,13 +6,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Indices, Mask
 
 Points: TypeAlias = NDArray[np.complex128]
 """Points as x + yj, in pixels from the picture's top left corner."""
-
-Indices: TypeAlias = NDArray[np.int64]
-Reals: TypeAlias = NDArray[np.float64]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +18,7 @@ class Drawing:
 
     width: int
     height: int
-    segments: Reals
+    segments: Doubles
     """Shape (n, 4, 2): the x and y of each segment's start, two handles and end."""
     straight: Mask
     """For each segment, whether it is a straight line."""
@@ -41,7 +38,7 @@ class Chains(NamedTuple):
     points: Points
     pinned: Mask
     """Samples that are known to be corners, the ends of open chains among them."""
-    leeway: Reals
+    tolerance: Doubles
     """How far the curve may pass from each sample."""
     starts: Indices
     closed: Mask

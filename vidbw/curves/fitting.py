@@ -1,6 +1,6 @@
 """Fit chains with few cubic Bezier segments that join smoothly everywhere but at corners.
 
-From each knot, the longest segment that stays within every sample's leeway is found by doubling
+From each knot, the longest segment that stays within every sample's tolerance is found by doubling
 and bisection. Its far end takes its place and tangent from the widest parabola that fits there,
 so a small wiggle and a vast arc are each measured at their own scale.
 """
@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from vidbw.curves.drawing import Chains, Indices, Knots, Points, Reals
+from vidbw.curves.drawing import Chains, Knots, Points
 from vidbw.curves.tuning import TUNING
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Indices, Mask
 from vidbw.kernels import kernel
 
 _Cubic: TypeAlias = tuple[complex, complex, complex, complex]
@@ -21,7 +21,7 @@ _Knot: TypeAlias = tuple[int, complex, complex]
 
 _WIDEST_WINDOW = 300
 _FITTED_SAMPLES = 24
-# For each round of fitting, the error in leeways from which a fit seldom recovers.
+# For each round of fitting, the error in tolerances from which a fit seldom recovers.
 _GIVE_UP_AT = (math.inf, 4.0, 1.6)
 
 
@@ -30,23 +30,23 @@ class _Run(NamedTuple):
 
     points: Points
     smooth: Points
-    leeway: Reals
-    along: Reals
+    tolerance: Doubles
+    along: Doubles
     """Arc length, measured on the smoothed samples."""
-    times: Reals
-    system: Reals
+    times: Doubles
+    system: Doubles
     corner_reach: float
     typical_error: float
     grid_noise: float
 
 
-def fit_curves(chains: Chains, knots: Knots) -> tuple[Reals, Mask, Indices]:
+def fit_curves(chains: Chains, knots: Knots) -> tuple[Doubles, Mask, Indices]:
     """Return the segments, which of them are straight, and where each chain's segments start."""
     room = int(np.diff(chains.starts).max(initial=0)) + 2 * _WIDEST_WINDOW + 1
     points, smooth = np.empty((2, room), np.complex128)
-    leeway, along, times = np.empty((3, room))
+    tolerance, along, times = np.empty((3, room))
     tuning = TUNING.corner_reach, TUNING.typical_error, TUNING.grid_noise
-    run = _Run(points, smooth, leeway, along, times, np.empty((4, 5)), *tuning)
+    run = _Run(points, smooth, tolerance, along, times, np.empty((4, 5)), *tuning)
     segments = np.empty((len(chains.points), 4), np.complex128)
     straight, starts = np.zeros(len(segments), np.bool_), np.zeros_like(chains.starts)
     _fit_all(chains, knots, run, segments, straight, starts)
@@ -98,7 +98,7 @@ def _load(chains: Chains, first: int, n: int, offset: int, last: int, run: _Run)
     at = offset % n
     for i in range(last + 1):
         run.points[i] = run.smooth[i] = chains.points[first + at]
-        run.leeway[i] = chains.leeway[first + at]
+        run.tolerance[i] = chains.tolerance[first + at]
         at = at + 1 if at + 1 < n else 0
     run.along[0] = 0.0
     for i in range(1, last + 1):
@@ -120,9 +120,9 @@ def _is_straight(run: _Run, start: _Knot, end: _Knot) -> bool:
     for i in range(start[0] + 1, end[0]):
         local = (run.points[i] - start[1]) * unturn
         off = max(abs(local.imag), -local.real, local.real - length)
-        if off > run.leeway[i] + run.corner_reach:
+        if off > run.tolerance[i] + run.corner_reach:
             return False
-        total += (off / run.leeway[i]) ** 2
+        total += (off / run.tolerance[i]) ** 2
     return total <= 0.6**2 * (end[0] - start[0])
 
 
@@ -179,11 +179,11 @@ def _knot_at(run: _Run, i: int, last: int, widest: int) -> _Knot:
         offset = (r0 - m1 * r1 / m2) / (m0 - m1 * m1 / m2)
         slope = (r1 - m1 * offset) / m2
         bend = (y2 - s2 * offset - s3 * slope) / s4
-        fits = abs(offset) <= 0.8 * run.leeway[i]
+        fits = abs(offset) <= 0.8 * run.tolerance[i]
         for j in range(low, high + 1, stride):
             local = (run.points[j] - here) * unturn
             error = offset + local.real * (slope + bend * local.real) - local.imag
-            fits &= abs(error) <= max(0.55, 0.85 * run.leeway[j])
+            fits &= abs(error) <= max(0.55, 0.85 * run.tolerance[j])
         if not fits:
             break
         place, heading = here + axis * 1j * offset, _unit(axis * complex(1, slope))
@@ -218,7 +218,7 @@ def _fit_segment(run: _Run, start: _Knot, end: _Knot) -> tuple[bool, _Cubic]:
             t = run.times[i] = _nearer(cubic, targets[i], run.times[i]) if attempt else run.times[i]
             unturn = _unit(_velocity(cubic, t)).conjugate()
             miss = (targets[i] - _position(cubic, t)) * unturn
-            worst = max(worst, abs(miss.imag) / run.leeway[i])
+            worst = max(worst, abs(miss.imag) / run.tolerance[i])
             p, q = out * unturn * (3 * t * (1 - t) ** 2), back * unturn * (3 * t * t * (1 - t))
             moves = (p, p * 1j if start[2] == 0 else 0j, q, q * 1j if end[2] == 0 else 0j, miss)
             for row in range(4):
@@ -262,7 +262,7 @@ def _is_close(run: _Run, a: int, b: int, cubic: _Cubic) -> bool:
     """Whether the curve passes each sample in turn, with no excursion between two of them."""
     t, total, before = 0.0, 0.0, cubic[0]
     for i in range(a + 1, b + 1):
-        sample, leeway, was = run.points[i], run.leeway[i], t
+        sample, tolerance, was = run.points[i], run.tolerance[i], t
         speed = math.sqrt(_square(_velocity(cubic, t)))
         guess = t + min((run.along[i] - run.along[i - 1]) / (speed + 1e-9), 2 / (b - a))
         t = max(t, _nearer(cubic, sample, min(guess, 1.0))) if i < b else 1.0
@@ -271,18 +271,19 @@ def _is_close(run: _Run, a: int, b: int, cubic: _Cubic) -> bool:
             t = max(was, _nearer(cubic, sample, t))
             place = _position(cubic, t)
         error = _square(place - sample) if i < b else 0.0
-        if not error <= leeway**2 or _square(place - before) > (1.5 + leeway) ** 2:
+        if not error <= tolerance**2 or _square(place - before) > (1.5 + tolerance) ** 2:
             return False
         if t - was > 3 / (b - a):
             detour = _position(cubic, (was + t) / 2) - 0.5 * (before + place)
             if _square(detour) > 0.5**2:
                 return False
-        total, before = total + error / max(run.grid_noise, run.typical_error * leeway) ** 2, place
+        total += error / max(run.grid_noise, run.typical_error * tolerance) ** 2
+        before = place
     return total <= b - a
 
 
 @kernel
-def _solve(system: Reals) -> None:
+def _solve(system: Doubles) -> None:
     """Gauss-Jordan in place, damped so that what the samples leave open does not move."""
     for row in range(4):
         system[row, row] += 1e-3

@@ -12,11 +12,11 @@ import numpy as np
 
 from vidbw.curves.bridges import join_islands
 from vidbw.curves.centrelines import thin
-from vidbw.curves.components import components, split_at_necks, without_small
 from vidbw.curves.tracing import checked_mask, drift
 from vidbw.curves.tuning import TUNING
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Mask, Size
+from vidbw.imaging import area_opening, label_components
 
 
 def make_stencil(
@@ -52,10 +52,10 @@ def make_stencil(
 
     core = _planned_core(_distance_to(~paper), radius, min_feature, bridges)
     # Bridges and widening leave crumbs of ink, too small to cut.
-    paper = ~without_small(~_near(core, radius), radius**2)
+    paper = ~area_opening(~_near(core, radius), radius**2)
     core = ~_near(~paper, radius)
     if bridges:
-        pieces = components(core)
+        pieces = label_components(core)
         core = pieces == pieces[0, 0]
     return ~_near(core, radius)
 
@@ -72,11 +72,7 @@ def _planned_core(depth: Floats, radius: float, min_feature: float, bridges: boo
         kept, middles = (_enlarged(each, step, depth) for each in (_near(plan, 2), thin(plan)))
         return np.asarray(middles | (kept & (depth >= radius)))
     core = _widened_core(depth, radius, TUNING.widen_from * min_feature / 2)
-    if not bridges:
-        return core
-    neck = TUNING.firm_neck * radius
-    broad = without_small(depth >= neck, (2 * neck) ** 2)
-    return join_islands(split_at_necks(core, broad), radius)
+    return join_islands(core, depth, radius) if bridges else core
 
 
 def _enlarged(mask: Mask, step: int, like: Floats) -> Mask:
@@ -94,7 +90,7 @@ def _widened_core(depth: Floats, radius: float, least_radius: float) -> Mask:
     middles = thin(depth > 0) & (depth >= least_radius + 0.5)
     # The middle of a mere corner ends soon after it leaves the opening.
     outside = middles & ~_near(core, 2 * radius)
-    lines = components(middles & ~core)
+    lines = label_components(middles & ~core)
     saved = np.bincount(lines[outside], minlength=lines.max() + 1) >= radius
     return np.asarray(core | saved[lines])
 

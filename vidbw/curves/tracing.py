@@ -5,11 +5,11 @@ import numpy as np
 from vidbw.curves.borders import border_chains
 from vidbw.curves.centrelines import centreline_chains
 from vidbw.curves.corners import find_knots
-from vidbw.curves.drawing import Chains, Drawing, Indices
+from vidbw.curves.drawing import Chains, Drawing
 from vidbw.curves.fitting import fit_curves
 from vidbw.curves.tuning import TUNING
 from vidbw.errors import UsageError
-from vidbw.frames import Mask
+from vidbw.frames import Indices, Mask
 from vidbw.settings.curves import CurveOptions
 
 
@@ -53,7 +53,7 @@ def trace_strokes(lines: Mask, smoothing: float = 1.0) -> Drawing:
 
 def drift(smoothing: float) -> float:
     """Return how far, in pixels, a traced border can lie from the pixel centres that it parts."""
-    return 0.5 + max(_tolerance(smoothing), TUNING.min_leeway) + TUNING.corner_reach
+    return 0.5 + max(_tolerance(smoothing), TUNING.min_tolerance) + TUNING.corner_reach
 
 
 def checked_mask(mask: object) -> Mask:

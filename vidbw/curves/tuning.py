@@ -8,7 +8,7 @@ class CurveTuning:
     """Lengths are in pixels unless they say otherwise."""
 
     # Tracing
-    min_leeway: float = 0.75
+    min_tolerance: float = 0.75
     """Thin places and junctions are held this closely, however much the rest is smoothed."""
     corner_reach: float = 0.25
     """How much farther from the samples than a curve a corner may lie: pixels blunt a sharp tip."""
@@ -23,7 +23,7 @@ class CurveTuning:
     min_straight: float = 20.0
     """The shortest straight edge, in tolerances."""
     typical_error: float = 0.47
-    """The root-mean-square error that a fit may have, as a share of the leeway."""
+    """The root-mean-square error that a fit may have, as a share of the tolerance."""
     grid_noise: float = 0.3
     """The error that the pixel grid itself causes, which is always allowed."""
 

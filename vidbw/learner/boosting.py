@@ -4,13 +4,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from vidbw.frames import Floats
+from vidbw.frames import Floats, Indices
 from vidbw.kernels import kernel
-from vidbw.learner.trees import BoostedTrees
+from vidbw.learner.trees import BoostedTrees, sigmoid
 
 _BINS = 64
 _QUANTILE_ROWS = 20_000
-_MIN_SAMPLED_ROWS = 500
+_SAMPLED_SHARE, _MIN_SAMPLED_ROWS = 0.3, 500
+"""About this share of the rows chooses each tree's splits, but no fewer than this many."""
+
 _FIXED_POINT = 2.0**30
 
 
@@ -23,9 +25,7 @@ def fit_boosted_trees(
     depth: int = 6,
     learning_rate: float = 0.2,
     l2_penalty: float = 5.0,
-    row_fraction: float = 0.3,
     feature_fraction: float = 0.5,
-    seed: int = 0,
     init_score: Floats | None = None,
 ) -> BoostedTrees:
     """Fit a binary classifier. It runs on one thread, and the result is repeatable.
@@ -38,10 +38,7 @@ def fit_boosted_trees(
         depth: Levels in each tree, which then has `2**depth` leaves.
         learning_rate: The share of each Newton step that is taken.
         l2_penalty: Added to each leaf's Hessian, which shrinks leaves with few samples to zero.
-        row_fraction: About this share of the samples chooses each tree's splits. Those with large
-            gradients are drawn most often.
         feature_fraction: The share of the features that each level chooses among.
-        seed: Of the random draws.
         init_score: The samples' log-odds under an earlier model. The result is then a correction
             to add to that model.
 
@@ -57,7 +54,7 @@ def fit_boosted_trees(
     if not count or target.shape != (count,) or weight.shape != (count,) or not weight.sum() > 0:
         raise ValueError("there must be some rows, with a target and a weight for each")
     weight = weight / weight.mean()
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     edges, binned = _bin_features(features, random)
 
     positive = np.clip(np.average(target, weights=weight), 1e-4, 1 - 1e-4)
@@ -67,9 +64,9 @@ def fit_boosted_trees(
     leaves = np.zeros((trees, 2**depth), np.float32)
     per_level = max(1, round(feature_fraction * feature_count))
     for column, cut, leaf in zip(columns, cuts, leaves, strict=True):
-        p = 1 / (1 + np.exp(-scores.clip(-15, 15)))
+        p = sigmoid(scores, limit=15)
         gradient, hessian = weight * (target - p), weight * p * (1 - p)  # the gradient is negated
-        rows, packed, unit = _sample_rows(gradient, hessian, row_fraction, random)
+        rows, packed, unit = _sample_rows(gradient, hessian, random)
         candidates = random.random((depth, feature_count)).argsort()[:, :per_level].copy()
         _choose_splits(binned, rows, packed, candidates, l2_penalty / unit, column, cut)
         _fit_leaves(binned, column, cut, gradient, hessian, l2_penalty, learning_rate, leaf, scores)
@@ -98,16 +95,16 @@ def _bin_features(features: Floats, random: Generator) -> tuple[Floats, NDArray[
 
 
 def _sample_rows(
-    gradient: Floats, hessian: Floats, fraction: float, random: Generator
-) -> tuple[NDArray[np.uint32], NDArray[np.int64], float]:
+    gradient: Floats, hessian: Floats, random: Generator
+) -> tuple[NDArray[np.uint32], Indices, float]:
     """Importance-sample the rows by their gradient, reweighted so that sums stay unbiased.
 
     Gradient and Hessian go into the halves of one integer, in the unit returned: a histogram then
     takes one exact addition a row.
     """
     importance = np.abs(gradient) + hessian + np.float32(1e-12)
-    floor = min(1, _MIN_SAMPLED_ROWS / len(importance)) if fraction < 1 else 1
-    inclusion = np.clip(importance * (fraction / importance.mean()), floor, 1)
+    floor = min(1, _MIN_SAMPLED_ROWS / len(importance))
+    inclusion = np.clip(importance * (_SAMPLED_SHARE / importance.mean()), floor, 1)
     rows = np.flatnonzero(random.random(len(importance), np.float32) < inclusion)
     scale = 1 / inclusion[rows]
     unit = float((importance[rows] * scale).sum(dtype=np.float64)) / _FIXED_POINT
@@ -120,8 +117,8 @@ def _sample_rows(
 def _choose_splits(
     binned: NDArray[np.uint8],
     rows: NDArray[np.uint32],
-    packed: NDArray[np.int64],
-    candidates: NDArray[np.int64],
+    packed: Indices,
+    candidates: Indices,
     l2_penalty: float,
     columns: NDArray[np.int32],
     cuts: NDArray[np.int32],

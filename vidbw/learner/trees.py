@@ -131,6 +131,19 @@ class BoostedTrees:
         return cls(feature_count, *(np.array(array, order="C") for array in trees))
 
 
+def sigmoid(log_odds: Floats, limit: float = 30) -> Floats:
+    """Turn log-odds into probabilities.
+
+    Args:
+        log_odds: As `BoostedTrees.predict` gives them.
+        limit: They are clipped to this on either side, so that nothing overflows.
+
+    Returns:
+        The probability of the positive class for each.
+    """
+    return np.asarray(1 / (1 + np.exp(-log_odds.clip(-limit, limit))))
+
+
 @kernel
 def _add_trees(
     planes: Floats,

@@ -70,11 +70,7 @@ def _cut_graph(unaries: Doubles, ends: Ints, weights: Doubles) -> Mask:
     count = reductions.reduce_nodes(unaries, ends, weights, successors)
     fewer = np.zeros(count)
     edges = reductions.contract_graph(unaries, ends, weights, successors, fewer)
-    solve = _cut_graph if count < _WORTH_ANOTHER_ROUND * unaries.size else _cut_by_flow
-    return solve(fewer, ends[:edges], weights[:edges])[successors]
-
-
-def _cut_by_flow(unaries: Doubles, ends: Ints, weights: Doubles) -> Mask:
-    labels = sink_side(unaries, ends, weights)
+    solve = _cut_graph if count < _WORTH_ANOTHER_ROUND * unaries.size else sink_side
+    labels = solve(fewer, ends[:edges], weights[:edges])
     labels[FALSE], labels[TRUE] = False, True
-    return labels
+    return labels[successors]

@@ -14,8 +14,10 @@ from vidbw.kernels import kernel
 Ints: TypeAlias = NDArray[np.int32]
 
 FALSE, TRUE, FIRST_FREE = 0, 1, 2
-_DISCORD = 30.0
-_RECENT_EDGES = 1 << 13
+_OPPOSED_PENALTY = 30.0
+"""The extra weight that an edge needs to merge opposite unaries, per unit of their difference."""
+_RECENT_EDGES, _HASH_PRIME = 1 << 13, 1597
+"""The slots of the hash table that finds parallel edges, and what spreads node pairs over them."""
 
 
 @kernel
@@ -61,14 +63,11 @@ def merge_pixels(
             row += 1
             row_opens_block = row % block == 0
         left = above = np.int32(FALSE)
-        if not opens_block[p - row_start] and pairwise[0, p - 1] > strong + _discord(
-            unary[p], unary[p - 1]
-        ):
-            left = nodes[p - 1]
-        if not row_opens_block and pairwise[2, p - width] > strong + _discord(
-            unary[p], unary[p - width]
-        ):
-            above = nodes[p - width]
+        own, west, north = unary[p], p - 1, p - width
+        if not opens_block[p - row_start] and _joins(pairwise[0, west], strong, own, unary[west]):
+            left = nodes[west]
+        if not row_opens_block and _joins(pairwise[2, north], strong, own, unary[north]):
+            above = nodes[north]
         if left < FIRST_FREE and above < FIRST_FREE:
             nodes[p] = parents[count] = count
             count += 1
@@ -170,24 +169,18 @@ def _conditioned(
 
 
 @kernel
-def _discord(a: float, b: float) -> float:
-    """Pixels whose unaries have opposite signs need a heavier edge to be merged."""
-    return _DISCORD * abs(a - b) if a * b < 0 else 0.0
+def _joins(weight: float, strong: float, a: float, b: float) -> bool:
+    """Whether an edge merges two pixels. If their unaries have opposite signs, it needs more."""
+    return weight > strong + (_OPPOSED_PENALTY * abs(a - b) if a * b < 0 else 0.0)
 
 
 @kernel
 def _add_edge(
-    a: np.int32,
-    b: np.int32,
-    weight: float,
-    ends: Ints,
-    weights: Doubles,
-    edges: int,
-    recent: Ints,
+    a: np.int32, b: np.int32, weight: float, ends: Ints, weights: Doubles, edges: int, recent: Ints
 ) -> int:
     """Add to a recent edge between the same nodes, or append one. A missed twin does no harm."""
     low, high = min(a, b), max(a, b)
-    slot = (low * 1597 + high) & (_RECENT_EDGES - 1)
+    slot = (low * _HASH_PRIME + high) & (_RECENT_EDGES - 1)
     twin = recent[slot]
     if twin < edges and ends[twin, 0] == low and ends[twin, 1] == high:
         weights[twin] += weight

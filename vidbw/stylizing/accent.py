@@ -14,7 +14,11 @@ from vidbw.stylizing.tuning import TUNING
 
 
 def accent_margin(picture: Pixels, stats: Statistics, settings: StylizeSettings) -> Floats | None:
-    """Return a plane that is positive on the accent's hue, unless a dark detail lies over it."""
+    """Return a plane that is positive on the accent's hue, unless a dark detail lies over it.
+
+    It is the least of three margins: enough chroma along that hue, little enough to its side, and
+    local contrast under 1.5 thresholds. A grey picture is further below 0 than any bias can lift.
+    """
     if settings.accent is None:
         return None
     if picture.ndim == 2:
@@ -25,10 +29,11 @@ def accent_margin(picture: Pixels, stats: Statistics, settings: StylizeSettings)
     planes = np.asarray(cv2.transform(picture.astype(np.float32), axes), np.float32)
     light, along, aside = gaussian(planes, 1.2).transpose(2, 0, 1)
     # Light things need more chroma to look coloured, which keeps skin out of a red accent.
-    vivid = along - TUNING.accent_min_chroma * (0.5 + light / 128)
+    vivid = along - TUNING.accent_min_chroma * (0.5 + light / 128)  # 1 at a quarter of white
     tolerance = np.tan(np.radians(TUNING.accent_hue_tolerance))
-    match = np.minimum(vivid, 2 * (along * tolerance - np.abs(aside))) / 8
-    return np.asarray(np.minimum(match, 1.5 - stats.darkness / settings.threshold), np.float32)
+    match = np.minimum(vivid, 2 * (along * tolerance - np.abs(aside))) / TUNING.accent_unit
+    no_detail = 1.5 - stats.weighted_contrast / settings.threshold
+    return np.asarray(np.minimum(match, no_detail), np.float32)
 
 
 def accent_distance(margin: Floats, bias: Bias, speckle: int) -> Floats:

@@ -101,7 +101,7 @@ def intermediate_picture(art: Artwork, name: str) -> Pixels:
     plane = art.intermediates.get(name)
     if plane is None:
         return np.full(art.size.shape, 128, np.uint8)
-    if name == "data":  # Local darkness, which has no bounds.
+    if name == "data":  # Weighted local contrast, which has no bounds.
         plane = np.tanh(-plane)
     levels = plane * 255 if plane.dtype == np.bool_ else plane * 127.5 + 128
     return resize(np.asarray(levels, np.uint8), art.size, "area")

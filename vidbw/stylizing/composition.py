@@ -1,4 +1,6 @@
-"""The three-way detail layer, and the unary terms that lay it over the base."""
+"""The base-detail style's composite: a three-way detail layer, joined to the base by a cut."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,42 +9,67 @@ from vidbw.frames import Floats, Mask
 from vidbw.imaging import dilate
 from vidbw.kernels import kernel
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.solvers import HARD
+from vidbw.solvers import HARD, Energy, min_cut
+from vidbw.stylizing.energies import smoothness
+from vidbw.stylizing.statistics import Statistics
+from vidbw.stylizing.temporal import Bias
 from vidbw.stylizing.tuning import TUNING
 
 
-def compose(
-    base: Floats, darkness: Floats, settings: StylizeSettings, bias: Floats | None
-) -> tuple[Floats, Floats, NDArray[np.int8], Mask]:
-    """Return the composition cut's unary terms, and the margin, detail and band of a `Labeling`.
+@dataclass(frozen=True, slots=True)
+class Labeling:
+    """A frame's labels at the working size, and what the base-detail style made on the way."""
 
-    The terms are strong on details, weak in the band round them, and hard elsewhere. The margin is
-    base plus contrast, whose sign is the paper's trivial composite. `bias` is the temporal bias.
+    paper: Mask
+    margin: Floats | None = None
+    """The evidence for paper, which crosses zero at the borders and so places them finely."""
+    base: Floats | None = None
+    """From -1 (ink) to 1 (paper), at the base's own size."""
+    detail: NDArray[np.int8] | None = None
+    """-1 for ink, 1 for paper, 0 for "don't know"."""
+    band: Mask | None = None
+    """The details and their surroundings, which the composition cut may relabel."""
+
+
+def compose(
+    stats: Statistics, settings: StylizeSettings, bias: Bias, base: Floats, fine_base: Floats
+) -> Labeling:
+    """Section 3.3: details from a threshold, joined to the base's flat areas by a second cut.
+
+    `base` is the cut of `base_energy` as -1 and 1, and `fine_base` the same at the working size.
+    The unary terms are strong on details, weak in the band round them, and hard elsewhere.
     """
-    bias = np.zeros_like(base) if bias is None else bias
-    detail, margin, unary = np.empty(base.shape, np.int8), np.empty_like(base), np.empty_like(base)
-    _threshold(base, darkness, bias, TUNING.detail_bias, settings.threshold, detail, margin)
+    before = np.zeros_like(fine_base) if bias.paper is None else bias.paper
+    detail = np.empty(before.shape, np.int8)
+    margin, unary = np.empty_like(before), np.empty_like(before)
+    limits = settings.threshold, TUNING.detail_bias
+    _threshold(fine_base, stats.weighted_contrast, before, *limits, detail, margin)
     band = dilate(detail != 0, settings.band)
     weights = TUNING.detail_unary, TUNING.band_unary, TUNING.band_bias * settings.cohesion, HARD
-    _fill_unary(detail, band, margin, bias, weights, unary)
-    return unary, margin, detail, band
+    _fill_unary(detail, band, margin, before, weights, unary)
+    unary = bias.constrain(unary)
+    if not settings.cohesion:  # Mould and Grant's trivial composite.
+        return Labeling(unary > 0, margin, base, detail, band)
+    pairwise = smoothness(stats.gradient, 1) * np.float32(settings.cohesion)
+    return Labeling(min_cut(Energy.from_pixel_weights(unary, pairwise)), margin, base, detail, band)
 
 
 @kernel
 def _threshold(
     base: Floats,
-    darkness: Floats,
+    local_contrast: Floats,
     bias: Floats,
-    bias_weight: float,
     threshold: float,
+    bias_weight: float,
     detail: NDArray[np.int8],
     margin: Floats,
 ) -> None:
+    """Fill `detail` and `margin` from each pixel's evidence for paper, in thresholds."""
     for y in range(base.shape[0]):
         for x in range(base.shape[1]):
-            contrast = bias_weight * min(max(bias[y, x], -1), 1) - darkness[y, x] / threshold
-            detail[y, x] = int(contrast > 1) - int(contrast < -1)
-            margin[y, x] = base[y, x] + contrast
+            evidence = bias_weight * min(max(bias[y, x], -1), 1) - local_contrast[y, x] / threshold
+            detail[y, x] = int(evidence > 1) - int(evidence < -1)
+            margin[y, x] = base[y, x] + evidence
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The paper's future work: telling features from texture and blur, and seeing colour.
+"""Mould and Grant's future work: telling features from texture and blur, and seeing colour.
 
 Lightness and chroma are in sigmas. Maps are at a quarter of the working size.
 """
@@ -66,16 +66,16 @@ def defocus(lightness: Floats, denoised: Floats) -> Floats:
     return np.asarray(soft * np.clip(5 * share - 1.75, 0, 1), np.float32)
 
 
-def diffused(tone: Floats, defocus: Floats) -> Floats:
-    """Level the tone of what is out of focus, by diffusion that stops at anything sharp."""
+def diffused(plane: Floats, defocus: Floats) -> Floats:
+    """Level the lightness of what is out of focus, by diffusion that stops at anything sharp."""
     share = np.minimum(defocus, 1)
     conductance = quartered(share)
-    level, weight = quartered(tone * share), conductance
+    level, weight = quartered(plane * share), conductance
     for _ in range(TUNING.diffusion_steps):
         level, weight = box_blur(level, 1) * conductance, box_blur(weight, 1) * conductance
-    level, weight = resized_like(level, tone), resized_like(weight, tone)
-    change, most = (level - tone * weight) / (weight + 1e-6), TUNING.diffusion_max_change * defocus
-    return np.asarray(tone + share * np.clip(change, -most, most), np.float32)
+    level, weight = resized_like(level, plane), resized_like(weight, plane)
+    change, most = (level - plane * weight) / (weight + 1e-6), TUNING.diffusion_max_change * defocus
+    return np.asarray(plane + share * np.clip(change, -most, most), np.float32)
 
 
 def with_colour_contrast(contrast: Floats, chroma: Floats, radius: int) -> Floats:

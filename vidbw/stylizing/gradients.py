@@ -3,8 +3,7 @@
 Gradients are raw 3x3 Sobel responses: a slope of 1 a pixel gives 8.
 """
 
-from dataclasses import dataclass
-from typing import Self, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -33,30 +32,25 @@ def gradient_magnitude(plane: Floats) -> Floats:
     return magnitude(*sobel(plane))
 
 
-@dataclass(frozen=True, slots=True)
 class StructureTensor:
-    """At half size, normalized, and held as a vector at twice the gradient's angle."""
+    """Of lightness at half size, in sigmas; normalized, as a vector at twice the gradient's angle.
 
-    cosine: Floats
-    sine: Floats
-    coherence: Floats
-    """1 along a clean line, 0 where no direction prevails."""
+    Its length, `coherence`, is 1 along a clean line and 0 where no direction prevails.
+    """
 
-    @classmethod
-    def of(cls, half: Floats) -> Self:
-        """Return the tensor of lightness, in sigmas, at half the working size."""
+    def __init__(self, half: Floats) -> None:
         x, y = sobel(half)
         xx, xy, yy = (gaussian(product, 2) for product in (x * x, x * y, y * y))
         energy = xx + yy + np.float32(0.01)
-        cosine, sine = np.divide(xx - yy, energy), np.divide(xy + xy, energy)
-        return cls(cosine, sine, magnitude(cosine, sine))
+        self._cosine, self._sine = np.divide(xx - yy, energy), np.divide(xy + xy, energy)
+        self.coherence = magnitude(self._cosine, self._sine)
 
     def smooth(self, plane: Floats, length: float, texture: Floats) -> Floats:
         """Average along lines, `length` times the usual reach, and all round as `texture` says."""
         reach, most = TUNING.stroke_reach * length, TUNING.stroke_max_change
         smoothed = np.empty_like(plane)
         padded = np.pad(plane, int(reach) + 1, mode="edge")
-        _average_along(padded, self.cosine, self.sine, self.coherence, reach, smoothed)
+        _average_along(padded, self._cosine, self._sine, self.coherence, reach, smoothed)
         smoothed += resized_like(texture, plane) * (gaussian(smoothed, 2) - smoothed)
         smoothed -= plane
         return plane + np.clip(smoothed, -most, most, out=smoothed)

@@ -22,7 +22,7 @@ class OpticalFlow:
     vectors: Floats
     """From each pixel to where it was, as (x, y) in the small picture's pixels."""
     error: Floats
-    """The local photometric error, with or without warping, whichever is less."""
+    """The local photometric error in 8-bit levels, with or without warping, whichever is less."""
     moving: Mask
     """Where warping clearly lowers that error."""
     _maps: dict[Size, Floats] = field(default_factory=dict)
@@ -70,12 +70,12 @@ class FlowEstimator:
             for picture in (_remap(before, pixel_grid(Size.of(now)) + flow), before)
         )
         error = np.minimum(warped_error, still_error)
-        if error.mean() > TUNING.scene_cut_error:
+        if error.mean() > TUNING.scene_cut_error * _LEVELS_PER_SIGMA:
             return None
         # Flow is noisy on flat areas, and spills from movers onto the ground beside them.
-        moving = still_error > warped_error + TUNING.min_flow_benefit
+        moving = still_error > warped_error + TUNING.min_flow_benefit * _LEVELS_PER_SIGMA
         # Even good flow leaves more error behind when the whole picture moves fast.
-        error /= 1 + float(still_error.mean() / TUNING.fast_motion_error) ** 2
+        error /= 1 + float(still_error.mean() / (TUNING.fast_motion_error * _LEVELS_PER_SIGMA)) ** 2
         return OpticalFlow(flow, error, moving)
 
 

@@ -24,4 +24,4 @@ def emphasized(stats: Statistics, inside: Floats) -> Statistics:
     # Dark just inside the outline and light just outside: one of the two shows on any ground.
     rim: Floats = TUNING.rim_contrast * (inside - gaussian(inside, 2))
     texture = np.maximum(stats.texture, 1 - dilate(share, 2))
-    return replace(stats, contrast=stats.contrast + rim, gain=gain, texture=texture)
+    return replace(stats, local_contrast=stats.local_contrast + rim, gain=gain, texture=texture)

@@ -36,16 +36,15 @@ class ScribbleTracker:
             self._has_ended = True
             return None
         self._origin = flow.warp_everywhere(self._origin)
-        unchanged_below, occluded_above = TUNING.scribble_errors
         # Passers-by drag the flow with them. Under a still camera, what is unchanged is put back.
-        unchanged = box_blur(np.abs(now - self._first), 3) < unchanged_below
+        unchanged = box_blur(np.abs(now - self._first), 3) < TUNING.scribble_unchanged
         if unchanged.mean() > 0.75 and flow.still(Size.of(now)).mean() > 0.75:
             np.copyto(self._origin, pixel_grid(Size.of(now)), where=unchanged[..., None])
         first, marks = (
             np.asarray(cv2.remap(plane, self._origin, None, cv2.INTER_NEAREST), np.float32)
             for plane in (self._first, self._marks)
         )
-        marks[box_blur(np.abs(now - first), 3) > occluded_above] = 0
+        marks[box_blur(np.abs(now - first), 3) > TUNING.scribble_occluded] = 0
         return marks
 
 

@@ -29,12 +29,12 @@ class Statistics:
     """The standard deviation of the picture's grey levels."""
     lightness: Floats
     """At half size, and not smoothed."""
-    tone: Floats
-    """Smoothed lightness less the ink level, below which an area is ink."""
-    contrast: Floats
-    """The paper's E: how much darker than its neighbourhood."""
+    tone_margin: Floats
+    """Smoothed lightness less the ink level: an area is ink where it is negative."""
+    local_contrast: Floats
+    """Mould and Grant's E: how much darker than its neighbourhood."""
     gradient: Floats
-    """The paper's g: the raw 3x3 Sobel magnitude. With anything smaller the base collapses."""
+    """Their g: the raw 3x3 Sobel magnitude. With anything smaller the base collapses."""
     chroma: Floats
     """At half size: Cr and Cb, weighted by the colour setting."""
     texture: Floats
@@ -47,9 +47,9 @@ class Statistics:
     """Letterbox bars that were left out of these statistics."""
 
     @cached_property
-    def darkness(self) -> Floats:
+    def weighted_contrast(self) -> Floats:
         """E times its gain: the data from which details are drawn."""
-        return self.contrast * resized_like(self.gain, self.contrast)
+        return self.local_contrast * resized_like(self.gain, self.local_contrast)
 
 
 def measure(
@@ -73,31 +73,31 @@ def measure(
     lightness, chroma, sigma = _normalized_planes(picture, settings, noise_floor)
     half = halved(lightness)
     small = halved(half)
-    tone, texture, defocus = lightness, np.zeros_like(small), np.zeros_like(small)
+    smoothed, texture, defocus = lightness, np.zeros_like(small), np.zeros_like(small)
     if settings.strokes or settings.texture or settings.focus:
         denoised = gaussian(lightness, 0.8)
     if settings.texture:
         clutter = cues.clutter(half) * np.float32(settings.texture)
         texture = np.asarray(clutter**2 / (clutter**2 + TUNING.half_blur_clutter**2), np.float32)
     if settings.strokes or settings.texture:
-        tensor = StructureTensor.of(half)
-        tone = tensor.smooth(denoised, settings.strokes, texture)
-    contrast = box_blur(tone, settings.radius) - tone
+        tensor = StructureTensor(half)
+        smoothed = tensor.smooth(denoised, settings.strokes, texture)
+    local_contrast = box_blur(smoothed, settings.radius) - smoothed
     if settings.colour:
-        contrast = cues.with_colour_contrast(contrast, chroma, settings.radius)
+        local_contrast = cues.with_colour_contrast(local_contrast, chroma, settings.radius)
 
     gain = np.full_like(small, plain_gain)
     if settings.texture:
         saliency = cues.saliency(lightness, small, chroma, clutter, tensor.coherence)
-        gain *= (cues.limited(saliency, contrast, sigma) / gain) ** min(settings.texture, 1)
+        gain *= (cues.limited(saliency, local_contrast, sigma) / gain) ** min(settings.texture, 1)
     if settings.focus:
         defocus = cues.defocus(lightness, denoised) * np.float32(settings.focus)
         gain /= 1 + TUNING.defocus_penalty * defocus
     gain = gaussian(gain, 1.8)  # Or lines would change their width as they move.
 
-    above = tone - resized_like(ink_level(tone, small, sigma) - settings.brightness, tone)
-    gradient = gradient_magnitude(tone)
-    return Statistics(sigma, half, above, contrast, gradient, chroma, texture, defocus, gain)
+    level = resized_like(ink_level(smoothed, small, sigma) - settings.brightness, smoothed)
+    margin, gradient = smoothed - level, gradient_magnitude(smoothed)
+    return Statistics(sigma, half, margin, local_contrast, gradient, chroma, texture, defocus, gain)
 
 
 def level_at_edges(small: Floats, sigma: float, shadows: float) -> Floats:

@@ -2,21 +2,29 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias, overload
 
-from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, is_picture
+import numpy as np
+
+from vidbw.errors import UsageError
+from vidbw.frames import Floats, Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import RunContext, warn_of_no_effect
 from vidbw.settings.stylize import StylizeSettings, rgb
+from vidbw.stylizing import people
+from vidbw.stylizing.accent import accent_distance, accent_margin
 from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, Layer, paint
-from vidbw.stylizing.borders import coverage
-from vidbw.stylizing.labeler import Labeler, MeasuredFrame, measure_frame
-from vidbw.stylizing.methods import method_for
-from vidbw.stylizing.styles import Labeling
-from vidbw.stylizing.temporal import Planes
+from vidbw.stylizing.borders import border_distance, coverage
+from vidbw.stylizing.composition import Labeling
+from vidbw.stylizing.methods import StylizingMethod, method_for
+from vidbw.stylizing.optical_flow import FlowEstimator
+from vidbw.stylizing.pyramid import working_picture
+from vidbw.stylizing.scribbles import ScribbleTracker, read_marks
+from vidbw.stylizing.statistics import Statistics
+from vidbw.stylizing.temporal import Bias, Planes, TemporalPrior
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
 
@@ -61,19 +69,91 @@ def draw(
     """Yield each frame's artwork. Only labeling needs the frame before, so the rest overlaps it."""
     method = method_for(settings)
     labeler = Labeler(method, scribbles)
-    measured = map_ahead(lambda own: measure_frame(*own, method), map(_own, frames), threads=2)
+    measured = map_ahead(lambda it: measure_frame(*it, method), map(_snapshot, frames), threads=2)
     labeled = map_ahead(lambda item: (item, *labeler.update(item)), measured, ahead=1)
     with closing(measured), closing(labeled):
         for item, labeling, distances in labeled:
             yield _redraw(item, labeling, distances, settings)
 
 
-def _own(item: AnyFrame) -> tuple[Frame, Mask | None]:
-    """Take a frame from the caller, who may fill the same array again while we work on it."""
+@dataclass(frozen=True, slots=True)
+class MeasuredFrame:
+    """All that can be known of a frame without the one before, at the working size."""
+
+    frame: Frame
+    stats: Statistics
+    accent: Floats | None
+    """Positive where the accent belongs."""
+    silhouettes: Floats | None
+    """Positive inside tracked people, if they alone are to be drawn."""
+
+
+def _snapshot(item: AnyFrame) -> tuple[Frame, Mask | None]:
+    """A caller's frame, safe to read on another thread, and its people if they are tracked."""
     if isinstance(item, TrackedFrame):
         return item.frame, item.ids > 0
-    frame = item if isinstance(item, Frame) else Frame(item)
-    return replace(frame, pixels=checked_pixels(frame.pixels).copy()), None
+    return copied_frame(item), None
+
+
+def measure_frame(frame: Frame, tracked: Mask | None, method: StylizingMethod) -> MeasuredFrame:
+    """Measure a frame, on any thread. `tracked` is True on its people, if they are tracked."""
+    picture = working_picture(frame.pixels, method.settings.resolution)
+    stats = method.measure(picture)
+    accent, silhouettes = accent_margin(picture, stats, method.settings), None
+    if tracked is not None:
+        inside = people.margin(tracked, Size.of(picture))
+        stats = people.emphasized(stats, inside)
+        if method.settings.people == "silhouette":
+            accent, silhouettes = None if accent is None else np.minimum(accent, inside), inside
+    elif method.settings.people == "silhouette":
+        raise UsageError("silhouettes are of tracked people, so they need vidbw.track's frames")
+    return MeasuredFrame(frame, stats, accent, silhouettes)
+
+
+class Labeler:
+    """Labels frames in order, each biased by the one before."""
+
+    def __init__(self, method: StylizingMethod, scribbled: Pixels | None) -> None:
+        self._method, self._settings, self._scribbled = method, method.settings, scribbled
+        self._flow = FlowEstimator() if method.settings.temporal or scribbled is not None else None
+        self._prior = TemporalPrior(method.settings.temporal)
+        self._scribbles: ScribbleTracker | None = None
+        self._shape: tuple[int, ...] = ()
+
+    def update(self, item: MeasuredFrame) -> tuple[Labeling, Planes]:
+        """Label the next frame. Return that, and the signed distances to its layers' borders."""
+        self._admit(item)
+        flow = self._flow.update(item.stats.lightness) if self._flow else None
+        marks = self._scribbles.update(item.stats.lightness, flow) if self._scribbles else None
+        bias = self._prior.bias(flow, marks)
+        labeling, planes = self._label(item, bias)
+        if item.accent is not None:
+            planes["accent"] = accent_distance(item.accent, bias, self._settings.speckle)
+        self._prior.update(flow, planes)
+        if self._prior.is_due_for_check:
+            self._prior.correct_drift(self._label(item, Bias(scribbles=marks))[1])
+        return labeling, planes
+
+    def _admit(self, item: MeasuredFrame) -> None:
+        """The first frame sets the size, and is the one that the scribbles were drawn on."""
+        pixels = item.frame.pixels
+        if not self._shape and self._scribbled is not None:
+            marks = read_marks(self._scribbled, pixels, Size.of(item.stats.tone_margin))
+            self._scribbles = ScribbleTracker(-marks if self._settings.invert else marks)
+        self._shape = self._shape or pixels.shape[:2]
+        if pixels.shape[:2] != self._shape:
+            raise UsageError(f"the frames' shape changes from {self._shape} to {pixels.shape[:2]}")
+
+    def _label(self, item: MeasuredFrame, bias: Bias) -> tuple[Labeling, Planes]:
+        if item.silhouettes is None:
+            labeling = self._method.label(item.stats, bias)
+        else:
+            margin = -item.silhouettes
+            if bias.scribbles is not None:
+                margin = np.where(bias.scribbles != 0, bias.scribbles, margin)
+            labeling = Labeling(margin > 0, margin)
+        planes: Planes = {"paper": border_distance(labeling.paper, labeling.margin)}
+        return labeling, planes if labeling.base is None else planes | {"base": labeling.base}
 
 
 def _redraw(
@@ -86,5 +166,5 @@ def _redraw(
     if settings.accent:
         layers.append(Layer("accent", rgb(settings.accent), cover(distances["accent"])))
     paper = None if settings.paper_colour == "transparent" else rgb(settings.paper_colour)
-    planes = item.stats.darkness, labeling.base, labeling.detail, labeling.band
+    planes = item.stats.weighted_contrast, labeling.base, labeling.detail, labeling.band
     return Artwork(item.frame, tuple(layers), paper, dict(zip(INTERMEDIATES, planes, strict=True)))

@@ -1,7 +1,7 @@
 """Temporal coherence: the last labeling, warped by optical flow, biases the next."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from vidbw.stylizing.optical_flow import OpticalFlow
 from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.tuning import TUNING
 
-Planes: TypeAlias = dict[str, Floats]
-"""A frame's result, by the fields of `Bias`: signed distances to borders, and the base's labels."""
+Planes: TypeAlias = dict[Literal["paper", "base", "accent"], Floats]
+"""A frame's result: signed distances to the paper's and the accent's borders; the base's labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,17 +51,17 @@ class TemporalPrior:
         """Whether the last frame should also be labeled without bias, for `correct_drift`."""
         return self._age > 0 and self._age % TUNING.drift_check_interval == 0
 
-    def bias(self, flow: OpticalFlow | None) -> Bias:
+    def bias(self, flow: OpticalFlow | None, scribbles: Floats | None) -> Bias:
         """Return the last result, warped to the next frame and weighted by flow's confidence."""
         if flow is None or not self._strength:
-            return Bias()
+            return Bias(scribbles=scribbles)
         biases, full = {}, TUNING.full_bias_distance
         for name, plane in self._planes.items():
             biases[name] = bias = np.clip(flow.warp(plane), -full, full)
             error = TUNING.base_error if name == "base" else TUNING.border_error
             bias *= flow.confidence(Size.of(plane), error)
             bias *= self._strength / full
-        return Bias(**biases)
+        return Bias(biases.get("paper"), biases.get("base"), biases.get("accent"), scribbles)
 
     def update(self, flow: OpticalFlow | None, planes: Planes) -> None:
         """Remember a frame's result, after undoing, in place, the jitter of its still borders."""

@@ -44,9 +44,10 @@ class StylizingTuning:
     texture_radius: int = 4
     """Texture fills a square of this radius, in cells. An edge or an eye does not."""
     half_blur_clutter: float = 0.035
-    """The clutter at which the picture is half blurred."""
+    """The clutter at which the picture is half blurred. Clutter is how far the flatter of the
+    lightness's upper and lower envelopes departs from its own local mean, in sigmas."""
     saliency_gain: float = 3.4
-    """The scale of saliency, which puts a good default threshold at the paper's own q."""
+    """The scale of saliency, which puts a good default threshold at the published q."""
     edge_weight: float = 1.5
     """How much an edge between regions raises saliency."""
     colour_edge_weight: float = 1.5
@@ -85,6 +86,8 @@ class StylizingTuning:
     """How far a hue may be from the accent's, in degrees."""
     accent_min_chroma: float = 22.0
     """The least chroma that counts as coloured at a quarter of white, in grey levels."""
+    accent_unit: int = 8
+    """The spare chroma, in grey levels, that is one unit of the accent's margin."""
 
     # Energies
     tone_unary: float = 0.4
@@ -95,9 +98,13 @@ class StylizingTuning:
     """The unary term of a detail in the composition cut."""
     band_unary: float = 0.5
     """That of the base, in the band round details."""
-    base_merging: Merging = Merging(0.3, 16)
-    """For a full-size base whose unary terms are all weak."""
-    detail_merging: Merging = Merging(0.35, 8, polish=True)
+    base_texture_blur: float = 1.8
+    """The sigma, in cells, by which texture is blurred before the base is cut."""
+    weak_contrast: float = 0.05
+    """The `contrast` setting up to which the base's unary terms are all weak, while `tone` is 0."""
+    base_merging: Merging = Merging(min_weight=0.3, block=16)
+    """For a full-size base with such terms."""
+    detail_merging: Merging = Merging(min_weight=0.35, block=8, polish=True)
     """For any other full-size cut on local contrast."""
     speckle_weights: tuple[float, float] = (0.15, 3.0)
     """What a pixel counts towards its spot's area at no margin, and the most that margin adds."""
@@ -105,12 +112,12 @@ class StylizingTuning:
     # Optical flow and temporal coherence
     flow_side: int = 300
     """Flow is computed on as many pixels as a square this wide."""
-    scene_cut_error: float = 14.0
-    """The mean warping error that no motion explains, in fortieths of a sigma."""
-    fast_motion_error: float = 12.0
-    """The mean frame difference at which twice the warping error is allowed, in that unit."""
-    min_flow_benefit: float = 0.65
-    """The error that flow must remove for a pixel to count as moving, in that unit."""
+    scene_cut_error: float = 0.35
+    """The mean warping error that no motion explains, in sigmas."""
+    fast_motion_error: float = 0.3
+    """The mean frame difference at which twice the warping error is allowed, in sigmas."""
+    min_flow_benefit: float = 0.01625
+    """The error that flow must remove for a pixel to count as moving, in sigmas."""
     border_error: float = 0.14
     """The warping error, in sigmas, that halves the temporal bias of borders."""
     base_error: float = 0.22
@@ -133,8 +140,10 @@ class StylizingTuning:
     """The frames between labelings without bias."""
     drift_checks: int = 3
     """How many of those in a row must disagree to overrule the bias."""
-    scribble_errors: tuple[float, float] = (0.15, 0.7)
-    """The differences from the scribbled frame that count as unchanged, and as occluded."""
+    scribble_unchanged: float = 0.15
+    """A place is unchanged if it differs from the scribbled frame by fewer sigmas than this."""
+    scribble_occluded: float = 0.7
+    """A scribble is occluded where it differs by more."""
 
 
 TUNING = StylizingTuning()
