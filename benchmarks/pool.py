@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from multiprocessing import get_context
@@ -52,7 +52,7 @@ class Sleep:
 @contextmanager
 def ours():
     """Yield `submit(job, ended)`. `ended` is told whether the job ran to its end."""
-    with Pool(WORKERS, WORKERS) as pool:
+    with closing(Pool(WORKERS, WORKERS)) as pool:
         yield lambda job, ended: pool.submit(
             assignment(job), lambda result: ended("died" not in result.error)
         )

@@ -13,12 +13,10 @@ from pydantic import ValidationError
 
 from vidbw import interrupts
 from vidbw.commands.batch import batch
-from vidbw.commands.contours import contours
 from vidbw.commands.evaluate import evaluate
 from vidbw.commands.help import SectionedHelp
+from vidbw.commands.media import contours, stylize, track
 from vidbw.commands.studio import studio
-from vidbw.commands.stylize import stylize
-from vidbw.commands.track import track
 from vidbw.errors import UsageError, VidbwError
 from vidbw.settings.base import Settings
 
@@ -70,12 +68,9 @@ def execute(arguments: Sequence[str] | None = None) -> int:
             Settings.explain(cause.errors()[0]) if isinstance(cause, ValidationError) else error,
         )
         return 2
-    except UsageError as error:
-        log.error("%s", error)
-        return 2
     except VidbwError as error:
         log.error("%s", error)
-        return 1
+        return 2 if isinstance(error, UsageError) else 1
     except MemoryError:
         log.error("out of memory. Close other programs, or use a smaller picture or --resolution.")
         return 1

@@ -80,10 +80,7 @@ class InlineWorkers:
     def __init__(self, *_):
         pass
 
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
+    def close(self):
         pass
 
     def capacity(self):

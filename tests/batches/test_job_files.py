@@ -8,8 +8,7 @@ import yaml
 from limits import capped
 
 import vidbw
-from vidbw.batches.jobfile import COMMANDS, read_entries
-from vidbw.batches.saving import job_file_text
+from vidbw.batches.jobfile import COMMANDS, job_file_text, read_entries
 from vidbw.batches.schema import job_file_schema
 from vidbw.jobs import Job
 from vidbw.settings.stylize import PRESETS, StylizeOptions

@@ -55,6 +55,9 @@ class Workers(Protocol):
     def submit(self, assignment: Assignment, notify: Notify) -> None:
         """Start or queue an assignment. Any thread may call `notify`, at last with the result."""
 
+    def close(self) -> None:
+        """Give up the unfinished assignments."""
+
 
 def attempt(assignment: Assignment, report: Notify = lambda share: None) -> AttemptResult:
     """Write a job's drafts, and `report` the share that is done. Errors go into the result."""

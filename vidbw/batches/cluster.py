@@ -5,7 +5,7 @@ import math
 import os
 import time
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, cast
 
 from vidbw.batches.attempt import Assignment, AttemptResult, Notify, Workers, attempt
 from vidbw.cores import VARIABLE
@@ -40,10 +40,7 @@ class Cluster(Workers):
         if not self._slots:
             logging.getLogger("vidbw").warning("%s: waiting for a worker to join", address)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         # Jobs under way cannot be stopped from here. They end when they see their drafts gone.
         self._client.close()
 

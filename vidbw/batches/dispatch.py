@@ -34,8 +34,7 @@ class Dispatcher:
         self._resumer, self._journal = resumer, journal
         self.outcomes: dict[PlannedJob, Outcome] = {}
         """In the job file's order, and true at every moment."""
-        self._ready: deque[PlannedJob] = deque()
-        self._decisions: dict[PlannedJob, Decision] = {}
+        self._ready: deque[tuple[PlannedJob, Decision]] = deque()
         self._followers: defaultdict[PlannedJob, list[PlannedJob]] = defaultdict(list)
         self._running: dict[PlannedJob, Drafts] = {}
         self._updates: SimpleQueue[tuple[PlannedJob, WorkerUpdate]] = SimpleQueue()
@@ -55,7 +54,7 @@ class Dispatcher:
     def run(self, workers: Workers, progress: BatchProgress) -> None:
         """Run the pending jobs, and bring `outcomes` up to date as each one ends."""
         total = self.pending
-        self._ready = deque(sorted(self._ready, key=self._urgency, reverse=True))
+        self._ready = deque(sorted(self._ready, key=lambda it: self._urgency(it[0]), reverse=True))
         shares: dict[PlannedJob, float] = {}
         while self._ready or self._running:
             self._hand_out(workers)
@@ -75,9 +74,10 @@ class Dispatcher:
 
     def _hand_out(self, workers: Workers) -> None:
         while workers.capacity() > len(self._running) and self._ready:
-            job, refusal = self._ready.popleft(), AttemptResult()
+            job, decision = self._ready.popleft()
+            refusal = AttemptResult()
             with _failing(refusal):
-                drafts = self._running[job] = Drafts(self._decisions.pop(job), self._journal)
+                drafts = self._running[job] = Drafts(decision, self._journal)
             if refusal.error:
                 self._finish(job, refusal)
             else:
@@ -105,11 +105,9 @@ class Dispatcher:
             decision = self._resumer.decide(job)
         except VidbwError as error:
             decision = Decision("failed", str(error))
-        if decision.status == "pending":
-            self._ready.append(job)
-            self._decisions[job] = decision
-        elif decision.status == "failed" and not decision.recipe:
             self._unwritten.add(job)
+        if decision.status == "pending":
+            self._ready.append((job, decision))
         self._note(job, decision)
 
     def _publish(self, ended: list[tuple[PlannedJob, Drafts, AttemptResult]]) -> None:

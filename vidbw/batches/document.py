@@ -7,9 +7,8 @@ Scalars stay text, and each setting reads its own type from that. So `1e-3`, `no
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import yaml
 
@@ -38,12 +37,14 @@ class Node:
     """A scalar, list or mapping, with the line on which it begins, from 1."""
 
     line: int
-    value: "str | list[Node] | dict[str, Keyed]"
+    value: "str | list[Node] | dict[str, Node]"
     is_plain: bool = False
     """Whether it is a scalar without quotes."""
     size: int = 1
     """Roughly its characters, with aliases written out."""
     depth: int = 0
+    key_line: int = 0
+    """The line of its key, if it is a value in a mapping."""
 
     @property
     def is_blank(self) -> bool:
@@ -52,13 +53,6 @@ class Node:
     @property
     def is_null(self) -> bool:
         return self.is_plain and self.value in ("null", "Null", "NULL", "~")
-
-
-class Keyed(NamedTuple):
-    """A value in a mapping, with the line of its key."""
-
-    node: Node
-    line: int
 
 
 def read_document(path: Path) -> Node:
@@ -156,25 +150,24 @@ class _Composer:
             raise LineError(line, "the aliases expand to more than 5 MB. Use defaults and globs.")
         if depth + node.depth > MAX_DEPTH:
             raise LineError(line, f"nested more than {MAX_DEPTH} deep.")
-        return node
+        return replace(node, key_line=0)  # A copy, as it stands under another key.
 
 
 def _mapping(line: int, children: list[Node]) -> Node:
-    values: dict[str, Keyed] = {}
+    values: dict[str, Node] = {}
     for key, value in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise LineError(key.line, "a key must be a plain name.")
         if key.value in values:
             raise LineError(
                 key.line,
-                f"{key.value!r} is given twice, first on line {values[key.value].line}.\n"
+                f"{key.value!r} is given twice, first on line {values[key.value].key_line}.\n"
                 "Write several values as a [list], and begin each job with a dash.",
             )
-        values[key.value] = Keyed(value, key.line)
-    if "<<" in values:
-        merged, merge_line = values.pop("<<")
+        values[key.value], value.key_line = value, key.line
+    if merged := values.pop("<<", None):
         for other in merged.value if isinstance(merged.value, list) else [merged]:
             if not isinstance(other.value, dict):
-                raise LineError(merge_line, "<< merges mappings only.")
+                raise LineError(merged.key_line, "<< merges mappings only.")
             values |= {name: it for name, it in other.value.items() if name not in values}
     return Node(line, values)

@@ -1,4 +1,4 @@
-"""Check a job file's keys and values. The keys are the fields of the commands' options."""
+"""Read and write job files, whose keys are the fields of the commands' options."""
 
 import difflib
 import re
@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
 
+import yaml
 from pydantic import ValidationError
 
-from vidbw.batches.document import Keyed, Node, read_document
+from vidbw.batches.document import Node, read_document
+from vidbw.batches.folder import ProjectFolder
 from vidbw.io.outputs import SUFFIXES
+from vidbw.jobs import Job
 from vidbw.jobs.plan import LineError
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
-from vidbw.settings.stylize import StylizeOptions
+from vidbw.settings.stylize import PRESETS, StylizeOptions
 from vidbw.settings.track import TrackOptions
 
 VERSION = 1
@@ -43,32 +46,53 @@ class Entry:
     options: MediaOptions
 
 
-_Keys: TypeAlias = dict[str, Keyed]
+_Keys: TypeAlias = dict[str, Node]
 
 
 def read_entries(path: Path) -> list[Entry]:
     """Return a job file's checked entries in order. No other file is looked at yet."""
     top = _keys(read_document(path), "a job file holds jobs: and, if you like, defaults:")
     _refuse_unknown(top, ("jobs", "defaults", "version"))
-    if "version" in top and top["version"].node.value != str(VERSION):
-        raise LineError(
-            top["version"].line, f"this vidbw reads version {VERSION} only. Upgrade it."
-        )
-    defaults = _defaults(top["defaults"].node) if "defaults" in top else {}
+    if (version := top.get("version")) and version.value != str(VERSION):
+        raise LineError(version.key_line, f"this vidbw reads version {VERSION} only. Upgrade it.")
+    defaults = _defaults(top["defaults"]) if "defaults" in top else {}
     jobs = top.get("jobs")
-    if not jobs or not isinstance(jobs.node.value, list) or not jobs.node.value:
+    if not jobs or not isinstance(jobs.value, list) or not jobs.value:
         raise LineError(
-            jobs.line if jobs else 1,
+            jobs.key_line if jobs else 1,
             "jobs: must list at least one job, each after a dash, as in '- stylize: clip.mp4'",
         )
-    return [_entry(job, defaults) for job in jobs.node.value]
+    return [_entry(job, defaults) for job in jobs.value]
+
+
+def job_file_text(job: Job[MediaOptions], path: Path) -> str:
+    """Return a job file to be saved at `path`, with only the settings that were given."""
+    folder = ProjectFolder(path.parent)
+
+    def relative(name: Path | str) -> str:
+        whole = Path(name).absolute()
+        text = folder.relative(str(whole.parent.resolve() / whole.name))
+        return text + "/" * str(name).endswith(("/", "\\"))
+
+    options = job.options.with_paths(lambda name: Path(relative(name)))
+    given = options.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    preset = PRESETS.get(given.get("preset", ""), {})
+    settings = {key: value for key, value in given.items() if value not in (preset.get(key), [])}
+    entry = {options.command: relative(job.source), "output": list(map(relative, job.outputs))}
+    return yaml.safe_dump(
+        {"version": VERSION, "jobs": [entry | settings]},
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=1000,
+    )
 
 
 def _defaults(node: Node) -> dict[str, _Keys]:
     advice = "defaults go under their command, as in 'stylize: {preset: ink}'"
     sections = _keys(node, advice)
     _refuse_unknown(sections, COMMANDS, advice)
-    defaults = {command: _keys(given.node, advice) for command, given in sections.items()}
+    defaults = {command: _keys(given, advice) for command, given in sections.items()}
     for command, keys in defaults.items():
         _refuse_unknown(keys, ["output", *COMMANDS[command].model_fields])
         # Each value must be sound even if unused; whether they fit together is up to the job.
@@ -84,7 +108,7 @@ def _entry(node: Node, defaults: dict[str, _Keys]) -> Entry:
         known = {key for options in COMMANDS.values() for key in options.model_fields}
         _refuse_unknown(keys, [*COMMANDS, "output", *sorted(known)], advice)
     if len(commands) != 1:
-        raise LineError(keys[commands[1]].line if commands else node.line, advice)
+        raise LineError(keys[commands[1]].key_line if commands else node.line, advice)
     command = commands[0]
     _refuse_unknown(keys, [command, "output", *COMMANDS[command].model_fields])
     keys = defaults.get(command, {}) | keys
@@ -107,7 +131,7 @@ def _refuse_unknown(keys: _Keys, known: Collection[str], advice: str = "") -> No
     for key, given in keys.items():
         if key not in known:
             reason = f"unknown key {key[:80]!r}; did you mean {_nearest(key, known)!r}?"
-            raise LineError(given.line, f"{reason}\n{advice}".strip())
+            raise LineError(given.key_line, f"{reason}\n{advice}".strip())
 
 
 def _nearest(text: str, names: Collection[str]) -> str:
@@ -115,11 +139,10 @@ def _nearest(text: str, names: Collection[str]) -> str:
 
 
 def _names(key: str, keys: _Keys) -> list[Name]:
-    node, line = keys[key]
-    names = []
+    node, names = keys[key], []
     for item in node.value if isinstance(node.value, list) and node.value else [node]:
         if not isinstance(item.value, str) or not item.value or item.is_null:
-            raise LineError(line, f"{key}: give a name, or a list of names")
+            raise LineError(node.key_line, f"{key}: give a name, or a list of names")
         if key == "output" and item.is_plain and _RUN_TOGETHER.search(item.value):
             raise LineError(
                 item.line,
@@ -135,8 +158,8 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
     fields = kind.model_fields
     values: dict[str, Any] = {}
     for key, given in keys.items():
-        if key in fields and not given.node.is_null:
-            values[key] = _as_meant(_data(key, given.node, given.line), fields[key].annotation)
+        if key in fields and not given.is_null:
+            values[key] = _as_meant(_data(key, given), fields[key].annotation)
     try:
         return kind(**values)
     except ValidationError as error:
@@ -148,7 +171,7 @@ def _options(kind: type[MediaOptions], keys: _Keys, whole_line: int | None) -> M
         choices = re.findall("'([^']*)'", first["ctx"]["expected"])
         reason += f"; did you mean {_nearest(str(first['input']), choices)!r}?" if choices else ""
     culprit = keys.get(str(first["loc"][0])) if first["loc"] else None
-    if line := culprit.line if culprit else whole_line:
+    if line := culprit.key_line if culprit else whole_line:
         raise LineError(line, reason[:400])
     return None
 
@@ -162,14 +185,14 @@ def _as_meant(value: Any, annotation: object) -> Any:
     return value
 
 
-def _data(key: str, node: Node, line: int, *, in_list: bool = False) -> Any:
+def _data(key: str, node: Node, *, in_list: bool = False) -> Any:
     if isinstance(node.value, dict):
-        return {name: _data(key, it, it.line) for name, (it, _) in node.value.items()}
+        return {name: _data(key, it) for name, it in node.value.items()}
     if isinstance(node.value, list):
-        return [_data(key, item, item.line, in_list=True) for item in node.value]
+        return [_data(key, item, in_list=True) for item in node.value]
     if not node.value.strip():
         raise LineError(
-            line,
+            node.key_line or node.line,
             f"{key}: has no value. Give one, or null for the default.\n"
             "A # begins a comment, so a colour needs quotes: '#203040'",
         )

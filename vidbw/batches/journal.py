@@ -9,7 +9,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -129,7 +129,7 @@ class Journal:
 
     def _take(self, line: bytes) -> None:
         """A torn or damaged line is passed over. At worst, an output is not known as ours."""
-        try:
+        with suppress(ValueError):
             match json.loads(line):
                 case {"draft": str(name)} if _DRAFT_NAME.fullmatch(os.path.basename(name)):
                     self._drafts.append(name)
@@ -141,8 +141,6 @@ class Journal:
                     "error": str(error),
                 }:
                     self._records[name] = OutputRecord(recipe, files, replaces, error)
-        except ValueError:
-            pass
 
     def _tidy(self) -> None:
         """Remove the drafts that are left, and write each output's last line only."""

@@ -12,7 +12,6 @@ import sys
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Self
 
 import psutil
 
@@ -32,23 +31,20 @@ _THREAD_LIMITS = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _PROGRAM = "import vidbw.batches.worker; vidbw.batches.worker.serve()"
+_Queue = SimpleQueue[tuple[Assignment, Notify] | None]
 
 
 class Pool(Workers):
-    """At most `workers` processes, and no more than `jobs`. Leaving the block kills them."""
+    """At most `workers` processes, and no more than `jobs`. `close` kills them."""
 
     def __init__(self, workers: int | None, jobs: int) -> None:
         affordable = psutil.virtual_memory().available // _BYTES_PER_WORKER
         self._size = max(1, min(jobs, workers or min(cores(), affordable)))
-        self._queue: SimpleQueue[tuple[Assignment, Notify] | None] = SimpleQueue()
-        self._workers = [_Worker(max(1, cores() // self._size)) for _ in range(self._size)]
+        self._queue = _Queue()
+        threads = max(1, cores() // self._size)
+        self._workers = [_Worker(self._queue, threads) for _ in range(self._size)]
 
-    def __enter__(self) -> Self:
-        for worker in self._workers:
-            threading.Thread(target=self._feed, args=(worker,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         for worker in self._workers:
             worker.shut_down()
             self._queue.put(None)
@@ -59,30 +55,31 @@ class Pool(Workers):
     def submit(self, assignment: Assignment, notify: Notify) -> None:
         self._queue.put((assignment, notify))
 
-    def _feed(self, worker: "_Worker") -> None:
-        # The keyboard's signals are the batch's to handle. A worker inherits this thread's mask,
-        # and so is deaf to them from its first instruction.
-        if sys.platform != "win32":
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
-        for assignment, notify in iter(self._queue.get, None):
-            notify(worker.run(assignment, notify))
-        worker.reap()
-
 
 class _Worker:
-    """A process that starts when there is work, and again after a death."""
+    """A thread that feeds a process. That starts when there is work, and again after a death."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, queue: _Queue, threads: int) -> None:
         self._environment = os.environ | dict.fromkeys(_THREAD_LIMITS, str(threads))
         self._environment["PYTHONPATH"] = os.pathsep.join(map(str, sys.path))
         self._process: subprocess.Popen[bytes] | None = None
         self._is_shut_down = False
         self._lock = threading.Lock()
+        threading.Thread(target=self._feed, args=(queue,), daemon=True).start()
 
-    def run(self, assignment: Assignment, notify: Notify) -> AttemptResult:
+    def _feed(self, queue: _Queue) -> None:
+        # The keyboard's signals are the batch's to handle. A worker inherits this thread's mask,
+        # and so is deaf to them from its first instruction.
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGQUIT])
+        for assignment, notify in iter(queue.get, None):
+            notify(self._run(assignment, notify))
+        self._reap()
+
+    def _run(self, assignment: Assignment, notify: Notify) -> AttemptResult:
         """Pass on the shares done, and return a result even if the process dies."""
         try:
-            process = self._living_process()
+            process = self._ensure_process()
             assert process.stdin and process.stdout
             pickle.dump(assignment, process.stdin)
             process.stdin.flush()
@@ -90,7 +87,7 @@ class _Worker:
                 notify(item)
             return item
         except Exception as error:
-            cause = error if (status := self.reap()) is None else f"status {status}"
+            cause = error if (status := self._reap()) is None else f"status {status}"
             return AttemptResult(
                 f"{assignment.job.source}: its worker died ({cause}), perhaps for lack of memory.\n"
                 "Run the batch again, if need be with fewer --workers."
@@ -103,7 +100,7 @@ class _Worker:
                 process.kill()
                 process.wait()
 
-    def reap(self) -> int | None:
+    def _reap(self) -> int | None:
         process, self._process = self._process, None
         if process is None:
             return None
@@ -112,12 +109,12 @@ class _Worker:
             pass
         return process.wait()
 
-    def _living_process(self) -> "subprocess.Popen[bytes]":
+    def _ensure_process(self) -> "subprocess.Popen[bytes]":
         with self._lock:
             if self._is_shut_down:
                 raise ChildProcessError("the batch has ended")
             if self._process is None or self._process.poll() is not None:
-                self.reap()
+                self._reap()
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-c", _PROGRAM],
                     stdin=subprocess.PIPE,

@@ -35,9 +35,10 @@ class BatchReport:
     def __init__(self, path: str, resumer: Resumer, journal: Journal, overwrite: bool) -> None:
         self._path, self._journal = path, journal
         recipe = os.urandom(16).hex()  # No two runs report the same.
-        self._decision = resumer.decide_targets([Target(path)], recipe, overwrite)
-        if self._decision.status == "failed":
-            raise VidbwError(shown(self._decision.message))
+        try:
+            self._decision = resumer.decide_targets([Target(path)], recipe, overwrite)
+        except VidbwError as error:
+            raise VidbwError(shown(str(error))) from None
         Drafts(self._decision, journal).discard()  # If it cannot be written, say so now.
 
     def write(self, outcomes: Sequence[Outcome]) -> None:

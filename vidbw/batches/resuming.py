@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import stat
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 from vidbw.batches.folder import ProjectFolder
 from vidbw.batches.journal import Journal, OutputRecord, Stamps
 from vidbw.batches.outcome import Status
-from vidbw.errors import VidbwError, write_error
+from vidbw.errors import VidbwError, writing
 from vidbw.io.clashes import existing_files, frames_by_pattern
 from vidbw.io.outputs import Target
 from vidbw.io.publishing import stamp
@@ -41,7 +40,7 @@ class Decision:
     message: str = ""
     warnings: tuple[str, ...] = ()
     recipe: str = ""
-    """Empty if the outputs neither exist nor can be made."""
+    """A digest of the job's inputs and settings."""
     existing: list[ExistingFiles] = field(default_factory=list)
     """For each target of a pending job."""
 
@@ -63,19 +62,23 @@ class Resumer:
         return self.decide_targets(job.targets, self._recipe(job), overwrite)
 
     def decide_targets(self, targets: list[Target], recipe: str, overwrite: bool) -> Decision:
-        """Decide about targets that would be made from inputs and settings with this digest."""
+        """Decide about targets that would be made from inputs and settings with this digest.
+
+        Raises:
+            VidbwError: A file is in the way that may not be replaced.
+        """
         reasons, error = ["asked to redo"] * self._redo, ""
-        obstacles: list[str] = []
         at_targets = [ExistingFiles(target, overwrite) for target in targets]
         for existing in at_targets:
             record = self._journal.record_of(existing.target.name)
             if record is None:
                 reasons.append("new")
-            elif record.recipe != recipe:
-                reasons.append("its input or settings changed")
-            else:
+                continue
+            if record.recipe == recipe:
                 error = record.error
-            reasons += self._sort_recorded(existing, record, recipe, obstacles) if record else []
+            else:
+                reasons.append("its input or settings changed")
+            reasons += _sort_recorded(existing, record, recipe)
         kept = tuple(
             f"{existing.target.file(min(existing.keeps))}: was edited, and is kept as it is"
             for existing in at_targets
@@ -84,50 +87,19 @@ class Resumer:
         if not reasons:
             return Decision("failed" if error else "skipped", error, kept, recipe)
         for existing in at_targets:
-            obstacles += self._sort_unrecorded(existing)
-        if obstacles:
-            return Decision("failed", obstacles[0])
+            self._sort_unrecorded(existing)
         return Decision("pending", reasons[0], kept, recipe, at_targets)
 
-    def _sort_recorded(
-        self, existing: ExistingFiles, record: OutputRecord, recipe: str, obstacles: list[str]
-    ) -> set[str]:
-        """Sort the files that the batch wrote into `existing`, and return any reasons to run."""
-        reasons = set()
-        for name in record.files | record.replaces:
-            path, written = existing.target.file(name), record.files.get(name)
-            if (now := stamp(path)) is None:
-                reasons |= {"an output is missing"} if written else set()
-            elif now == written:
-                existing.replaces[name] = now
-            elif now == record.replaces.get(name) or now[0] == 0:  # Empty after a power cut.
-                existing.replaces[name] = now
-                reasons.add("it was interrupted")
-            elif not written:
-                continue
-            elif existing.overwrite:
-                reasons.add("an output was edited")
-            elif record.recipe == recipe:
-                existing.keeps.add(name)
-            else:
-                obstacles.append(f"{path}: was edited, and is out of date. {_MOVE_OR_OVERWRITE}")
-        return reasons
-
-    def _sort_unrecorded(self, existing: ExistingFiles) -> list[str]:
-        """Mark the other files that are in the way to be replaced, or say why they may not be."""
+    def _sort_unrecorded(self, existing: ExistingFiles) -> None:
+        """Mark the other files that are in the way to be replaced, or raise why they may not be."""
         target = existing.target
-        try:
+        with writing(target.name):
             names = existing_files(target, self._frames_in)
-        except OSError as error:
-            return [str(write_error(target.name, error))]
-        except VidbwError as error:
-            return [str(error)]
         for name in names:
             if name not in existing.replaces and name not in existing.keeps:
                 if not existing.overwrite:
-                    return [not_ours(target.file(name))]
+                    raise VidbwError(not_ours(target.file(name)))
                 existing.replaces[name] = stamp(target.file(name)) or []
-        return []
 
     def _recipe(self, job: PlannedJob) -> str:
         relative = self._folder.relative
@@ -149,14 +121,35 @@ def not_ours(path: str) -> str:
     return f"{path}: already exists, and this batch did not write it. {_MOVE_OR_OVERWRITE}"
 
 
+def _sort_recorded(existing: ExistingFiles, record: OutputRecord, recipe: str) -> set[str]:
+    """Sort the files that the batch wrote into `existing`, and return any reasons to run."""
+    reasons = set()
+    for name in record.files | record.replaces:
+        path, written = existing.target.file(name), record.files.get(name)
+        if (now := stamp(path)) is None:
+            reasons |= {"an output is missing"} if written else set()
+        elif now == written:
+            existing.replaces[name] = now
+        elif now == record.replaces.get(name) or now[0] == 0:  # Empty after a power cut.
+            existing.replaces[name] = now
+            reasons.add("it was interrupted")
+        elif not written:
+            continue
+        elif existing.overwrite:
+            reasons.add("an output was edited")
+        elif record.recipe == recipe:
+            existing.keeps.add(name)
+        else:
+            raise VidbwError(f"{path}: was edited, and is out of date. {_MOVE_OR_OVERWRITE}")
+    return reasons
+
+
 def _contents(path: str) -> object:
     """A file's stamp, or the names and stamps of a folder's visible files."""
     try:
-        if not stat.S_ISDIR((status := os.stat(path)).st_mode):
-            return status.st_size, status.st_mtime_ns
         names = sorted(name for name in os.listdir(path) if not name.startswith("."))
-    except OSError:  # The job will meet the same error, and report it.
-        return None
+    except OSError:  # A file, or an error that the job will meet too, and report.
+        return stamp(path)
     return [(name, stamp(os.path.join(path, name))) for name in names]
 
 

@@ -79,8 +79,9 @@ def batch(
             write = BatchReport(report, resumer, journal, overwrite).write
             stack.callback(lambda: write(list(dispatcher.outcomes.values())))
         if dispatcher.pending and not dry_run:
-            with Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending) as pool:
-                dispatcher.run(pool, progress)
+            pool = Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending)
+            stack.callback(pool.close)
+            dispatcher.run(pool, progress)
     return list(dispatcher.outcomes.values())
 
 

@@ -1,1 +1,1 @@
-"""One thin module for each command. They import the heavy libraries only when they run."""
+"""The subcommands, as thin functions. They import the heavy libraries only when they run."""

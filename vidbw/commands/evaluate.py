@@ -5,7 +5,7 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import App, Parameter
 
-from vidbw.commands.shared import say
+from vidbw.commands.terminal import say
 
 _HELP = """Score masks or tracks against the truth.
 

@@ -77,7 +77,7 @@ def plan_jobs(
     if saver:
         jobs.append(Job(Path(locate(str(saver.source))), (), locate_paths(saver.options, {})))
     # One object for all jobs where that is possible: a batch takes its digest only once.
-    common = None if _is_per_source(_all_paths(later)) else locate_paths(later, {})
+    common = None if _is_per_source(later.paths("input", "output")) else locate_paths(later, {})
     for place, match in enumerate(sources):
         source, own = Path(match.path), later if place else first
         words = {"stem": stem_of(source), "folder": match.subfolder}
@@ -155,17 +155,13 @@ def _share_model(
         if options.outlines and not _is_per_source([options.save_model, *options.outlines]):
             unset = {"outlines": (), "frame": (), "trust_outlines": False}
             return None, options, others.model_copy(update={"model": options.save_model, **unset})
-    elif not _is_per_source(_all_paths(options)):
+    elif not _is_per_source(options.paths("input", "output")):
         if not options.example:
             return None, options, others
         # Its source is an example's photograph, so the model depends on no other file being sound.
         whole = options.model_copy(update={"start": None, "end": None})
         return Job(options.example[0][0], (), whole), others, others
     return None, options, options
-
-
-def _all_paths(options: MediaOptions) -> list[Path]:
-    return [*options.paths("input"), *options.paths("output")]
 
 
 def _is_per_source(paths: Iterable[Path]) -> bool:

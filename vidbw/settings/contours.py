@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath, Settings
+from vidbw.settings.base import Settings
 from vidbw.settings.curves import CurveOptions
 from vidbw.settings.effects import PIXELS, Needs
-from vidbw.settings.media import MediaOptions
+from vidbw.settings.media import InputPath, MediaOptions, OutputPath
 
 DEFAULT_SIZE = 960
 MIN_SIZE, MAX_SIZE = 32, 4096

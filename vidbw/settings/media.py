@@ -1,12 +1,23 @@
-"""Settings of every job that reads media."""
+"""Settings of every job that reads media, and the files that its options name."""
 
 import re
-from typing import Annotated, TypeAlias
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field
 
-from vidbw.settings.base import JobOptions
+from vidbw.settings.base import Settings
 from vidbw.settings.effects import MOTION, Needs
+
+Role: TypeAlias = Literal["input", "output"]
+
+InputPath: TypeAlias = Annotated[Path, "input"]
+"""A file that a job reads besides its source."""
+
+OutputPath: TypeAlias = Annotated[Path, "output"]
+"""A file or folder that a job writes besides its outputs."""
 
 _SECONDS = r"(?:\d+\.?\d*|\.\d+)"
 
@@ -36,7 +47,13 @@ _NO_RATE = Needs("on footage that states its own rate", lambda _, run: not run.h
 _TIMES = Needs("where no output has times", lambda _, run: run.is_timed)
 
 
-class MediaOptions(JobOptions):
+class MediaOptions(Settings):
+    command: ClassVar[str]
+    """The command that these options belong to, and its module in `vidbw.jobs`."""
+
+    overwrite: bool = False
+    """Replace outputs that already exist."""
+
     start: Annotated[Position | None, MOTION] = None
     """Where to begin: a frame (30) or a time (30s, 0:30)."""
 
@@ -49,3 +66,38 @@ class MediaOptions(JobOptions):
     @property
     def has_timed_range(self) -> bool:
         return any(isinstance(parse_position(it), float) for it in (self.start, self.end) if it)
+
+    def paths(self, *roles: Role) -> list[Path]:
+        """The files named by the InputPath options, the OutputPath options, or both."""
+        values = (getattr(self, name) for name in _path_fields(type(self), roles))
+        return [path for value in values if value for path in _paths(value)]
+
+    def with_paths(self, change: Callable[[Path], Path]) -> Self:
+        """A copy with every InputPath and OutputPath changed."""
+        names = _path_fields(type(self), ("input", "output"))
+        given = (name for name in names if name in self.model_fields_set)
+        changed = {name: _changed(getattr(self, name), change) for name in given}
+        return self.model_copy(update=changed)
+
+
+@cache
+def _path_fields(options: type[MediaOptions], roles: tuple[Role, ...]) -> tuple[str, ...]:
+    def is_marked(hint: object) -> bool:
+        parts = get_args(hint)
+        is_path = parts[:1] == (Path,) and any(role in parts for role in roles)
+        return is_path or any(map(is_marked, parts))
+
+    fields = options.model_fields.items()
+    return tuple(name for name, field in fields if is_marked(field.rebuild_annotation()))
+
+
+def _paths(value: object) -> list[Path]:
+    if isinstance(value, tuple):
+        return [path for part in value for path in _paths(part)]
+    return [value] if isinstance(value, Path) else []
+
+
+def _changed(value: object, change: Callable[[Path], Path]) -> object:
+    if isinstance(value, tuple):
+        return tuple(_changed(part, change) for part in value)
+    return change(value) if isinstance(value, Path) else value

@@ -5,9 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 from pydantic import AfterValidator, Field, model_serializer, model_validator
 
 from vidbw.errors import UsageError
-from vidbw.settings.base import InputPath, OutputPath, Settings
+from vidbw.settings.base import Settings
 from vidbw.settings.curves import StencilOptions
-from vidbw.settings.effects import MOTION, PIXELS, Needs, RunContext
+from vidbw.settings.effects import MOTION, PIXELS, Needs
+from vidbw.settings.media import InputPath, OutputPath
 from vidbw.settings.track import PEOPLE, OutlineOptions
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -76,16 +77,12 @@ Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
 _COLOUR = Field(json_schema_extra={"format": "color"})
 
 
-def _is_labeled(settings: "StylizeSettings", run: RunContext) -> bool:
-    return settings.people != "silhouette"
-
-
 def _has_layers(settings: "StylizeSettings") -> bool:
     return isinstance(settings, StylizeOptions) and settings.layers is not None
 
 
-_LABELS = Needs("on silhouettes", _is_labeled)
-_ANY_LABELS = Needs("on silhouettes", lambda it, run: _is_labeled(it, run) or it.accent)
+_LABELS = Needs("on silhouettes", lambda it, _: it.people != "silhouette")
+_ANY_LABELS = Needs("on silhouettes", lambda it, run: _LABELS.holds(it, run) or it.accent)
 _MEASURES = Needs("on silhouettes", lambda it, run: _ANY_LABELS.holds(it, run) or _has_layers(it))
 _BASE_DETAIL = Needs("unless the style is base-detail", lambda it, _: it.style == "base-detail")
 _UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unified")

@@ -6,9 +6,8 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from vidbw.settings.base import InputPath, OutputPath
 from vidbw.settings.effects import Needs
-from vidbw.settings.media import MediaOptions
+from vidbw.settings.media import InputPath, MediaOptions, OutputPath
 
 Point: TypeAlias = tuple[float, float]
 

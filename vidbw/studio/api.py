@@ -74,7 +74,7 @@ class Studio:
     def open(self, clip: str) -> dict[str, object]:
         """Return a clip's size, rate and length, its saved work, and the revision to `save` on."""
         name = self.folder.name(self.folder.source(clip))
-        source = self._clip(name).whole
+        source = self._open_clip(name).whole
         work, revision = self._store.load(name, source.size)
         return {
             "clip": {
@@ -97,11 +97,11 @@ class Studio:
 
     def frame(self, clip: str, number: Count) -> EncodedImage:
         """Return a frame of the source at full size, as JPEG."""
-        return pictures.as_jpeg(self._clip(clip).cache.frame(number).pixels)
+        return pictures.as_jpeg(self._open_clip(clip).cache.frame(number).pixels)
 
     def filmstrip(self, clip: str) -> EncodedImage:
         """Small frames, evenly spread, one above the other."""
-        opened = self._clip(clip)
+        opened = self._open_clip(clip)
         samples = opened.samples(opened.whole) or [opened.cache.frame(0)]
         return pictures.as_jpeg(
             np.vstack([pictures.shrink_to_fit(s.pixels, _FILMSTRIP_SIDE) for s in samples])
@@ -109,35 +109,36 @@ class Studio:
 
     def suggest(self, clip: str, work: Work) -> dict[str, int]:
         """Return the number of the frame that is best to outline."""
-        opened = self._clip(clip)
+        opened = self._open_clip(clip)
         samples = opened.samples(opened.chosen(work))
         return {"frame": proposals.suggested_frame(samples) if samples else work.start}
 
     def propose(self, clip: str, work: Work, number: Count) -> object:
         """Return the shapes of what moves in a frame, or None if a newer request came first."""
-        opened = self._clip(clip)
+        opened = self._open_clip(clip)
         samples, frame = opened.samples(opened.chosen(work)), opened.cache.frame(number)
         return self._proposals.run(partial(proposals.proposed_shapes, samples, frame))
 
     def cut_out(self, clip: str, number: Count, box: tuple[Count, Count, Count, Count]) -> object:
         """Return the shape of the object in a box: left, top, right and bottom, in pixels."""
-        return proposals.cut_out(self._clip(clip).cache.frame(number).pixels, box)
+        return proposals.cut_out(self._open_clip(clip).cache.frame(number).pixels, box)
 
     def thumbnail(self, clip: str, number: Count, preset: str) -> EncodedImage:
         """Return a small picture of a frame in a preset's look."""
-        return previews.thumbnail(self._clip(clip).cache.frame(number), preset)
+        return previews.thumbnail(self._open_clip(clip).cache.frame(number), preset)
 
     def preview(
         self, clip: str, work: Work, number: Count, layer: str | None = None
     ) -> EncodedImage | None:
         """Return a frame stylized, or its `layer`. None if a newer request came first."""
-        return self._previews.run(partial(previews.still, self._clip(clip), work, number, layer))
+        opened = self._open_clip(clip)
+        return self._previews.run(partial(previews.still, opened, work, number, layer))
 
     def start_motion(self, clip: str, work: Work, first: Count, layer: str | None = None) -> object:
         """Start to stylize a few seconds from frame `first`, and return the task's status."""
         made: list[EncodedImage] = []
         self._motion = made
-        make = partial(previews.motion, self._clip(clip), work, first, layer, made.append)
+        make = partial(previews.motion, self._open_clip(clip), work, first, layer, made.append)
         return self._start("motion", clip, make)
 
     def motion_frame(self, place: Count) -> EncodedImage | None:
@@ -147,7 +148,8 @@ class Studio:
 
     def start_trial(self, clip: str, work: Work, first: Count) -> object:
         """Start to track a few seconds from frame `first`, and return the task's status."""
-        return self._start("trial", clip, partial(previews.trial, self._clip(clip), work, first))
+        make = partial(previews.trial, self._open_clip(clip), work, first)
+        return self._start("trial", clip, make)
 
     def start_job(self, clip: str, work: Work, command: Command, overwrite: bool = False) -> object:
         """Start to write the work's outputs, and return the task's status. One job runs at once."""
@@ -194,7 +196,7 @@ class Studio:
     def _name(self, clip: str) -> str:
         return self.folder.name(self.folder.path(clip))
 
-    def _clip(self, name: str) -> Clip:
+    def _open_clip(self, name: str) -> Clip:
         """Open a clip, or find it open. One that has changed on disk is opened again."""
         path = self.folder.path(name)
         key = name, path.stat().st_mtime_ns if path.exists() else 0

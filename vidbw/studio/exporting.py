@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidbw.batches.saving import job_file_text
+from vidbw.batches.jobfile import job_file_text
 from vidbw.errors import UsageError
 from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.staging import Staging
@@ -64,10 +64,10 @@ class ExportRequest:
         return [path, *job.options.paths("input")]
 
     def _outputs(self) -> list[str]:
-        names = [name.strip() for name in self.work.outputs.get(self.command, [])]
-        if not any(names):
+        names = [name.strip() for name in self.work.outputs.get(self.command, []) if name.strip()]
+        if not names:
             raise UsageError("Name at least one output.")
-        return [name for name in names if name]
+        return names
 
     def _values(self, drawings: DrawingFiles) -> dict[str, object]:
         """Only what differs from the defaults, as a user would type it."""

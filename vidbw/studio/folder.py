@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from vidbw.errors import UsageError, VidbwError
+from vidbw.io.publishing import real_path
 from vidbw.io.sources import pictures_in
 
 WORK_FOLDER = "vidbw-studio"
@@ -18,7 +19,7 @@ class StudioFolder:
     """The page speaks of files by their names from here, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
-        self.root = Path(os.path.realpath(root))
+        self.root = real_path(root)
 
     def path(self, name: str | Path) -> Path:
         """Return where a name leads, unless that is outside, be it by `..` or by a link."""
@@ -73,6 +74,4 @@ class StudioFolder:
 
     def _holds(self, path: Path) -> bool:
         # By name first: on Windows, merely resolving another computer's path contacts it.
-        return path.is_relative_to(self.root) and Path(os.path.realpath(path)).is_relative_to(
-            self.root
-        )
+        return path.is_relative_to(self.root) and real_path(path).is_relative_to(self.root)

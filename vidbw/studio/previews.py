@@ -23,7 +23,9 @@ from vidbw.tracking.silhouettes import silhouettes
 
 MOTION_SECONDS, TRIAL_SECONDS = 3, 5
 _MOST_FRAMES = 300
+"""Of a motion preview or a trial, however high the frame rate."""
 _THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
+"""In pixels: the long side at which a thumbnail is stylized, and the side at which it is shown."""
 
 
 def still(clip: Clip, work: Work, number: int, intermediate: str | None) -> EncodedImage:
@@ -106,7 +108,8 @@ def _stylized(
     if intermediate not in (None, *INTERMEDIATES):
         raise UsageError(f"{intermediate!r} is none of the layers: {', '.join(INTERMEDIATES)}")
     options = StylizeOptions.of(**work.look)
-    scribbles = work.scribbles.picture(work.size) if first == work.start else None
+    has_scribbles = first == work.start and not work.scribbles.is_empty
+    scribbles = work.scribbles.picture(work.size) if has_scribbles else None
     with closing(draw(frames, options, scribbles)) as drawn:
         for art in drawn:
             if intermediate:

@@ -20,8 +20,11 @@ from vidbw.studio.shapes import RunLengthShape, shape_of
 from vidbw.tracking.segmentation import propose
 
 _SURVEY_SIDE, _CUT_SIDE = 400, 300
+"""The long sides, in pixels, at which samples are compared and at which GrabCut works."""
 _PLAIN_CHANGE = 30
+"""The colour difference from the background, out of 255, above which a pixel moves."""
 _MOST_PARTS = 100
+"""Only this many of the largest components are joined, as every pair is tried."""
 _LEAST_SHARE = 0.02
 """Of the largest proposal's area: anything smaller is a speck."""
 
@@ -107,6 +110,7 @@ def _merit(change: np.ndarray) -> float:
         edges = rows.start, columns.start, len(moving) - rows.stop, moving.shape[1] - columns.stop
         is_whole = min(edges) > len(moving) / 30  # Recorders pad the picture with a border.
         plainness = min(float(np.median(change[rows, columns][piece])) / (3 * _PLAIN_CHANGE), 1)
-        # The root makes two people apart worth more than the two together, and fragments little.
+        # The root makes two people apart worth more than the two together, and fragments of up to
+        # 6 by 6 pixels nothing. An object that the picture's edge cuts is worth a quarter.
         merit += max(np.sqrt(piece.sum()) - 6, 0) * plainness * (1 if is_whole else 0.25)
     return merit

@@ -29,7 +29,7 @@ RunLengthShape: TypeAlias = Annotated[
 def shape_of(patch: Mask | np.ndarray, corner: tuple[int, int], size: Size) -> RunLengthShape:
     """The shape of a mask that lies in the picture with its left and top at `corner`."""
     rows, columns = np.nonzero(np.diff(np.pad(patch != 0, ((0, 0), (1, 1)))))
-    shape: RunLengthShape = ((rows + corner[1]) * (size[0] + 1) + columns + corner[0]).tolist()
+    shape: RunLengthShape = ((rows + corner[1]) * (size.width + 1) + columns + corner[0]).tolist()
     return shape
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import NamedTuple
 
 import cv2
@@ -30,9 +30,7 @@ class DrawingFiles(NamedTuple):
         if outlines:
             write_outlines(work, staging.add_file(self.outlines))
         if scribbles:
-            picture = work.scribbles.picture(work.size)
-            blank = np.zeros((*work.size.shape, 4), np.uint8)
-            write_still(staging.add_file(self.scribbles), blank if picture is None else picture)
+            write_still(staging.add_file(self.scribbles), work.scribbles.picture(work.size))
 
 
 class Store:
@@ -40,17 +38,32 @@ class Store:
 
     def __init__(self, folder: StudioFolder) -> None:
         self._folder = folder
-        self._lock = Lock()
+        self._lock = RLock()
 
     def load(self, clip: str, size: Size) -> tuple[Work, int]:
         """Return a clip's work, and the revision that `save` will ask for."""
+        path = self._file(clip, "work.json")
         with self._lock:
-            return self._read(clip, size)
+            if not path.is_file():
+                return Work(size=size), 0
+            data = path.read_bytes()
+        try:
+            work = Work.model_validate_json(data)
+        except ValidationError:
+            raise VidbwError(
+                f"{path}: damaged, or saved by a newer vidbw. Upgrade, or move it to start afresh."
+            ) from None
+        if work.size != size:
+            raise VidbwError(
+                f"{path}: made on a picture of {work.size}, but {clip} is now {size}. "
+                "Move it away to start afresh."
+            )
+        return work, zlib.crc32(data)
 
     def save(self, clip: str, work: Work, revision: int) -> int:
         """Store the work, if `revision` is still the stored one, and return the new revision."""
         with self._lock:
-            before, current = self._read(clip, work.size)
+            before, current = self.load(clip, work.size)
             if revision != current:
                 raise VidbwError(f"{clip}: its work was changed in another tab. Reload this one.")
             data = work.model_dump_json().encode()
@@ -73,23 +86,6 @@ class Store:
 
     def _file(self, clip: str, name: str) -> Path:
         return self._folder.path(Path(WORK_FOLDER, clip, name))
-
-    def _read(self, clip: str, size: Size) -> tuple[Work, int]:
-        path = self._file(clip, "work.json")
-        if not path.is_file():
-            return Work(size=size), 0
-        try:
-            work = Work.model_validate_json(data := path.read_bytes())
-        except ValidationError:
-            raise VidbwError(
-                f"{path}: damaged, or saved by a newer vidbw. Upgrade, or move it to start afresh."
-            ) from None
-        if work.size != size:
-            raise VidbwError(
-                f"{path}: made on a picture of {work.size}, but {clip} is now {size}. "
-                "Move it away to start afresh."
-            )
-        return work, zlib.crc32(data)
 
 
 def write_outlines(work: Work, path: Path) -> None:

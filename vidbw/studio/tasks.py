@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from itertools import count
 from threading import Event, Lock, Thread
 from time import monotonic
@@ -15,10 +16,6 @@ from vidbw.studio.folder import StudioFolder
 Value = TypeVar("Value")
 
 log = logging.getLogger("vidbw")
-
-
-class _Cancelled(Exception):
-    pass
 
 
 class BackgroundTask:
@@ -62,7 +59,7 @@ class BackgroundTask:
 
     def _progress(self, done: int, total: int | None) -> None:
         if self._is_cancelled.is_set():
-            raise _Cancelled
+            raise CancelledError
         if done == 1:
             self._first_frame_time = monotonic()
         self._done, self._total = done, total
@@ -71,7 +68,7 @@ class BackgroundTask:
         try:
             with collecting_warnings(self._warnings.append):
                 self._result, self.state = work(self._progress), "done"
-        except _Cancelled:
+        except CancelledError:
             self.state = "cancelled"
         except Exception as error:
             if not isinstance(error, VidbwError):

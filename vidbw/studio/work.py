@@ -52,10 +52,8 @@ class ScribbleShapes(_Part):
     def is_empty(self) -> bool:
         return not (self.ink or self.paper)
 
-    def picture(self, size: Size) -> Pixels | None:
+    def picture(self, size: Size) -> Pixels:
         """Black and white strokes on a transparent ground."""
-        if self.is_empty:
-            return None
         ink, paper = mask_of(self.ink, size), mask_of(self.paper, size)
         return np.dstack([paper, paper, paper, ink | paper]) * np.uint8(255)
 
