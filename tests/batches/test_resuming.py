@@ -373,3 +373,16 @@ def test_a_damaged_journal_loses_no_file(finished):
     journal.write_bytes(b"")
     assert finished.statuses() == ["failed", "failed"]
     assert finished.files() == files
+
+
+def test_a_tracking_job_writes_exactly_the_targets_that_it_declares(project):
+    project.sample("pets.mp4")
+    project.sample("pets-outline.png")
+    project.jobs("""
+        jobs:
+        - {track: pets.mp4, outlines: pets-outline.png, line: "0,300,700,300", end: 12,
+           output: out/a.csv, summary: out/s.csv, events: out/e.csv, save_model: out/m.npz}
+    """)
+    (outcome,) = project.run()
+    assert outcome.status == "done", outcome.message
+    assert set(outcome.outputs) == {str(project / "out" / name) for name in project.files("out")}

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import stat
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from vidbw.batches.folder import ProjectFolder
 from vidbw.batches.journal import Journal, OutputRecord, Stamps
 from vidbw.batches.outcome import Status
-from vidbw.errors import VidbwError, writing
+from vidbw.errors import VidbwError, write_error
 from vidbw.io.clashes import existing_files, frames_by_pattern
 from vidbw.io.outputs import Target
 from vidbw.io.publishing import stamp
@@ -93,8 +94,10 @@ class Resumer:
     def _sort_unrecorded(self, existing: ExistingFiles) -> None:
         """Mark the other files that are in the way to be replaced, or raise why they may not be."""
         target = existing.target
-        with writing(target.name):
+        try:  # Not `writing`, which is slow for very many jobs.
             names = existing_files(target, self._frames_in)
+        except OSError as error:
+            raise write_error(target.name, error) from error
         for name in names:
             if name not in existing.replaces and name not in existing.keeps:
                 if not existing.overwrite:
@@ -147,9 +150,11 @@ def _sort_recorded(existing: ExistingFiles, record: OutputRecord, recipe: str) -
 def _contents(path: str) -> object:
     """A file's stamp, or the names and stamps of a folder's visible files."""
     try:
+        if not stat.S_ISDIR((status := os.stat(path)).st_mode):  # One system call for most jobs.
+            return status.st_size, status.st_mtime_ns
         names = sorted(name for name in os.listdir(path) if not name.startswith("."))
-    except OSError:  # A file, or an error that the job will meet too, and report.
-        return stamp(path)
+    except OSError:  # The job will meet the same error, and report it.
+        return None
     return [(name, stamp(os.path.join(path, name))) for name in names]
 
 
