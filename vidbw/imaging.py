@@ -22,6 +22,7 @@ Roi: TypeAlias = tuple[slice, slice]
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """The weights of red, green and blue in brightness (ITU-R BT.601)."""
+_FLAGS = {"nearest": cv2.INTER_NEAREST, "cubic": cv2.INTER_CUBIC}
 
 
 def resize(image: Array, size: Size, interpolation: Interpolation) -> Array:
@@ -41,9 +42,7 @@ def resize(image: Array, size: Size, interpolation: Interpolation) -> Array:
         image = cast("Array", cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
     if Size.of(image) == size:
         return image
-    flag = {"nearest": cv2.INTER_NEAREST, "cubic": cv2.INTER_CUBIC}.get(
-        interpolation, cv2.INTER_LINEAR
-    )
+    flag = _FLAGS.get(interpolation, cv2.INTER_LINEAR)
     if interpolation in ("area", "cubic") and size.area < Size.of(image).area:
         flag = cv2.INTER_AREA
     return cast("Array", cv2.resize(image, size, interpolation=flag))

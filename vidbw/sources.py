@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import UsageError
-from vidbw.frames import Frame, Pixels, Size, checked_pixels
+from vidbw.frames import Frame, Pixels, Size, checked_pixels, copied_frame
 
 Shrink: TypeAlias = Callable[[Frame], Frame]
 
@@ -32,12 +32,9 @@ class FrameSource(ABC):
     """
 
     size: Size
+    first: int
+    """The number of the first frame to work on."""
     is_still = False
-
-    @property
-    @abstractmethod
-    def first(self) -> int:
-        """The number of the first frame to work on."""
 
     @abstractmethod
     def frames(
@@ -78,11 +75,7 @@ class MemorySource(FrameSource):
             raise UsageError("there are no frames")
         if self._numbers != sorted(set(self._numbers)):
             raise UsageError("the frames' numbers must increase; number them, or pass plain arrays")
-        self.size = Size.of(self._at(0).pixels)
-
-    @property
-    def first(self) -> int:
-        return self._numbers[0]
+        self.size, self.first = Size.of(self._at(0).pixels), self._numbers[0]
 
     def frames(
         self, start: int | None = None, end: int | None = None
@@ -104,18 +97,12 @@ class StreamSource(FrameSource):
     """
 
     def __init__(self, items: Iterable[Pixels | Frame], fps: float) -> None:
-        frames = (_as_frame(item, index, fps) for index, item in enumerate(items))
-        # Cameras hand out one array again and again.
-        self._stream = (replace(frame, pixels=frame.pixels.copy()) for frame in frames)
+        self._stream = (copied_frame(_as_frame(it, index, fps)) for index, it in enumerate(items))
         self._held = deque(islice(self._stream, 1))
         if not self._held:
             raise UsageError("there are no frames")
         self._samples: list[Frame] = []
-        self.size, self._first = Size.of(self._held[0].pixels), self._held[0].number
-
-    @property
-    def first(self) -> int:
-        return self._first
+        self.size, self.first = Size.of(self._held[0].pixels), self._held[0].number
 
     def frames(
         self, start: int | None = None, end: int | None = None
@@ -147,8 +134,8 @@ class StreamSource(FrameSource):
                     break
             elif is_full and len(held) > 1:
                 held.popleft()
-        if held[0].number > self._first and held[-1].number >= through:
-            self._first = held[0].number
+        if held[0].number > self.first and held[-1].number >= through:
+            self.first = held[0].number
             message = "a stream cannot be rewound, so the work starts at frame %d"
             logging.getLogger("vidbw").warning(message, self.first)
         return held[-1].number

@@ -9,10 +9,12 @@ from vidbw.tracking.segmentation.tuning import UpdateTuning
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])
-def test_the_background_follows_the_frame_except_at_and_near_the_foreground(rate):
+def test_the_background_follows_the_frame_except_at_and_near_the_foreground(rate, monkeypatch):
     image, nothing = np.full((60, 60, 3), 100, np.uint8), np.zeros((60, 60), bool)
     initial = BackgroundModel(image, np.full((2, 60, 60), 2, np.float32), nothing, image)
-    updater = BackgroundUpdater(initial, UpdateTuning(learning_rate=rate, interval=2))
+    tuning = UpdateTuning(learning_rate=rate, interval=2)
+    monkeypatch.setattr("vidbw.tracking.segmentation.background_update.UPDATE", tuning)
+    updater = BackgroundUpdater(initial)
     foreground = nothing.copy()
     foreground[:10, :10] = True
 

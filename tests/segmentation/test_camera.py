@@ -8,8 +8,9 @@ import pytest
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Size
-from vidbw.tracking.segmentation import SegmentationTuning, Segmenter, ViewChanged
+from vidbw.tracking.segmentation import Segmenter, ViewChanged
 from vidbw.tracking.segmentation.registration import rescale_motion
+from vidbw.tracking.segmentation.tuning import RegistrationTuning
 
 
 def filmed(stage, take, motion):
@@ -63,10 +64,10 @@ def test_rescaled_motion_turns_about_the_same_point():
     np.testing.assert_allclose(rescale_motion(small, Size(100, 50), Size(300, 150)), large)
 
 
-def test_the_tuning_says_how_long_a_glitch_may_last(walk, pets_clip, trained):
-    tuning = SegmentationTuning()
-    tuning = replace(tuning, registration=replace(tuning.registration, max_glitch_frames=1))
-    segmenter = Segmenter(trained, tuning)
+def test_the_tuning_says_how_long_a_glitch_may_last(walk, pets_clip, trained, monkeypatch):
+    tuning = RegistrationTuning(max_glitch_frames=1)
+    monkeypatch.setattr("vidbw.tracking.segmentation.view_changes.REGISTRATION", tuning)
+    segmenter = Segmenter(trained)
     with pytest.raises(ViewChanged, match="frame 2"):
         for frame, _ in elsewhere(walk, pets_clip, [2, 3])[:4]:
             segmenter.update(frame)

@@ -13,7 +13,6 @@ from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
 from vidbw.tracking.segmentation import (
     SegmentationModel,
-    SegmentationTuning,
     Segmenter,
     learn_scene,
     segment_still,
@@ -35,15 +34,6 @@ def test_segmenting_leaves_the_model_as_it_is(stage, walk):
     stage.score(model, walk)
     for name, array in model.to_arrays().items():
         assert np.array_equal(array, before[name]), name
-
-
-def test_training_takes_its_tuning(walk):
-    tuning = SegmentationTuning(working_area=128 * 96, min_thickness=1)
-    tuning = replace(tuning, training=replace(tuning.training, trees=(3, 5)))
-    frame, truth = walk[0]
-    model = learn_scene([(frame.pixels, Outline(truth.astype(np.int32)))], [], tuning=tuning)
-    assert Size.of(model.background.image) == (128, 96)
-    assert [len(stage.leaves) for stage in model.stages] == [3, 5]
 
 
 def test_arrays_give_the_same_masks(walk, trained):

@@ -80,10 +80,6 @@ class FileSource(FrameSource):
         return start, end
 
     @property
-    def first(self) -> int:
-        return self.range[0]
-
-    @property
     def expected(self) -> int | None:
         """About how many frames the chosen range has. A hint, for showing progress."""
         start, end = self.range

@@ -43,7 +43,7 @@ def open_source(
         level = logging.WARNING if isinstance(source, VideoSource) else logging.INFO
         message = "%s: it states no frame rate, so %.4g a second is assumed. Set it with --fps."
         log.log(level, message, path, source.fps)
-    _ = source.range
+    source.first = source.range[0]  # This also refuses a range that is empty.
     return source
 
 

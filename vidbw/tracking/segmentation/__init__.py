@@ -21,12 +21,10 @@ from vidbw.tracking.segmentation.model import SegmentationModel
 from vidbw.tracking.segmentation.segmenter import Segmenter, segment_still
 from vidbw.tracking.segmentation.sizing import sample_count, shrink_sample
 from vidbw.tracking.segmentation.training import learn_scene, propose
-from vidbw.tracking.segmentation.tuning import SegmentationTuning
 from vidbw.tracking.segmentation.view_changes import ViewChanged
 
 __all__ = [
     "SegmentationModel",
-    "SegmentationTuning",
     "Segmenter",
     "ViewChanged",
     "learn_scene",

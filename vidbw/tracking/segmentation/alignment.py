@@ -9,23 +9,23 @@ from vidbw.frames import Mask, Pixels, Size
 from vidbw.imaging import as_rgb, resize
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator
 from vidbw.tracking.segmentation.registration import Registrar, displacement, warp_to_reference
-from vidbw.tracking.segmentation.tuning import SegmentationTuning
+from vidbw.tracking.segmentation.tuning import REGISTRATION, SIZING
 
 
 def align_samples(
-    images: Sequence[Pixels], reference: Pixels, exclude: Mask, tuning: SegmentationTuning
+    images: Sequence[Pixels], reference: Pixels, exclude: Mask
 ) -> Iterator[tuple[Pixels, Affine]]:
     """Yield each image in the reference's view and light, with the camera motion that was undone.
 
     Images of another view are dropped. Nothing is measured under `exclude`.
     """
-    registrar, size = Registrar(reference, exclude, tuning.registration), Size.of(reference)
-    count = min(len(images), tuning.max_samples)
+    registrar, size = Registrar(reference, exclude), Size.of(reference)
+    count = min(len(images), SIZING.max_samples)
     for index in np.linspace(0, len(images) - 1, count).round().astype(int):
         pixels = as_rgb(resize(images[index], size, "halving"))
         found = registrar.register(pixels)
         is_same_view = found.is_matched_centrally if count > 1 else found.is_matched
-        if is_same_view and displacement(found.affine, size) <= tuning.registration.max_shake:
-            illumination = IlluminationCompensator(reference, tuning.illumination)
+        if is_same_view and displacement(found.affine, size) <= REGISTRATION.max_shake:
+            illumination = IlluminationCompensator(reference)
             pixels = warp_to_reference(pixels, found.affine, reference)
             yield illumination.compensate(pixels, exclude), found.affine

@@ -17,14 +17,13 @@ from vidbw.imaging import LUMA, dilate, gaussian, resize, to_uint8
 from vidbw.tracking.segmentation.classifier import TrainingSample
 from vidbw.tracking.segmentation.cutouts import Cutout
 from vidbw.tracking.segmentation.registration import warp_to_frame
-from vidbw.tracking.segmentation.tuning import AugmentationTuning
+from vidbw.tracking.segmentation.tuning import AUGMENTATION
 
 
 def synthetic_samples(
     cutouts: Sequence[Cutout],
     frames: Sequence[tuple[Pixels, Mask]],
     background: Pixels,
-    tuning: AugmentationTuning,
     effort: float,
 ) -> Iterator[TrainingSample]:
     """Yield `effort` times the usual amount of cutouts pasted over emptied frames.
@@ -35,19 +34,19 @@ def synthetic_samples(
     traffic = np.sum([changed for _, changed in frames], axis=0, dtype=np.float32)
     cumulative = np.cumsum(traffic + 0.3 * traffic.mean() + 1e-6, dtype=np.float64)
     is_grey = np.ptp(frames[0][0][::4, ::4], axis=2).mean() < 1.5
-    max_area, total_area = min(tuning.coverage * size.area, tuning.object_pixels / 8), 0
-    for _ in range(round(effort * tuning.max_samples)):
+    max_area, total_area = min(AUGMENTATION.coverage * size.area, AUGMENTATION.object_pixels / 8), 0
+    for _ in range(round(effort * AUGMENTATION.max_samples)):
         # A real frame keeps its noise, ripples and flutter, which the background image has lost.
         pixels, changed = frames[int(random.integers(len(frames)))]
         emptied = cast("Pixels", cv2.copyTo(background, changed.view(np.uint8), pixels.copy()))
-        canvas = _jitter_background(emptied, tuning.light_patches, random)
+        canvas = _jitter_background(emptied, AUGMENTATION.light_patches, random)
         objects: list[_PastedObject] = []
         area = 0
-        while area < max_area and len(objects) < tuning.max_objects:
+        while area < max_area and len(objects) < AUGMENTATION.max_objects:
             place = int(np.searchsorted(cumulative, random.random() * cumulative[-1]))
             y, x = divmod(place, size.width)
             cutout = cutouts[int(random.integers(len(cutouts)))]
-            objects.append(_PastedObject(cutout, (x, y), size, tuning, random))
+            objects.append(_PastedObject(cutout, (x, y), size, random))
             area += int(objects[-1].mask.sum())
         foreground = np.zeros(size.shape, np.bool_)
         for pasted in objects:
@@ -56,9 +55,9 @@ def synthetic_samples(
             pasted.draw(canvas[pasted.roi])
             foreground[pasted.roi] |= pasted.mask
         image = to_uint8(canvas @ np.tile(LUMA, (3, 1)).T if is_grey else canvas)
-        yield TrainingSample(image, foreground, np.ones_like(traffic), tuning.sample_pixels)
+        yield TrainingSample(image, foreground, np.ones_like(traffic), AUGMENTATION.sample_pixels)
         total_area += area
-        if total_area > effort * tuning.object_pixels:
+        if total_area > effort * AUGMENTATION.object_pixels:
             return
 
 
@@ -83,18 +82,13 @@ class _PastedObject:
     """A cutout at a random scale, centred on `place` (x, y). It draws on `roi` of the sample."""
 
     def __init__(
-        self,
-        cutout: Cutout,
-        place: tuple[int, int],
-        size: Size,
-        tuning: AugmentationTuning,
-        random: Generator,
+        self, cutout: Cutout, place: tuple[int, int], size: Size, random: Generator
     ) -> None:
-        self._cutout, self._tuning, self._random = cutout, tuning, random
+        self._cutout, self._random = cutout, random
         self._silhouette = cutout.mask.astype(np.float32)
         left, top, width, height = cv2.boundingRect(cutout.mask.view(np.uint8))
         centre = np.array([left + width / 2, top + height / 2])
-        scale = np.exp(random.uniform(*np.log(tuning.scale_range)))
+        scale = np.exp(random.uniform(*np.log(AUGMENTATION.scale_range)))
         self._height = height * scale
 
         corner = place - centre * scale - self._height / 2
@@ -111,19 +105,19 @@ class _PastedObject:
         # The sun stays where it is when the object is mirrored.
         self._affine = _affine(centre, place - low, linear * (random.choice([-1, 1]), 1))
         self._alpha = self._warp(self._silhouette, self._affine, 0)
-        if random.random() < tuning.gap_probability:
+        if random.random() < AUGMENTATION.gap_probability:
             self._cut_gaps(place - low, width * scale)
         self.mask = self._alpha > 0.5
 
     def draw_shading(self, canvas: Floats) -> None:
         """Draw the cutout's own shadow, and by chance a synthetic shadow and a reflection."""
-        random, tuning = self._random, self._tuning
+        random = self._random
         shading = self._warp(self._cutout.shading, self._shading_affine, 1)
         canvas *= np.maximum(shading, 0.05) ** np.float32(random.uniform(0.8, 1.2))
-        if random.random() < tuning.shadow_probability:
+        if random.random() < AUGMENTATION.shadow_probability:
             depth = self._shadow_depth().astype(np.float32)
             canvas *= 1 - self._shadow_shape()[..., None] * depth
-        if random.random() < tuning.reflection_probability:
+        if random.random() < AUGMENTATION.reflection_probability:
             flip = _affine(self._foot, self._foot, np.diag([1.0, -1.0]))
             affine = flip @ np.r_[self._affine, [[0, 0, 1]]]
             image = self._warp(self._cutout.colours, affine, None) - canvas
@@ -140,7 +134,7 @@ class _PastedObject:
         tight = np.s_[top : top + height, left : left + width]
         behind = canvas[tight]
         colours = self._warp(self._cutout.colours, self._affine, None)[tight]
-        if random.random() < self._tuning.recolour_probability:
+        if random.random() < AUGMENTATION.recolour_probability:
             self._recolour(colours, self.mask[tight], behind)
         colours = colours * np.float32(np.exp(random.normal(0, 0.15)))
         colours += random.standard_normal((height, width, 1), np.float32) * random.uniform(0, 2)
@@ -149,7 +143,7 @@ class _PastedObject:
         luma = (change @ LUMA)[..., None]
         alpha = gaussian(self._alpha[tight], random.uniform(0.4, 0.9), truncate=None)[..., None]
         change = alpha * luma + gaussian(alpha * (change - luma), 1.0, truncate=None)
-        if random.random() < self._tuning.motion_blur_probability:
+        if random.random() < AUGMENTATION.motion_blur_probability:
             change = cv2.blur(change, (int(random.choice([3, 3, 5])), 1))
         behind += change
 
@@ -168,7 +162,7 @@ class _PastedObject:
         for band in map(slice, (0, *cuts), (*cuts, None)):
             if not mask[band].any() or random.random() < 0.2:
                 continue
-            if random.random() < self._tuning.camouflage_probability:
+            if random.random() < AUGMENTATION.camouflage_probability:
                 colour = behind[band][mask[band]].mean(axis=0) * random.uniform(0.7, 1.2)
                 colour += random.normal(0, 5, 3)
             else:
@@ -180,7 +174,7 @@ class _PastedObject:
     def _shadow_depth(self) -> NDArray[np.floating]:
         random = self._random
         depth = random.uniform(0.08, 0.45) * (1 + random.normal(0, 0.05, 3))
-        if random.random() < self._tuning.sun_probability:
+        if random.random() < AUGMENTATION.sun_probability:
             # Out of the sun, the ground is lit by the sky, which is blue.
             depth = random.uniform(0.4, 0.65) * (1 + random.uniform(0, 0.1) * np.r_[1, 0, -1.5])
         if self._cutout.shadow_depth is not None and random.random() < 0.3:

@@ -17,24 +17,24 @@ from vidbw.tracking.segmentation.ghosts import edge_ratio
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.photomontage import Photomontage
 from vidbw.tracking.segmentation.sizing import thickness
-from vidbw.tracking.segmentation.tuning import InitialisationTuning
+from vidbw.tracking.segmentation.tuning import INITIALISATION
 
 
 def initialise_background(
-    images: Sequence[Pixels], outlined: Sequence[Mask], tuning: InitialisationTuning
+    images: Sequence[Pixels], outlined: Sequence[Mask]
 ) -> tuple[BackgroundModel, list[Mask]]:
     """Build the model from aligned images, of which the first ones have the `outlined` masks.
 
     Return it with a change mask for each image: roughly where objects or their shadows are.
     """
     size = Size.of(images[0])
-    montage = Photomontage(images, tuning)
+    montage = Photomontage(images)
     likeness = np.zeros_like(montage.unary)
     for index, mask in enumerate(outlined):
         likeness = np.maximum(likeness, _add_outline_costs(montage, index, mask))
     montage.labels = montage.unary.argmin(axis=0)
     background = montage.solve(sweeps=2)
-    for _ in range(tuning.ghost_rounds):
+    for _ in range(INITIALISATION.ghost_rounds):
         if not _add_ghost_costs(montage, background, outlined):
             break
         background = montage.solve(sweeps=1)
@@ -42,7 +42,7 @@ def initialise_background(
     alike = resize(montage.chosen(likeness), size, "halving") > 0.5
     unobserved, occluders = np.zeros(size.shape, np.bool_), images[0].copy()
     for image, mask in zip(images, outlined, strict=False):
-        hidden = _stationary_objects(image, background, alike, mask, tuning) & ~unobserved
+        hidden = _stationary_objects(image, background, alike, mask) & ~unobserved
         # Around someone who sways, only the outlined image is known to be clear.
         around = dilate(hidden, 2 * CELL) & ~dilate(mask, 3) & ~unobserved
         background[around] = image[around]
@@ -50,7 +50,7 @@ def initialise_background(
         unobserved |= hidden
     background = imaging.to_uint8(inpaint(background.astype(np.float32), ~unobserved))
 
-    differing = montage.distances_to_chosen() > tuning.match_distance
+    differing = montage.distances_to_chosen() > INITIALISATION.match_distance
     changes = [resize_mask(dilate(opening(cells, 1), 1), size) | unobserved for cells in differing]
     for index, mask in enumerate(outlined):
         changes[index] |= dilate(mask, 2)
@@ -63,7 +63,7 @@ def _add_outline_costs(montage: Photomontage, index: int, mask: Mask) -> Floats:
 
     Return how much each cell of each image has the colours of an outlined object, from 0 to 1.
     """
-    thumbnails, tuning = montage.thumbnails, montage.tuning
+    thumbnails = montage.thumbnails
     objects = resize_mask(mask, Size.of(thumbnails[0]))
     likeness = np.zeros((len(thumbnails), *objects.shape), np.float32)
     for roi, part in imaging.connected_components(objects, 12):
@@ -77,10 +77,10 @@ def _add_outline_costs(montage: Photomontage, index: int, mask: Mask) -> Floats:
     likeness = np.array([resize(plane, montage.grid, "halving") for plane in likeness]).clip(0, 1)
     covered = resize(cv2.blur(mask.astype(np.float32), (CELL, CELL)), montage.grid, "halving")
     similarity = 1 / (1 + np.square(montage.distances_to(index) / 2) ** 2)
-    montage.unary += tuning.outlined_object_cost * (likeness + similarity * covered) / 2
+    montage.unary += INITIALISATION.outlined_object_cost * (likeness + similarity * covered) / 2
     # Near the objects, the outlined image has their shadows.
     clear = ~dilate(covered > 0, 2 + int(thickness(mask) / CELL))
-    montage.unary += tuning.outlined_background_cost * (1 - similarity) * clear
+    montage.unary += INITIALISATION.outlined_background_cost * (1 - similarity) * clear
     return likeness
 
 
@@ -89,35 +89,36 @@ def _add_ghost_costs(montage: Photomontage, background: Pixels, outlined: Sequen
 
     Return whether that touches enough of the chosen cells to solve again.
     """
-    tuning = montage.tuning
     usual = resize(montage.usual_distance, Size.of(background), "halving")
-    tolerance = usual * (tuning.match_distance / 2) + 6
+    tolerance = usual * (INITIALISATION.match_distance / 2) + 6
     votes = np.zeros(montage.grid.shape, np.intp)
-    near = np.minimum(montage.distances_to_chosen() / 2, tuning.match_distance)
+    near = np.minimum(montage.distances_to_chosen() / 2, INITIALISATION.match_distance)
     exempt = np.zeros(near.shape, np.bool_)
     for index, image in enumerate(montage.images):
         differs = box_blur(colour_difference(image, background), 1) > tolerance
         differs = imaging.closing(opening(differs, 1), 2)
         is_outlined = index < len(outlined)
         candidates = differs & ~dilate(outlined[index], 3) if is_outlined else differs
-        limit = tuning.outlined_ghost_edge_ratio if is_outlined else tuning.ghost_edge_ratio
+        limit = (
+            INITIALISATION.outlined_ghost_edge_ratio
+            if is_outlined
+            else INITIALISATION.ghost_edge_ratio
+        )
         ghosts = np.zeros_like(differs)
         for roi, part in imaging.connected_components(candidates, 6, min_area=30):
             if edge_ratio(image[roi], background[roi], part, differs[roi]) < limit:
                 ghosts[roi] |= part
         if ghosts.any():
             cells = dilate(resize_mask(ghosts, montage.grid), 1)
-            cells &= montage.support[index] > tuning.ghost_min_support
+            cells &= montage.support[index] > INITIALISATION.ghost_min_support
             votes += cells * (1 + is_outlined)
             exempt |= cells & (montage.distances_to(index) < near)
     penalised = (votes >= 2) & ~exempt
-    montage.unary += np.float32(tuning.ghost_cost) * penalised
+    montage.unary += np.float32(INITIALISATION.ghost_cost) * penalised
     return bool(montage.chosen(penalised).sum() > 3)
 
 
-def _stationary_objects(
-    image: Pixels, background: Pixels, alike: Mask, objects: Mask, tuning: InitialisationTuning
-) -> Mask:
+def _stationary_objects(image: Pixels, background: Pixels, alike: Mask, objects: Mask) -> Mask:
     """The outlined objects, or parts of them, that even the best montage still holds.
 
     `alike` is where the montage has the colours of an outlined object.
@@ -128,8 +129,11 @@ def _stationary_objects(
         guess = imaging.to_uint8(inpaint(pixels.astype(np.float32), ~dilate(objects[roi], 2)))
         kept = colour_difference(pixels, background[roi]) < 0.5 * colour_difference(pixels, guess)
         share = alike[roi][part].mean()
-        if share > tuning.stationary_colour_share or kept[part].mean() > tuning.stationary_share:
+        if (
+            share > INITIALISATION.stationary_colour_share
+            or kept[part].mean() > INITIALISATION.stationary_share
+        ):
             stationary[roi] |= dilate(part, 3)
-        elif share > tuning.part_stationary_colour_share:
+        elif share > INITIALISATION.part_stationary_colour_share:
             stationary[roi] |= dilate(part, 3) & dilate(opening(alike[roi] & part, 2), 2 * CELL)
     return stationary

@@ -19,15 +19,15 @@ from vidbw.tracking.segmentation.ghosts import edge_ratio
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.sizing import thickness
-from vidbw.tracking.segmentation.tuning import IlluminationTuning, UpdateTuning
+from vidbw.tracking.segmentation.tuning import UPDATE
 
 
 class BackgroundUpdater:
     """Holds the current background `model` of one recording. The initial one is left as it is."""
 
-    def __init__(self, initial: BackgroundModel, tuning: UpdateTuning) -> None:
+    def __init__(self, initial: BackgroundModel) -> None:
         self.model = deepcopy(initial)
-        self._initial, self._tuning = initial, tuning
+        self._initial = initial
         self._mean = initial.image.astype(np.float32)
         self._holes = list(connected_components(initial.unobserved, 8))
         """The parts of the background that are not yet wholly observed, as boxes and masks."""
@@ -37,8 +37,8 @@ class BackgroundUpdater:
 
     def update(self, pixels: Pixels, foreground: Mask) -> bool:
         """Take in an aligned frame, which is kept, and return whether the model has changed."""
-        model, tuning = self.model, self._tuning
-        is_due = self._count % tuning.interval == 0
+        model = self.model
+        is_due = self._count % UPDATE.interval == 0
         self._count += 1
         self._holes = [(roi, m) for roi, m in self._holes if model.unobserved[roi][m].any()]
         if not is_due and not self._holes:
@@ -49,12 +49,12 @@ class BackgroundUpdater:
             self._remove_ghosts(pixels, foreground)
             self._previous = pixels
             residuals, noise = residual_of(pixels, model.image), model.noise
-            frozen = dilate(foreground, tuning.foreground_margin) | model.unobserved
-            margin = dilate(foreground, tuning.shadow_margin)
+            frozen = dilate(foreground, UPDATE.foreground_margin) | model.unobserved
+            margin = dilate(foreground, UPDATE.shadow_margin)
             # Near the foreground only small residuals are taken in, which keeps shadows out.
-            frozen |= margin & (residuals[0] >= tuning.shadow_sigmas * noise[0])
-            _update_mean(self._mean, tuning.learning_rate, pixels, frozen)
-            _update_noise(noise, tuning.noise_learning_rate, residuals, margin, MIN_VARIANCE)
+            frozen |= margin & (residuals[0] >= UPDATE.shadow_sigmas * noise[0])
+            _update_mean(self._mean, UPDATE.learning_rate, pixels, frozen)
+            _update_noise(noise, UPDATE.noise_learning_rate, residuals, margin, MIN_VARIANCE)
         self.model = replace(model, image=cast("Pixels", cv2.convertScaleAbs(self._mean)))
         return True
 
@@ -64,35 +64,35 @@ class BackgroundUpdater:
         self._mean = np.minimum(self._mean * gain, 255)
         self.model = replace(self.model, image=to_uint8(self._mean))
 
-    def correct_drift(self, tuning: IlluminationTuning) -> None:
+    def correct_drift(self) -> None:
         """Return the background to its initial illumination.
 
         Frames are compensated towards the background and the background follows them, so over
         hours the two would drift off together.
         """
-        illumination = IlluminationCompensator(self._initial.image, tuning)
+        illumination = IlluminationCompensator(self._initial.image)
         image = illumination.compensate(self.model.image, self._initial.unobserved)
         self._mean += image.astype(np.float32) - self.model.image
         self.model = replace(self.model, image=image)
 
     def _remove_ghosts(self, pixels: Pixels, foreground: Mask) -> None:
         """Copy the frame into the background where still foreground turns out to be a ghost."""
-        tuning, ages = self._tuning, np.zeros_like(self._still_ages)
+        ages = np.zeros_like(self._still_ages)
         for roi, blob in connected_components(foreground, 6, min_area=6):
             self._restore_initial(pixels, roi, blob)
             now, image, unobserved = pixels[roi], self.model.image[roi], self.model.unobserved[roi]
             still = self._still(pixels, roi)
-            ages[roi] += (blob & still) * np.minimum(self._still_ages[roi] + 1, tuning.old_age)
+            ages[roi] += (blob & still) * np.minimum(self._still_ages[roi] + 1, UPDATE.old_age)
             if unobserved.any():
                 still &= ~unobserved | self._disoccluded(pixels, roi)
             area = blob.sum()
             for box, part in connected_components(blob & still, 6, min_area=max(6, area / 20)):
                 others, is_most = foreground[roi][box], 2 * part.sum() > area
-                limit = tuning.ghost_edge_ratio if is_most else tuning.part_ghost_edge_ratio
-                if (ages[roi][box][part] == tuning.old_age).sum() > 0.7 * area:
-                    is_sliver = area > tuning.sliver_elongation * thickness(blob) ** 2
+                limit = UPDATE.ghost_edge_ratio if is_most else UPDATE.part_ghost_edge_ratio
+                if (ages[roi][box][part] == UPDATE.old_age).sum() > 0.7 * area:
+                    is_sliver = area > UPDATE.sliver_elongation * thickness(blob) ** 2
                     is_inpainted = unobserved[box][part].mean() > 0.6
-                    limit = 1 if is_sliver or is_inpainted else tuning.old_ghost_edge_ratio
+                    limit = 1 if is_sliver or is_inpainted else UPDATE.old_ghost_edge_ratio
                 if edge_ratio(now[box], image[box], part, others, prior=3) < limit:
                     ghost = dilate(part, 3) & still[box] & (part | ~others)
                     self._mean[roi][box][ghost] = now[box][ghost]
@@ -116,7 +116,7 @@ class BackgroundUpdater:
         shown = changed & ~dilate(foreground[roi], 2)
         for box, part in connected_components(changed & still, 6, min_area=12):
             score = edge_ratio(now[box], occluders[box], part, unobserved[box])
-            if score < self._tuning.ghost_edge_ratio:
+            if score < UPDATE.ghost_edge_ratio:
                 shown[box] |= part
         # Once the object has gone, what has not changed is background that happens to look like it.
         has_gone = not (foreground[roi] & ~dilate(unobserved, 3)).any()
@@ -136,7 +136,7 @@ class BackgroundUpdater:
         return _change(pixels, self._previous, roi, 1) < self._tolerance(roi)
 
     def _tolerance(self, roi: Roi) -> Floats:
-        return self._tuning.still_sigmas * self.model.noise[0, *roi]
+        return UPDATE.still_sigmas * self.model.noise[0, *roi]
 
 
 def _change(one: Pixels, other: Pixels, roi: Roi, radius: int) -> Floats:

@@ -13,7 +13,7 @@ from vidbw.learner import BoostedTrees, fit_boosted_trees
 from vidbw.solvers import Energy, min_cut
 from vidbw.tracking.segmentation.background_model import BackgroundModel, candidate_regions
 from vidbw.tracking.segmentation.features import RegionFeatures, sigmoid
-from vidbw.tracking.segmentation.tuning import PredictionTuning, SegmentationTuning
+from vidbw.tracking.segmentation.tuning import PREDICTION, TRAINING
 
 _MIN_CROP_HEIGHT = 32
 _NEIGHBOUR_WEIGHTS = np.array([1, 0.7, 1, 0.7], np.float32)[:, None, None]
@@ -43,44 +43,40 @@ def predict(
     pixels: Pixels,
     background: BackgroundModel,
     ignore: Mask,
-    tuning: PredictionTuning,
     previous: Prediction | None = None,
 ) -> Prediction:
     """Classify an aligned frame. Where it is like the `previous` one, so are its scores."""
-    certain = tuning.certain_score
+    certain = PREDICTION.certain_score
     result = Prediction(pixels, np.zeros_like(ignore), np.full(ignore.shape, -certain, np.float32))
-    for roi, inside in candidate_regions(pixels, background, ignore, tuning.candidate_sigmas):
+    for roi, inside in candidate_regions(pixels, background, ignore, PREDICTION.candidate_sigmas):
         region = RegionFeatures(pixels, background, roi, inside)
         scores = stages[0].predict(region.appearance)
-        if scores.max() > tuning.reject_score:
+        if scores.max() > PREDICTION.reject_score:
             scores = stages[1].predict(region.add_context(scores))
         scores = region.to_image(scores, -2 * certain).clip(-1.2 * certain, 1.2 * certain)
         if previous is not None:
             change = box_blur(colour_difference(pixels[roi], previous.pixels[roi]), 1)
-            change /= tuning.temporal_contrast
-            weight = tuning.temporal_weight / (1 + np.square(change * change))
+            change /= PREDICTION.temporal_contrast
+            weight = PREDICTION.temporal_weight / (1 + np.square(change * change))
             scores += weight * (previous.scores[roi] - scores)
         np.copyto(result.scores[roi], scores, where=inside)
         if scores.max() > 0:
-            result.foreground[roi] |= _graph_cut(region, scores, tuning)
+            result.foreground[roi] |= _graph_cut(region, scores)
     return result
 
 
 def fit_stages(
-    samples: Iterable[TrainingSample],
-    background: BackgroundModel,
-    ignore: Mask,
-    tuning: SegmentationTuning,
-    effort: float,
+    samples: Iterable[TrainingSample], background: BackgroundModel, ignore: Mask, effort: float
 ) -> tuple[BoostedTrees, ...]:
     """Fit the two stages in turn, each to `effort` times the usual number of rows."""
-    training, sigmas = tuning.training, tuning.prediction.candidate_sigmas
     regions, weights = [], []
     labels: list[Mask] = []
     for sample in samples:
-        if sum(map(len, labels)) > training.max_pixels:
+        if sum(map(len, labels)) > TRAINING.max_pixels:
             break
-        candidates = candidate_regions(sample.pixels, background, ignore, sigmas)
+        candidates = candidate_regions(
+            sample.pixels, background, ignore, PREDICTION.candidate_sigmas
+        )
         for roi, inside in _within_budget(candidates, sample):
             regions.append(RegionFeatures(sample.pixels, background, roi, inside))
             labels.append(sample.foreground[roi][inside])
@@ -97,18 +93,18 @@ def fit_stages(
     stages: list[BoostedTrees] = []
     tables = [region.appearance for region in regions]
     importance: NDArray[np.floating] = weight
-    for trees in training.trees:
+    for trees in TRAINING.trees:
         if stages:
             scores = [stages[-1].predict(table) for table in tables]
             tables = list(map(RegionFeatures.add_context, regions, scores))
             importance = weight * (np.abs(label - sigmoid(np.concatenate(scores))) + 0.05)
         # Rows are drawn where the stage before went wrong, and weighted to stand for the rest.
-        inclusion = np.minimum(importance * (effort * training.rows / importance.sum()), 1)
+        inclusion = np.minimum(importance * (effort * TRAINING.rows / importance.sum()), 1)
         drawn = random.random(len(inclusion), np.float32) < inclusion
         parts = zip(tables, np.split(drawn, starts), strict=True)
         rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
         data = rows, label[drawn], weight[drawn] / inclusion[drawn]
-        stages.append(fit_boosted_trees(*data, trees=trees, learning_rate=training.learning_rate))
+        stages.append(fit_boosted_trees(*data, trees=trees, learning_rate=TRAINING.learning_rate))
     return tuple(stages)
 
 
@@ -130,11 +126,13 @@ def _within_budget(
         yield roi, inside
 
 
-def _graph_cut(region: RegionFeatures, scores: Floats, tuning: PredictionTuning) -> Mask:
+def _graph_cut(region: RegionFeatures, scores: Floats) -> Mask:
     """Label a region, with the scores as unary terms and contrast-sensitive pairwise terms."""
     # No pairwise term outweighs a certain pixel, which takes it out of the solver's graph.
-    unary = np.where(np.abs(scores) >= tuning.certain_score, 10 * scores, scores)
-    unary[~region.inside] = -10 * tuning.certain_score
-    similarity = 1 / (1 + np.square(region.contrast / tuning.pairwise_contrast))
-    pairwise = (tuning.pairwise_floor + similarity) * (tuning.pairwise_weight * _NEIGHBOUR_WEIGHTS)
+    unary = np.where(np.abs(scores) >= PREDICTION.certain_score, 10 * scores, scores)
+    unary[~region.inside] = -10 * PREDICTION.certain_score
+    similarity = 1 / (1 + np.square(region.contrast / PREDICTION.pairwise_contrast))
+    pairwise = (PREDICTION.pairwise_floor + similarity) * (
+        PREDICTION.pairwise_weight * _NEIGHBOUR_WEIGHTS
+    )
     return min_cut(Energy(unary, pairwise))

@@ -9,7 +9,7 @@ from vidbw.frames import Floats, Mask, Pixels
 from vidbw.imaging import LUMA, box_blur, connected_components, dilate, erode, gaussian, opening
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.sizing import thickness
-from vidbw.tracking.segmentation.tuning import TrainingTuning
+from vidbw.tracking.segmentation.tuning import TRAINING
 
 
 class Cutout(NamedTuple):
@@ -49,7 +49,7 @@ def cut_out(
 
 
 def detect_shadows(
-    pixels: Pixels, background: Pixels, objects: Mask, changed: Mask, tuning: TrainingTuning
+    pixels: Pixels, background: Pixels, objects: Mask, changed: Mask
 ) -> tuple[Mask, Mask]:
     """Split the `changed` pixels into the shadows of the `objects`, and unlabelled objects.
 
@@ -60,18 +60,18 @@ def detect_shadows(
         ratio = _ratio(pixels[roi], background[roi])
         gain = ratio @ LUMA
         tint = np.abs(box_blur(ratio - gain[..., None], 1)) @ np.ones(3, np.float32)
-        is_tinted = tint > tuning.max_shadow_tint
-        is_rough = box_blur(np.abs(gain - box_blur(gain, 2)), 1) > tuning.max_roughness * gain
-        unlike_shadow = (gain != gain.clip(*tuning.shadow_gain_range)) | is_tinted | is_rough
+        is_tinted = tint > TRAINING.max_shadow_tint
+        is_rough = box_blur(np.abs(gain - box_blur(gain, 2)), 1) > TRAINING.max_roughness * gain
+        unlike_shadow = (gain != gain.clip(*TRAINING.shadow_gain_range)) | is_tinted | is_rough
         strong = (np.abs(box_blur(gain, 1) - 1) > 0.25) | is_tinted
         strong &= area & ~dilate(objects[roi], 3)
         # Next to an object, a thin shadow is all edges and looks rough; a person has a body.
-        least = tuning.unlabelled_thickness * thickness(objects[roi] & area)
+        least = TRAINING.unlabelled_thickness * thickness(objects[roi] & area)
         for box, part in connected_components(opening(strong, 1), 6):
             width = thickness(part)
             unlike = unlike_shadow[box][erode(part, 2 if width > 7 else 1)]
             touches = (dilate(part, 3) & dilate(objects[roi][box], 3)).any()
-            if not touches or (width > least and unlike.mean() > tuning.unlabelled_share):
+            if not touches or (width > least and unlike.mean() > TRAINING.unlabelled_share):
                 unlabelled[roi][box] |= dilate(part, 4)
         if least:
             shadows[roi] |= area

@@ -10,7 +10,7 @@ from vidbw.frames import Floats, Mask, Pixels, Size
 from vidbw.imaging import LUMA, box_blur, dilate, gaussian, resize, resize_mask
 from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.sizing import limit_area
-from vidbw.tracking.segmentation.tuning import IlluminationTuning
+from vidbw.tracking.segmentation.tuning import ILLUMINATION
 
 _SATURATED = 250
 _LEVELS = np.arange(256.0)
@@ -20,9 +20,8 @@ _LOG_GAINS = np.linspace(-3, 3, 601)
 class IlluminationCompensator:
     """Undoes changes of exposure, contrast and white balance, with a tone curve per channel."""
 
-    def __init__(self, reference: Pixels, tuning: IlluminationTuning) -> None:
-        self._tuning = tuning
-        self._grid = limit_area(Size.of(reference), tuning.probe_count)
+    def __init__(self, reference: Pixels) -> None:
+        self._grid = limit_area(Size.of(reference), ILLUMINATION.probe_count)
         self._log_gain = 0.0
         self._curves = np.tile(_LEVELS, (3, 1))
         self.mismatch = 0.0
@@ -46,8 +45,8 @@ class IlluminationCompensator:
             clear[:] = True
         seen, target = self._probe(pixels)[clear].T, self._target[clear].T
         bias, mismatch = self._errors(seen, target)
-        is_worse = mismatch > self.mismatch + self._tuning.refit_mismatch
-        if self._is_stale or bias > self._tuning.refit_bias or is_worse:
+        is_worse = mismatch > self.mismatch + ILLUMINATION.refit_mismatch
+        if self._is_stale or bias > ILLUMINATION.refit_bias or is_worse:
             log_gains = np.log((LUMA @ seen + 1) / (LUMA @ target + 1))
             self._log_gain = _modal_log_gain(log_gains, self._log_gain)
             gain = np.exp(self._log_gain)
@@ -69,7 +68,7 @@ class IlluminationCompensator:
         errors = np.take_along_axis(self._curves, seen, axis=1) - target
         missed = np.abs(errors).mean(axis=0) > 0.06 * (LUMA @ target) + 2
         bias = np.abs(errors.clip(-3, 3).mean(axis=1)).max()
-        return float(bias), float(missed.sum() / self._tuning.probe_count)
+        return float(bias), float(missed.sum() / ILLUMINATION.probe_count)
 
     def _probe(self, image: Pixels) -> Pixels:
         sparse = resize(image, Size(4 * self._grid.width, 4 * self._grid.height), "bilinear")

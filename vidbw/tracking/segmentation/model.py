@@ -15,7 +15,7 @@ from vidbw.tracking.segmentation.alignment import align_samples
 from vidbw.tracking.segmentation.background_initialisation import initialise_background
 from vidbw.tracking.segmentation.background_model import BackgroundModel
 from vidbw.tracking.segmentation.features import FEATURE_COUNTS
-from vidbw.tracking.segmentation.tuning import DEFAULT_TUNING, SegmentationTuning
+from vidbw.tracking.segmentation.tuning import SIZING
 from vidbw.tracking.segmentation.view_changes import ViewChanged
 
 _KEYS = ("pixels", "noise", "unseen", "cover", "ignore", "tightness")
@@ -47,18 +47,12 @@ class SegmentationModel:
         """
         return resize(self.background.image, self.size, "halving").copy()
 
-    def fitted_to(
-        self,
-        samples: Sequence[Frame],
-        ignore: Mask | None = None,
-        tuning: SegmentationTuning = DEFAULT_TUNING,
-    ) -> Self:
+    def fitted_to(self, samples: Sequence[Frame], ignore: Mask | None = None) -> Self:
         """Adapt the model to another recording of the same view.
 
         Args:
             samples: Frames spread through that recording, of any size.
             ignore: A full-size mask that replaces the model's own.
-            tuning: Thresholds and counts.
 
         Returns:
             A model with the same classifier and, given enough samples, their background.
@@ -70,12 +64,12 @@ class SegmentationModel:
         ignore = self.ignore if ignore is None else checked_ignore(ignore, self.size)
         reference, images = self.background.image, [sample.pixels for sample in samples]
         exclude = resize_mask(ignore, Size.of(reference))
-        aligned = [pixels for pixels, _ in align_samples(images, reference, exclude, tuning)]
+        aligned = [pixels for pixels, _ in align_samples(images, reference, exclude)]
         if samples and not aligned:
             raise ViewChanged(samples[0].number, "the footage shows another scene than the model")
-        if len(aligned) < tuning.min_refit_samples:
+        if len(aligned) < SIZING.min_refit_samples:
             return replace(self, ignore=ignore)
-        background, _ = initialise_background([reference, *aligned], [], tuning.initialisation)
+        background, _ = initialise_background([reference, *aligned], [])
         return replace(self, background=background, ignore=ignore)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

@@ -16,14 +16,14 @@ from vidbw.imaging import Array, box_blur, resize, to_uint8
 from vidbw.kernels import kernel
 from vidbw.solvers import Energy, min_cut
 from vidbw.tracking.segmentation.background_model import CELL
-from vidbw.tracking.segmentation.tuning import InitialisationTuning
+from vidbw.tracking.segmentation.tuning import INITIALISATION
 
 
 class Photomontage:
     """The labelling problem over aligned images. Add to `unary`, and then `solve`."""
 
-    def __init__(self, images: Sequence[Pixels], tuning: InitialisationTuning) -> None:
-        self.images, self.tuning = images, tuning
+    def __init__(self, images: Sequence[Pixels]) -> None:
+        self.images = images
         self.grid = grid = Size(*(-(-side // CELL) for side in Size.of(images[0])))
         doubled = Size(2 * grid.width, 2 * grid.height)
         self.thumbnails = [resize(image, doubled, "halving") for image in images]
@@ -48,7 +48,7 @@ class Photomontage:
         """
         unary = np.empty(self.grid.shape, np.float32)
         pairwise = np.zeros((4, *self.grid.shape), np.float32)
-        seams = self.usual_distance, self.tuning.seam_cost, self.tuning.max_seam_distance
+        seams = self.usual_distance, INITIALISATION.seam_cost, INITIALISATION.max_seam_distance
         for alpha in [*range(len(self.images))] * sweeps:
             _expansion(self._distances, *seams, self.unary, self.labels, alpha, unary, pairwise)
             self.labels[min_cut(Energy(unary, pairwise))] = alpha

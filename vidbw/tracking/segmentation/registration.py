@@ -10,7 +10,7 @@ from vidbw.camera import Affine
 from vidbw.frames import Floats, Mask, Pixels, Size
 from vidbw.imaging import as_grey, box_blur, dilate, resize, resize_mask
 from vidbw.tracking.segmentation.sizing import limit_area
-from vidbw.tracking.segmentation.tuning import RegistrationTuning
+from vidbw.tracking.segmentation.tuning import REGISTRATION
 
 IDENTITY: Affine = np.eye(2, 3)
 
@@ -32,15 +32,17 @@ class Registration(NamedTuple):
 class Registrar:
     """Finds keypoints of the `reference`, none of them under `exclude`, again in any light."""
 
-    def __init__(self, reference: Pixels, exclude: Mask, tuning: RegistrationTuning) -> None:
-        self._tuning, radius = tuning, tuning.patch_radius
-        self._size = limit_area(Size.of(reference), tuning.area)
+    def __init__(self, reference: Pixels, exclude: Mask) -> None:
+        radius = REGISTRATION.patch_radius
+        self._size = limit_area(Size.of(reference), REGISTRATION.area)
         self._scale = reference.shape[1] / self._size.width
         self._reference, self._contrast = self._normalise(reference)
         response = cv2.cornerMinEigenVal(self._reference, 7)
         response[dilate(resize_mask(exclude, self._size), radius)] = 0
         inner = response[radius:-radius, radius:-radius]
-        edges = (np.linspace(0, side, tuning.grid_side + 1).astype(int) for side in inner.shape)
+        edges = (
+            np.linspace(0, side, REGISTRATION.grid_side + 1).astype(int) for side in inner.shape
+        )
         points = []
         for (top, bottom), (left, right) in product(*map(pairwise, edges)):
             cell = inner[top:bottom, left:right]
@@ -53,26 +55,28 @@ class Registrar:
 
     def register(self, pixels: Pixels) -> Registration:
         """Locate an RGB frame of the reference's size. With too few keypoints, any one matches."""
-        tuning, points = self._tuning, self._points
+        points = self._points
         image, contrast = self._normalise(pixels)
-        if len(points) < 3 * tuning.min_inliers:
+        if len(points) < 3 * REGISTRATION.min_inliers:
             return Registration(image, is_matched=True, is_matched_centrally=True)
-        if contrast < tuning.min_contrast * self._contrast:
+        if contrast < REGISTRATION.min_contrast * self._contrast:
             return Registration(image, is_blank=True)
-        window = (2 * tuning.patch_radius + 1,) * 2
+        window = (2 * REGISTRATION.patch_radius + 1,) * 2
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
         moved = cv2.calcOpticalFlowPyrLK(
             self._reference, image, points, points.copy(), winSize=window, maxLevel=3, criteria=stop
         )[0].astype(np.float32)
-        if_moved = (self._patches * _patches(image, moved, tuning.patch_radius)).sum(axis=1)
-        if_still = (self._patches * _patches(image, points, tuning.patch_radius)).sum(axis=1)
+        if_moved = (self._patches * _patches(image, moved, REGISTRATION.patch_radius)).sum(axis=1)
+        if_still = (self._patches * _patches(image, points, REGISTRATION.patch_radius)).sum(axis=1)
         # Flow is led astray by whatever passes near a keypoint that is still in its place.
         astray = if_still > if_moved + 0.02
         moved[astray] = points[astray]
-        matched = np.maximum(if_moved, if_still) > tuning.min_correlation
-        affine, inliers = _fit_motion(points[matched], moved[matched], tuning)
-        if inliers.sum() < tuning.min_inliers:
-            return Registration(image, is_blank=contrast < 3 * tuning.min_contrast * self._contrast)
+        matched = np.maximum(if_moved, if_still) > REGISTRATION.min_correlation
+        affine, inliers = _fit_motion(points[matched], moved[matched])
+        if inliers.sum() < REGISTRATION.min_inliers:
+            return Registration(
+                image, is_blank=contrast < 3 * REGISTRATION.min_contrast * self._contrast
+            )
         is_central = self._is_central[matched][inliers].sum() >= 2 or self._is_central.sum() < 8
         return Registration(image, affine * (1, 1, self._scale), True, bool(is_central))
 
@@ -118,21 +122,21 @@ def displacement(affine: Affine, size: Size) -> float:
     return float(np.hypot(*(affine @ corners - corners[:2])).max() / np.hypot(height, width))
 
 
-def _fit_motion(before: Floats, after: Floats, tuning: RegistrationTuning) -> tuple[Affine, Mask]:
+def _fit_motion(before: Floats, after: Floats) -> tuple[Affine, Mask]:
     """The simplest of rest, translation and similarity that most points share, and its inliers."""
     shifts = after - before
-    distances, tolerance = np.hypot(*shifts.T), tuning.inlier_distance
-    still, at_rest = distances < tuning.still_distance, distances < tolerance
-    if len(before) < 2 * tuning.min_inliers or still.mean() >= 0.5:
+    distances, tolerance = np.hypot(*shifts.T), REGISTRATION.inlier_distance
+    still, at_rest = distances < REGISTRATION.still_distance, distances < tolerance
+    if len(before) < 2 * REGISTRATION.min_inliers or still.mean() >= 0.5:
         return IDENTITY, at_rest
     fit, votes = cv2.estimateAffinePartial2D(before, after, None, cv2.RANSAC, tolerance)
-    if fit is None or votes.sum() < 2 * max(tuning.min_inliers, still.sum()):
+    if fit is None or votes.sum() < 2 * max(REGISTRATION.min_inliers, still.sum()):
         return IDENTITY, at_rest
     inliers = votes.ravel() > 0
     shift = np.median(shifts[inliers], axis=0)
-    if np.median(np.hypot(*(shifts[inliers] - shift).T)) > 1.5 * tuning.still_distance:
+    if np.median(np.hypot(*(shifts[inliers] - shift).T)) > 1.5 * REGISTRATION.still_distance:
         return fit.astype(np.float64), inliers
-    is_shifted = np.hypot(*shift) > tuning.still_distance
+    is_shifted = np.hypot(*shift) > REGISTRATION.still_distance
     return np.c_[np.eye(2), shift] if is_shifted else IDENTITY, inliers
 
 

@@ -14,12 +14,12 @@ from vidbw.tracking.segmentation.boundary import soft_mask
 from vidbw.tracking.segmentation.classifier import Prediction, predict
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator, local_gain
 from vidbw.tracking.segmentation.model import SegmentationModel, check_shape
-from vidbw.tracking.segmentation.tuning import DEFAULT_TUNING, SegmentationTuning
+from vidbw.tracking.segmentation.tuning import ILLUMINATION, UPDATE
 from vidbw.tracking.segmentation.view_changes import ViewMonitor
 
 
 def segment_still(model: SegmentationModel, pixels: Pixels) -> Mask:
-    """Segment one frame alone, with the default tuning.
+    """Segment one frame alone.
 
     Args:
         model: From `learn_scene`.
@@ -34,22 +34,19 @@ def segment_still(model: SegmentationModel, pixels: Pixels) -> Mask:
 class Segmenter:
     """Finds the foreground and the camera motion in the frames of one recording, given in order."""
 
-    def __init__(
-        self, model: SegmentationModel, tuning: SegmentationTuning = DEFAULT_TUNING
-    ) -> None:
+    def __init__(self, model: SegmentationModel) -> None:
         """Start from the model's background.
 
         Args:
             model: From `learn_scene`. It is not changed, so segmenters can share it.
-            tuning: Thresholds and rates.
         """
-        self._model, self._tuning = model, tuning
+        self._model = model
         self._size = Size.of(model.background.image)
         self._ignore = resize_mask(model.ignore, self._size)
-        self._background = BackgroundUpdater(model.background, tuning.update)
-        self._illumination = IlluminationCompensator(model.background.image, tuning.illumination)
+        self._background = BackgroundUpdater(model.background)
+        self._illumination = IlluminationCompensator(model.background.image)
         self._registrar = self._new_registrar()
-        self._monitor = ViewMonitor(self._size, tuning.registration)
+        self._monitor = ViewMonitor(self._size)
         self._previous: Prediction | None = None
         self._count = 0
 
@@ -108,33 +105,35 @@ class Segmenter:
 
     def _compensate_illumination(self, pixels: Pixels) -> Pixels:
         """Match the frame to the background. After a local change, match the background to it."""
-        illumination, tuning = self._illumination, self._tuning.illumination
+        illumination = self._illumination
         exclude = self._ignore | self._previous.foreground if self._previous else self._ignore
         before = illumination.mismatch
         pixels = illumination.compensate(pixels, exclude)
-        if illumination.mismatch > before + tuning.local_mismatch:
-            gain = local_gain(pixels, self._background.model.image, exclude, tuning.local_area)
+        if illumination.mismatch > before + ILLUMINATION.local_mismatch:
+            gain = local_gain(
+                pixels, self._background.model.image, exclude, ILLUMINATION.local_area
+            )
             if gain is not None:
                 self._background.apply_gain(gain)
                 illumination.set_reference(self._background.model.image)
         return pixels
 
     def _predict(self, pixels: Pixels) -> Prediction:
-        background, tuning = self._background.model, self._tuning.prediction
+        background = self._background.model
         if self._illumination.noise_gain > 1:
             background = replace(background, noise=background.noise * self._illumination.noise_gain)
-        return predict(self._model.stages, pixels, background, self._ignore, tuning, self._previous)
+        return predict(self._model.stages, pixels, background, self._ignore, self._previous)
 
     def _update_background(self, pixels: Pixels, foreground: Mask) -> None:
         if self._background.update(pixels, foreground):
             self._illumination.set_reference(self._background.model.image)
         self._count += 1
-        if self._count % self._tuning.update.drift_interval == 0:
-            self._background.correct_drift(self._tuning.illumination)
+        if self._count % UPDATE.drift_interval == 0:
+            self._background.correct_drift()
             self._illumination.set_reference(self._background.model.image)
             self._registrar = self._new_registrar()
 
     def _new_registrar(self) -> registration.Registrar:
         background = self._background.model
         exclude = self._ignore | background.unobserved
-        return registration.Registrar(background.image, exclude, self._tuning.registration)
+        return registration.Registrar(background.image, exclude)

@@ -1,4 +1,4 @@
-"""The thresholds, rates and counts of background subtraction.
+"""The thresholds, rates and counts of background subtraction: one record for each step.
 
 Pixels are those of the working size, and colours are in grey levels from 0 to 255. The constants
 that give a saved model its meaning are not here: they are format, and are marked so in `features`,
@@ -220,8 +220,8 @@ class PredictionTuning:
 
 
 @dataclass(frozen=True)
-class SegmentationTuning:
-    """All the tuning of background subtraction: sizes here, and a record for each step."""
+class SizingTuning:
+    """The working size, and the number of sample frames."""
 
     working_area: int = 200_000
     """Frames are segmented at about this many pixels..."""
@@ -235,13 +235,9 @@ class SegmentationTuning:
     """If more sample frames are given, this many are used."""
     min_refit_samples: int = 4
     """With fewer sample frames of another recording, a model keeps its background."""
-    registration: RegistrationTuning = RegistrationTuning()
-    illumination: IlluminationTuning = IlluminationTuning()
-    initialisation: InitialisationTuning = InitialisationTuning()
-    update: UpdateTuning = UpdateTuning()
-    augmentation: AugmentationTuning = AugmentationTuning()
-    training: TrainingTuning = TrainingTuning()
-    prediction: PredictionTuning = PredictionTuning()
 
 
-DEFAULT_TUNING = SegmentationTuning()
+SIZING, INITIALISATION = SizingTuning(), InitialisationTuning()
+AUGMENTATION, TRAINING = AugmentationTuning(), TrainingTuning()
+REGISTRATION, ILLUMINATION = RegistrationTuning(), IlluminationTuning()
+PREDICTION, UPDATE = PredictionTuning(), UpdateTuning()

@@ -7,7 +7,7 @@ from vidbw.errors import CannotGoOn
 from vidbw.frames import Size
 from vidbw.imaging import resize
 from vidbw.tracking.segmentation.registration import Registration, displacement
-from vidbw.tracking.segmentation.tuning import RegistrationTuning
+from vidbw.tracking.segmentation.tuning import REGISTRATION
 
 _CUT = "the footage cuts to another scene, or the camera turns away,"
 
@@ -35,8 +35,8 @@ class ViewChanged(CannotGoOn):
 class ViewMonitor:
     """Follows the registrations of consecutive frames of the working `size`."""
 
-    def __init__(self, size: Size, tuning: RegistrationTuning) -> None:
-        self._size, self._tuning = size, tuning
+    def __init__(self, size: Size) -> None:
+        self._size = size
         self._drift = np.eye(2, 3)
         self._previous: Registration | None = None
         self._lost: list[int] = []
@@ -52,16 +52,16 @@ class ViewMonitor:
         """
         if current.is_blank:
             return False, False
-        tuning, affine, is_central = self._tuning, current.affine, current.is_matched_centrally
+        affine, is_central = current.affine, current.is_matched_centrally
         previous, self._previous = self._previous, current
-        is_shake = displacement(affine, self._size) <= tuning.max_shake
+        is_shake = displacement(affine, self._size) <= REGISTRATION.max_shake
         if not self._lost:
             # An occluder comes in bit by bit. A cut changes all but a burnt-in clock at once.
             self._is_abrupt = not is_central and previous is not None and _is_cut(previous, current)
         if current.is_matched and is_shake and (is_central or not self._is_abrupt):
             self._lost.clear()
-            self._drift += (affine - self._drift) / tuning.drift_frames
-            if displacement(self._drift, self._size) > tuning.max_drift:
+            self._drift += (affine - self._drift) / REGISTRATION.drift_frames
+            if displacement(self._drift, self._size) > REGISTRATION.max_drift:
                 raise ViewChanged(number, self._describe(affine))
             return True, False
         if not self._lost:
@@ -70,8 +70,8 @@ class ViewMonitor:
             self._is_abrupt |= has_turned
             self._is_occluded = previous is not None and not self._is_abrupt
             # Footage that starts unrecognised is more likely to be of another scene.
-            gradual = tuning.max_occluded_frames // (1 if previous else 2)
-            self._patience = tuning.max_glitch_frames if self._is_abrupt else gradual
+            gradual = REGISTRATION.max_occluded_frames // (1 if previous else 2)
+            self._patience = REGISTRATION.max_glitch_frames if self._is_abrupt else gradual
         self._lost.append(number)
         if len(self._lost) > self._patience:
             raise ViewChanged(self._lost[0], self._cause)
