@@ -19,7 +19,7 @@ from vidbw.io.exports.cvat import CvatWriter
 from vidbw.io.exports.masks import palette_indices, write_mask
 from vidbw.io.exports.tables import MotWriter, SightingsWriter
 from vidbw.io.sources import open_source
-from vidbw.jobs.tracked import tracked_frames
+from vidbw.jobs.tracked import tracker_setup
 from vidbw.settings.track import OutlineOptions
 
 FRAMES = 150
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     video, outlines, frame = sys.argv[1:]
     options = OutlineOptions.of(outlines=outlines, frame=frame, end=FRAMES)
     source = open_source(video, options)
-    frames = list(tracked_frames(source, options))
+    frames = list(tracker_setup(source, options).track())
     writers = {"MOT": MotWriter, "CSV": SightingsWriter, "COCO": CocoWriter, "CVAT": CvatWriter}
     works = {"masks": masks, "overlay": overlay} | {n: partial(text, w) for n, w in writers.items()}
     with tempfile.TemporaryDirectory() as scratch:

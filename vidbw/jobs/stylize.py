@@ -41,9 +41,9 @@ class StylizeProcessor(Processor[StylizeOptions, Artwork]):
         scribbles = read_with_alpha(options.scribbles) if options.scribbles else None
         frames: Generator[AnyFrame, None, None]
         if options.outlines or options.model:
-            from vidbw.jobs.tracked import tracked_frames
+            from vidbw.jobs.tracked import tracker_setup
 
-            frames = tracked_frames(self.source, options)
+            frames = tracker_setup(self.source, options).track()
         else:
             frames = self.source.frames()
         try:

@@ -1,6 +1,6 @@
 """From a job's options and files to the tracker's set-up."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +11,10 @@ from vidbw.io.annotations import read_area, read_outline_files
 from vidbw.io.annotations.rasterizing import polygon_mask
 from vidbw.io.file_source import FileSource
 from vidbw.io.track_models import load_track_model
-from vidbw.outlines import TrackedFrame
 from vidbw.settings.track import OutlineOptions, parse_points
 from vidbw.tracking.counting import polygon_of
 from vidbw.tracking.segmentation import ViewChanged
 from vidbw.tracking.setup import TrackerSetup, set_up_tracker
-
-
-def tracked_frames(
-    source: FileSource, options: OutlineOptions
-) -> Generator[TrackedFrame, None, None]:
-    """Yield the source's chosen range, tracked. Nothing is learned until the first is asked for."""
-    yield from tracker_setup(source, options).track()
 
 
 def tracker_setup(source: FileSource, options: OutlineOptions) -> TrackerSetup:
