@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from vidbw import UsageError
+
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and POSIX paths")
 
 
@@ -11,6 +13,15 @@ def test_globs_ignore_case_and_hidden_files(project):
     project.photos("in/a.jpg", "in/B.JPG", "in/._a.jpg", "in/c.png")
     project.jobs("jobs: [{stylize: [in/*.jpg, in/a.jpg], output: 'out/{stem}.png'}]")
     assert project.plan() == {"in/B.JPG": ["out/B.png"], "in/a.jpg": ["out/a.png"]}
+
+
+@pytest.mark.parametrize("reader", ["L/base.png, layers: L", "L/band.png"])
+def test_layers_never_replace_an_input(project, reader):
+    project.photos("a.png", "L/base.png", "L/band.png")
+    other = "" if "layers" in reader else ", {stylize: a.png, output: p.png, layers: L}"
+    project.jobs(f"jobs: [{{stylize: {reader}, output: o.png}}{other}]")
+    with pytest.raises(UsageError, match="is also an input"):
+        project.plan()
 
 
 def test_subfolders_are_mirrored(project):

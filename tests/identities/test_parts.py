@@ -78,9 +78,26 @@ def test_detections_part_people_whom_the_mask_joins():
 
 def test_a_detection_of_nothing_makes_no_track():
     scene = Scene([Actor([(0, 40, 150), (4, 160, 150)])], 4)
-    boxes = (250, 60, 22, 60), (900, 900, 22, 60), (10, 10, 0, 0)
+    boxes = (250, 60, 22, 60), (900, 900, 22, 60)
     results = scene.identified(detect=lambda number: [vidbw.Detection(box) for box in boxes])
     assert all_ids(results) == {1}
+
+
+def test_repeated_and_unsound_boxes_change_nothing(frames, model):
+    def objects(detector):
+        parts = vidbw.TrackerParts(detector=detector)
+        return [tracked.objects for tracked in vidbw.Tracker(model, parts=parts).run(frames[:8])]
+
+    plain = objects(None)
+
+    def sloppy(frame):
+        boxes = [who.box for who in plain[frame.number]] * 2
+        boxes += [(x, y, width, 0.7 * height) for x, y, width, height in boxes]
+        return [vidbw.Detection(box) for box in (*boxes, (np.nan, 1, 9, 9), (10, 10, 0, 0))]
+
+    assert [len(found) for found in objects(sloppy)] == [len(found) for found in plain]
+    with pytest.raises(vidbw.UsageError, match="a detector returns Detections"):
+        objects(lambda frame: [(1, 2, 3, 4)])
 
 
 def test_several_recordings_in_a_row_are_one_source(frames, model):

@@ -13,6 +13,7 @@ from vidbw.jobs.globs import Match
 from vidbw.jobs.job import Job, output_target
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
+from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import TrackOptions
 
 _PLACEHOLDER = re.compile(r"\{(stem|folder)\}")
@@ -101,7 +102,7 @@ def check_and_link(
         Each input that no job writes, with the first job that reads it.
     """
     targets: list[tuple[Target, PlannedJob | None]]
-    targets = [(target, job) for job in jobs for target in job.targets]
+    targets = [(target, job) for job in jobs for target in (*job.targets, *_layers_of(job.job))]
     index = TargetIndex([*targets, (Target(report), None)] if report else targets)
     readers: dict[str, PlannedJob | None] = {job_file: None} if job_file else {}
     earlier: set[PlannedJob] = set()
@@ -137,6 +138,15 @@ def stem_of(source: Path) -> str:
     """Return what `{stem}` stands for: a file's name without its suffix, or a folder's name."""
     whole = source if source.name else source.absolute()  # "." has no name of its own
     return whole.name if whole.is_dir() else whole.stem
+
+
+def _layers_of(job: Job[MediaOptions]) -> list[Target]:
+    """The files within a `layers` folder: those of a still and of a clip, as it is not yet open."""
+    if not (isinstance(options := job.options, StylizeOptions) and options.layers):
+        return []
+    return [
+        Target.of(it) for still in (True, False) for it in options.layer_outputs(still).values()
+    ]
 
 
 def _share_model(

@@ -13,7 +13,7 @@ from vidbw.io.sinks import open_file_sink, open_sink
 from vidbw.io.stills import read_with_alpha
 from vidbw.jobs.processing import Processor
 from vidbw.settings.stylize import StylizeOptions
-from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, as_stencil, intermediate_picture, paint
+from vidbw.stylizing.artwork import Artwork, as_stencil, intermediate_picture, paint
 from vidbw.stylizing.scribbles import ScribbleError
 from vidbw.stylizing.stylizer import AnyFrame, draw
 
@@ -29,11 +29,9 @@ class StylizeProcessor(Processor[StylizeOptions, Artwork]):
             else:
                 sink = open_sink(output, source, staging, dpi=dpi)
                 self.add_sink(sink, partial(_as_frame, paint))
-        if options.layers:
-            ending = ".png" if source.is_still else "-{frame}.png"
-            for name in INTERMEDIATES if options.style == "base-detail" else INTERMEDIATES[:1]:
-                sink = open_sink(str(options.layers / f"{name}{ending}"), source, staging)
-                self.add_sink(sink, partial(_as_frame, partial(intermediate_picture, name=name)))
+        for name, output in options.layer_outputs(source.is_still).items():
+            picture = partial(intermediate_picture, name=name)
+            self.add_sink(open_sink(output, source, staging), partial(_as_frame, picture))
 
     def process_frames(self) -> Generator[Artwork, None, None]:
         """Stylize the source with all that the options add: scribbles, tracked people, bridges."""

@@ -11,6 +11,9 @@ from vidbw.settings.effects import MOTION, PIXELS, Needs
 from vidbw.settings.media import InputPath, OutputPath
 from vidbw.settings.track import PEOPLE, OutlineOptions
 
+INTERMEDIATES = ("data", "base", "detail", "band")
+"""The method's intermediate pictures, which `--layers` writes. They are not an artwork's layers."""
+
 PRESETS: dict[str, dict[str, Any]] = {
     "ink": {},
     "noir": {"brightness": -0.6, "colour": 0.3, "radius": 7, "threshold": 0.45, "focus": 2.0},
@@ -229,6 +232,12 @@ class StylizeOptions(OutlineOptions, StencilOptions, StylizeSettings):
 
     layers: OutputPath | None = None
     """A folder for the intermediate pictures: data term, base, detail and band."""
+
+    def layer_outputs(self, is_still: bool) -> dict[str, str]:
+        """Return the output that `layers` asks for, as `-o` would name it, by intermediate."""
+        names = INTERMEDIATES if self.style == "base-detail" else INTERMEDIATES[:1]
+        ending = ".png" if is_still else "-{frame}.png"
+        return {it: str(self.layers / f"{it}{ending}") for it in names} if self.layers else {}
 
     @model_validator(mode="after")
     def _check_people(self) -> Self:

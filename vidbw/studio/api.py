@@ -12,7 +12,7 @@ from vidbw.io.annotations.parsing import Count
 from vidbw.jobs import Progress, run
 from vidbw.jobs.plan import stem_of
 from vidbw.settings.curves import StencilOptions
-from vidbw.settings.stylize import PRESETS, StylizeOptions, StylizeSettings
+from vidbw.settings.stylize import INTERMEDIATES, PRESETS, StylizeOptions, StylizeSettings
 from vidbw.settings.track import TrackOptions
 from vidbw.studio import pictures, previews, proposals
 from vidbw.studio.clip import Clip
@@ -22,7 +22,6 @@ from vidbw.studio.pictures import EncodedImage
 from vidbw.studio.store import Store
 from vidbw.studio.tasks import BackgroundTask, LatestOnly
 from vidbw.studio.work import REPORTS, Command, Work
-from vidbw.stylizing.artwork import INTERMEDIATES
 from vidbw.tracking.colours import PALETTE
 
 TaskKind: TypeAlias = Literal["trial", "motion", "job"]

@@ -10,13 +10,13 @@ from vidbw.io.exports.track_report import TrackReport
 from vidbw.jobs import Progress
 from vidbw.jobs.processing import write_frames
 from vidbw.outlines import TrackedFrame
-from vidbw.settings.stylize import StylizeOptions
+from vidbw.settings.stylize import INTERMEDIATES, StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
 from vidbw.studio.pictures import EncodedImage, as_png, shrink_to_fit
 from vidbw.studio.shapes import shape_of
 from vidbw.studio.work import Work
-from vidbw.stylizing.artwork import INTERMEDIATES, as_stencil, intermediate_picture, paint
+from vidbw.stylizing.artwork import as_stencil, intermediate_picture, paint
 from vidbw.stylizing.stylizer import AnyFrame, draw, stylize
 from vidbw.tracking.counting import Counter
 from vidbw.tracking.silhouettes import silhouettes

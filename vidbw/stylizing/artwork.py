@@ -12,9 +12,6 @@ from vidbw.frames import Frame, Mask, Pixels, Rgb, Size
 from vidbw.imaging import resize
 from vidbw.settings.curves import StencilOptions
 
-INTERMEDIATES = ("data", "base", "detail", "band")
-"""The method's intermediate pictures, which `--layers` writes. They are not `Layer`s."""
-
 
 @dataclass(frozen=True, slots=True)
 class Layer:

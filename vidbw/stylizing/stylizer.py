@@ -13,10 +13,10 @@ from vidbw.frames import Floats, Frame, Mask, Pixels, Size, checked_pixels, copi
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import RunContext, warn_of_no_effect
-from vidbw.settings.stylize import StylizeSettings, rgb
+from vidbw.settings.stylize import INTERMEDIATES, StylizeSettings, rgb
 from vidbw.stylizing import people
 from vidbw.stylizing.accent import accent_distance, accent_margin
-from vidbw.stylizing.artwork import INTERMEDIATES, Artwork, Layer, paint
+from vidbw.stylizing.artwork import Artwork, Layer, paint
 from vidbw.stylizing.borders import border_distance, coverage
 from vidbw.stylizing.composition import Labeling
 from vidbw.stylizing.methods import StylizingMethod, method_for

@@ -1,16 +1,18 @@
 """The tracking loop: segment and detect in each frame, and link what they find into tracks."""
 
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from vidbw.errors import UsageError
 from vidbw.frames import Frame, Size, checked_pixels
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.tracking.hints import Reader, find_hints
 from vidbw.tracking.identities import Shapes, TemplateLinker
 from vidbw.tracking.model import TrackModel
-from vidbw.tracking.parts import Detector, Evidence, ForegroundSegmenter, Hint, Linker
+from vidbw.tracking.parts import Detection, Detector, Evidence, ForegroundSegmenter, Hint, Linker
 from vidbw.tracking.segmentation import SegmentationModel, Segmenter, ViewChanged
 from vidbw.tracking.segmentation.model import check_shape
 
@@ -110,9 +112,22 @@ class Tracker:
     def _observe(self, frame: Frame) -> tuple[Frame, Evidence]:
         frame = replace(frame, pixels=checked_pixels(frame.pixels))
         foreground, camera = self._segmenter.segment(frame)
-        detections = self._parts.detector(frame) if self._parts.detector else ()
+        detections = _detect(self._parts.detector, frame) if self._parts.detector else ()
         return frame, Evidence(foreground, detections, camera)
 
     def _finish_before(self, change: ViewChanged) -> Iterator[TrackedFrame]:
         """A change takes a few frames to be sure of, and those are not delivered."""
         return takewhile(lambda done: done.frame.number < change.frame, self._linker.finish())
+
+
+def _detect(detector: Detector, frame: Frame) -> list[Detection]:
+    """The user's detections, without the empty and non-finite boxes that networks can give."""
+    found = detector(frame)
+    try:
+        return [it for it in found if _has_area(*it.box)]
+    except (TypeError, AttributeError):
+        raise UsageError("a detector returns Detections, each with a box of four numbers") from None
+
+
+def _has_area(left: float, top: float, width: float, height: float) -> bool:
+    return math.isfinite(left + top + width + height) and width > 0 and height > 0

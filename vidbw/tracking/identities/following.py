@@ -20,6 +20,9 @@ _TRIAL_EVERY = 0.3
 _TIGHTEST = 0.8
 _LEAST_EXPOSURE = 0.15
 
+_Present = dict[Track, KalmanFilter]
+_Detections = Sequence[tuple[str, Box]]
+
 
 class Follower:
     """Keeps `tracks` and `unexplained` up with the frames."""
@@ -37,7 +40,7 @@ class Follower:
         time: float,
         duration: float,
         claims: Mapping[Claim, Box],
-        detections: Sequence[tuple[str, Box]],
+        detections: _Detections,
     ) -> None:
         priors = self._priors
         present = {track: track.motion for track in self.tracks if track.motion}
@@ -45,7 +48,7 @@ class Follower:
             motion.predict(time, priors.shapes)
         claimed = self._claim(present, claims, time) if claims else {}
         if detections:
-            self._start_detected(present, detections, time)
+            self._start_detected(cells, present, detections, time)
 
         layers = [priors.layer(track, motion.box) for track, motion in present.items()]
         stack = Stack(cells, priors.occlusion, layers)
@@ -92,7 +95,7 @@ class Follower:
         ]
 
     def _claim(
-        self, present: dict[Track, KalmanFilter], claims: Mapping[Claim, Box], time: float
+        self, present: _Present, claims: Mapping[Claim, Box], time: float
     ) -> dict[Track, Claim]:
         """Pair the user's objects with tracks; one that was drawn and has none gets its own."""
         picture, tracks = self._priors.picture, list(present)
@@ -109,19 +112,17 @@ class Follower:
         return claimed
 
     def _start_detected(
-        self, present: dict[Track, KalmanFilter], detections: Sequence[tuple[str, Box]], time: float
+        self, cells: ColourGrid, present: _Present, detections: _Detections, time: float
     ) -> None:
-        """Start a track at each detection that has none. It lasts only if the mask bears it out."""
+        """Start a track at each detection that has none, the best first."""
         shapes, picture = self._priors.shapes, self._priors.picture
         boxes = [motion.box for motion in present.values()]
         pairs = matched([box for _, box in detections], boxes, [0.0] * len(boxes), picture)
         for index, (label, box) in enumerate(detections):
-            if index not in pairs:
+            if index not in pairs and _is_new(box, cells, present):
                 self._start(*first_guess(label, box, shapes, picture), time, present)
 
-    def _start(
-        self, kind: Category, box: Box, time: float, present: dict[Track, KalmanFilter]
-    ) -> Track:
+    def _start(self, kind: Category, box: Box, time: float, present: _Present) -> Track:
         motion = KalmanFilter(kind, box, time, self._priors.shapes)
         track = Track(kind, motion)
         self.tracks.append(track)
@@ -145,6 +146,14 @@ class Follower:
         tight = box._replace(y=(view.top + view.bottom) / 2, height=view.bottom - view.top)
         plain = view.crowding < 0.02 and self._priors.picture.holds(tight, margin=1)
         return tight if plain and tight.height > _TIGHTEST * box.height else box
+
+
+def _is_new(box: Box, cells: ColourGrid, present: _Present) -> bool:
+    """A second box on someone would start a rival track, and then neither explains them."""
+    left, top, width, height = (max(round(value), 0) for value in box.corner_and_size)
+    foreground = (cells[top : top + height, left : left + width] >= 0).sum()
+    shares = (box.shared_area(m.box) / min(box.area, m.box.area) for m in present.values())
+    return foreground > 0.25 * box.area and max(shares, default=0) < 0.75
 
 
 def _fit_all(stack: Stack, motions: list[KalmanFilter]) -> list[float]:

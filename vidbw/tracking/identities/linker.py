@@ -82,8 +82,8 @@ class TemplateLinker:
         cells = colour_grid(frame.pixels, mask, self._step)
         detections = [
             (found.label, Box.at(*found.box).scaled(1 / self._step))
-            for found in evidence.detections
-            if found.score >= LINKING.least_detection_score and min(found.box[2:]) > 0
+            for found in sorted(evidence.detections, key=lambda found: -found.score)
+            if found.score >= LINKING.least_detection_score
         ]
         self._follower.update(cells, now, duration, self._claims.get(frame.number, {}), detections)
         self._clock.note_speeds(self._follower.speeds())
