@@ -39,6 +39,10 @@ class Size(NamedTuple):
     def area(self) -> int:
         return self.width * self.height
 
+    def scaled(self, factor: float) -> "Size":
+        """Return the size times `factor`, in whole pixels and at least one each way."""
+        return Size(*(max(round(side * factor), 1) for side in self))
+
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
 

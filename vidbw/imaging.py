@@ -107,6 +107,24 @@ def connected_components(
             yield (rows, columns), labels[rows, columns] == label
 
 
+def thickness(mask: Mask) -> float:
+    """Return the diameter, in pixels, of the widest disc that fits inside the mask."""
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+
+
+def inpaint(image: Floats, known: Mask) -> Floats:
+    """Return the image with its `known` pixels continued smoothly over the others (push-pull)."""
+    if known.all() or not known.any():
+        return image
+    weight = known.astype(np.float32)
+    half = ((known.shape[1] + 1) // 2, (known.shape[0] + 1) // 2)
+    channels = (..., *(None,) * (image.ndim - 2))
+    share = cv2.resize(weight, half, interpolation=cv2.INTER_AREA)
+    total = cv2.resize(image * weight[channels], half, interpolation=cv2.INTER_AREA)
+    coarse = inpaint((total / np.maximum(share, 1e-6)[channels]).astype(np.float32), share > 0)
+    return np.where(known[channels], image, resize(coarse, Size.of(known), "halving"))
+
+
 def colour_difference(first: Array, second: Array) -> Floats:
     """Return each pixel's mean absolute difference over the three channels, in grey levels."""
     gaps = cv2.absdiff(first, second).astype(np.float32, copy=False)

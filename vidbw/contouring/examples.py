@@ -53,4 +53,4 @@ def _hollowed(example: Example) -> Example:
 
 
 def _scaled(image: Array, scale: float) -> Array:
-    return resize(image, Size(*(max(1, round(side * scale)) for side in Size.of(image))), "area")
+    return resize(image, Size.of(image).scaled(scale), "area")

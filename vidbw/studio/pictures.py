@@ -34,5 +34,4 @@ def as_jpeg(pixels: Pixels) -> EncodedImage:
 def shrink_to_fit(pixels: Pixels, side: int) -> Pixels:
     """Scale a picture down, by averaging, until it fits a square of `side` pixels."""
     size = Size.of(pixels)
-    scale = min(side / max(size), 1)
-    return resize(pixels, Size(*(max(round(length * scale), 1) for length in size)), "area")
+    return resize(pixels, size.scaled(min(side / max(size), 1)), "area")

@@ -11,7 +11,7 @@ import numpy as np
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Floats, Frame, Mask, Pixels
-from vidbw.imaging import erode, gaussian
+from vidbw.imaging import erode, gaussian, thickness
 from vidbw.outlines import Outline
 from vidbw.sources import FrameSource
 from vidbw.tracking.tuning import OUTLINE_CHECK as TUNING
@@ -24,14 +24,9 @@ class WrongFrame(UsageError):
     """Outlines that were given for `frame` plainly fit the frame `better`."""
 
     def __init__(self, frame: int, better: int) -> None:
-        super().__init__(frame, better)
         self.frame, self.better = frame, better
-
-    def __str__(self) -> str:
-        return (
-            f"the outlines given for frame {self.frame} fit frame {self.better}; "
-            "frames count from 0. If they are right, pass trust_outlines=True."
-        )
+        advice = "frames count from 0. If they are right, pass trust_outlines=True."
+        super().__init__(f"the outlines given for frame {frame} fit frame {better}; {advice}")
 
 
 class Fit(NamedTuple):
@@ -65,7 +60,6 @@ class OutlineFit:
 
     def __init__(self, mask: Mask) -> None:
         solid = mask.astype(np.uint8)
-        depth = cv2.distanceTransform(np.pad(solid, 1), cv2.DIST_L2, 3).max()
         distance = cv2.distanceTransform(1 - solid, cv2.DIST_L2, 3)
         border = _some_points(solid > erode(solid, 1))
         smooth = np.pad(gaussian(solid.astype(np.float32), 1.5, truncate=None), (0, 1))
@@ -75,7 +69,7 @@ class OutlineFit:
         edge = border - inwards / 2
         groups = [
             _some_points(mask),
-            _some_points(~mask & (distance <= max(3, 0.6 * depth))),
+            _some_points(~mask & (distance <= max(3, 0.3 * thickness(mask)))),
             _some_points(np.ones_like(mask)),
             *(edge + 2 * step for step in (inwards, -inwards, along, -along)),
         ]
@@ -143,9 +137,8 @@ def refuse_background(pixels: Pixels, outline: Outline, source: FrameSource) -> 
 def fits_around(outlines: Sequence[Outline], source: FrameSource) -> list[Fits]:
     """Each outline's fit to its frame and to others: the worse it fits, the further they reach."""
     fits = fits_within(outlines, source, [TUNING.near] * len(outlines))
-    own = [
-        f.get(it.frame, Fit(TUNING.clear, 0)).score for it, f in zip(outlines, fits, strict=True)
-    ]
+    missing = Fit(TUNING.clear, 0)  # The caller reports a frame that is not there.
+    own = [found.get(it.frame, missing).score for it, found in zip(outlines, fits, strict=True)]
     doubtful = [place for place, score in enumerate(own) if score < TUNING.clear]
     reaches = [TUNING.furthest if own[place] < TUNING.weak else TUNING.far for place in doubtful]
     further = fits_within([outlines[place] for place in doubtful], source, reaches)
@@ -175,19 +168,16 @@ def fits_within(
 
 def better_frame(fits: Fits, frame: int) -> int | None:
     """The frame that an outline plainly belongs to, if that is not `frame`."""
-    for other in _rivals(fits, frame):
-        if fits[other].total > max(
-            TUNING.wrong_ratio * fits[frame].total, fits[frame].total + TUNING.wrong_excess
-        ):
-            return other
-    return None
+    own = fits[frame].total
+    least = max(TUNING.wrong_ratio * own, own + TUNING.wrong_excess)
+    return next((other for other in _rivals(fits, frame) if fits[other].total > least), None)
 
 
 def _doubt(fits: Fits, frame: int) -> str | None:
     """Words for an outline that is suspect, though not plainly of another frame."""
     if rivals := _rivals(fits, frame):
         return f"the outlines of frame {frame} fit frame {rivals[0]} better; check which it is"
-    own = fits.get(frame, Fit(TUNING.clear, 0))
+    own = fits[frame]
     if own.total < TUNING.poor or own.may_be_background:
         return f"little in frame {frame} moves or stands out under its outlines; check the frame"
     return None
@@ -195,8 +185,7 @@ def _doubt(fits: Fits, frame: int) -> str | None:
 
 def _rivals(fits: Fits, frame: int) -> list[int]:
     """The frames that fit much better than this one, the best first."""
-    if (own := fits.get(frame)) is None:
-        return []
+    own = fits[frame]
     least = max(TUNING.weak, TUNING.doubtful_ratio * own.total)
     # Where someone has stood for long, their absence is foreground, but has a weaker border.
     rivals = [n for n, fit in fits.items() if fit.total > least and fit.contrast > own.contrast]

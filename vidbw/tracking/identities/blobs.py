@@ -27,10 +27,6 @@ class Blob:
     may_be_part: bool = False
     """It touches another object, or is larger in another frame."""
 
-    @property
-    def whole(self) -> bool:
-        return not (self.cut_sides or self.cut_ends)
-
 
 def outlined_blobs(outline: Outline) -> dict[int, Blob]:
     """The objects of an outline that names them, by id."""

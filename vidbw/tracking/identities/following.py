@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from vidbw.tracking.identities.claims import Claim, first_guess, matched
 from vidbw.tracking.identities.colour_grid import ColourGrid
+from vidbw.tracking.identities.hypotheses import Merger, Splitter
 from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import Sprite, Stack, View
-from vidbw.tracking.identities.merging import Merger
 from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed
 from vidbw.tracking.identities.occlusion import LEAST_GAIN
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box, Category
-from vidbw.tracking.identities.splitting import Splitter
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step, Track
 from vidbw.tracking.identities.unexplained import UnexplainedBlobs
 

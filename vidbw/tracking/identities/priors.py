@@ -1,17 +1,20 @@
 """Scene priors: perspective, the occlusion map and the usual colours. All lengths are in cells."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from vidbw.tracking.identities.colour_grid import COLOURS
 from vidbw.tracking.identities.layers import BANDS, Sprite
 from vidbw.tracking.identities.occlusion import filled_in, starting_occlusion
-from vidbw.tracking.identities.perspective import Perspective
-from vidbw.tracking.identities.shapes import Box, Shapes
+from vidbw.tracking.identities.shapes import Box, Category, Shapes
 from vidbw.tracking.identities.tracks import Step, Track
 
 _COLOUR_MEMORY_SECONDS = 120.0
 _FIRST_GUESS = 0.005
 """The weight of everyone's colours in those of an object; a few frames outweigh it."""
+_PRIOR = 3.0
+"""What was learned beforehand counts as much as a walk of this many body sizes at each corner."""
 
 
 class ScenePriors:
@@ -47,3 +50,34 @@ class ScenePriors:
         self._everyone *= 1 - duration / _COLOUR_MEMORY_SECONDS
         counts = self._everyone + 1e-5
         self._usual = counts / counts.sum(axis=1, keepdims=True)
+
+
+class Perspective:
+    """A running least-squares fit. A stream's first seconds may show only part of the ground."""
+
+    def __init__(self, shapes: Shapes, picture: Box) -> None:
+        self.shapes = shapes
+        self._normal, self._target = np.zeros((3, 3)), np.zeros(3)
+        self._pending: list[tuple[float, float, float, float]] = []
+        corner, per_column, per_row = shapes.plane
+        for x in (0, picture.width):
+            for y in (picture.height / 3, picture.height):
+                scale = corner + per_column * x + per_row * y
+                self._pending.append((x, y, scale, _PRIOR / shapes.scale_at(x, y) ** 2))
+
+    def observe(self, kind: Category, box: Box, moved: float) -> None:
+        """Take in a whole object in plain view. Weight goes by distance, so standing adds none."""
+        expected, scale = self.shapes.scale_at(box.x, box.foot), box.height / kind.height
+        if 0.6 < scale / expected < 1.6:
+            self._pending.append((box.x, box.foot, scale, moved / box.size / expected**2))
+        if len(self._pending) >= 32:
+            self._refit()
+
+    def _refit(self) -> None:
+        x, y, scale, weight = np.array(self._pending).T
+        self._pending.clear()
+        places = np.array([np.ones_like(x), x, y])
+        self._normal += (places * weight) @ places.T
+        self._target += (places * weight) @ scale
+        plane = tuple(np.linalg.solve(self._normal, self._target).tolist())
+        self.shapes = replace(self.shapes, plane=plane)

@@ -11,12 +11,19 @@ import numpy as np
 
 from vidbw import imaging
 from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import box_blur, colour_difference, dilate, opening, resize, resize_mask
+from vidbw.imaging import (
+    box_blur,
+    colour_difference,
+    dilate,
+    inpaint,
+    opening,
+    resize,
+    resize_mask,
+    thickness,
+)
 from vidbw.tracking.segmentation.background_model import CELL, BackgroundModel, estimate_noise
 from vidbw.tracking.segmentation.ghosts import edge_ratio
-from vidbw.tracking.segmentation.inpainting import inpaint
 from vidbw.tracking.segmentation.photomontage import Photomontage
-from vidbw.tracking.segmentation.sizing import thickness
 from vidbw.tracking.segmentation.tuning import INITIALISATION
 
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import Roi, box_blur, closing, connected_components, dilate
+from vidbw.imaging import Roi, box_blur, closing, connected_components, dilate, inpaint
 from vidbw.kernels import kernel
-from vidbw.tracking.segmentation.inpainting import inpaint
 
 CELL = 4
 """The side, in pixels, of the squares in which coarse decisions are made."""

@@ -12,13 +12,20 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import Roi, box_blur, colour_difference, connected_components, dilate, to_uint8
+from vidbw.imaging import (
+    Roi,
+    box_blur,
+    colour_difference,
+    connected_components,
+    dilate,
+    inpaint,
+    thickness,
+    to_uint8,
+)
 from vidbw.kernels import kernel
 from vidbw.tracking.segmentation.background_model import MIN_VARIANCE, BackgroundModel, residual_of
 from vidbw.tracking.segmentation.ghosts import edge_ratio
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator
-from vidbw.tracking.segmentation.inpainting import inpaint
-from vidbw.tracking.segmentation.sizing import thickness
 from vidbw.tracking.segmentation.tuning import UPDATE
 
 

@@ -6,9 +6,17 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import LUMA, box_blur, connected_components, dilate, erode, gaussian, opening
-from vidbw.tracking.segmentation.inpainting import inpaint
-from vidbw.tracking.segmentation.sizing import thickness
+from vidbw.imaging import (
+    LUMA,
+    box_blur,
+    connected_components,
+    dilate,
+    erode,
+    gaussian,
+    inpaint,
+    opening,
+    thickness,
+)
 from vidbw.tracking.segmentation.tuning import TRAINING
 
 

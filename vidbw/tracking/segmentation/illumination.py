@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import LUMA, box_blur, dilate, gaussian, resize, resize_mask
-from vidbw.tracking.segmentation.inpainting import inpaint
+from vidbw.imaging import LUMA, box_blur, dilate, gaussian, inpaint, resize, resize_mask
 from vidbw.tracking.segmentation.sizing import limit_area
 from vidbw.tracking.segmentation.tuning import ILLUMINATION
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from vidbw.frames import Frame, Mask, Size
-from vidbw.imaging import connected_components, resize
+from vidbw.imaging import connected_components, resize, thickness
 from vidbw.tracking.segmentation.tuning import SIZING
 
 
@@ -46,10 +45,4 @@ def working_size(size: Size, outlined: Sequence[Mask]) -> Size:
 
 def limit_area(size: Size, area: float) -> Size:
     """Return the size of the same aspect that has at most about `area` pixels."""
-    scale = min((area / size.area) ** 0.5, 1)
-    return Size(*(max(round(side * scale), 1) for side in size))
-
-
-def thickness(mask: Mask) -> float:
-    """Return the diameter, in pixels, of the widest disc that fits inside the mask."""
-    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+    return size.scaled(min((area / size.area) ** 0.5, 1))

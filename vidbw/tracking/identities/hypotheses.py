@@ -1,4 +1,4 @@
-"""Undo splits: a lorry, or someone larger than expected, may have been tiled with small layers."""
+"""Merge and split hypotheses: one layer for a lorry that is tiled with two, two for companions."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from itertools import combinations
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.colour_grid import ColourGrid
-from vidbw.tracking.identities.layers import ANYONE, Sprite, explained
+from vidbw.tracking.identities.layers import ANYONE, Sprite, Stack, explained
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.tracks import Track
@@ -14,6 +14,10 @@ from vidbw.tracking.identities.tracks import Track
 _VOTES = 3
 _AS_GOOD, _AS_GOOD_SIDE_BY_SIDE = 0.9, 0.96
 """One layer is preferred if it explains this share of what two do."""
+_WIDE = 1.08
+_CLEARLY_BETTER = 1.16
+"""Two layers on one person explain up to about this much more than one layer does."""
+_LEAST_APART = 0.5
 
 
 class Merger:
@@ -76,3 +80,55 @@ def _single_box(
 def _side_by_side(first: Box, second: Box) -> bool:
     alike = 0.8 < first.height / second.height < 1.25
     return alike and abs(first.x - second.x) > (first.width + second.width) / 5
+
+
+class Splitter:
+    """Parts companions who have walked as one since they entered, leaving nothing unexplained."""
+
+    def __init__(self, priors: ScenePriors) -> None:
+        self._priors = priors
+        self._votes: dict[Track, int] = {}
+
+    def trial(self, cells: ColourGrid, layers: Mapping[Track, Sprite]) -> list[Track]:
+        """Return the new tracks, for layers where two have done better several times running."""
+        earlier, self._votes, companions = self._votes, {}, []
+        for track, layer in layers.items():
+            kind, box = track.kind, layer.box
+            wide = box.width / box.height > _WIDE * kind.width / kind.height
+            if not (track.motion and kind.upright and wide and track.steps[-1].clarity > 0.7):
+                continue
+            others = [
+                other._replace(odds=ANYONE)
+                for other in layers.values()
+                if other is not layer and other.box.gap(box) < box.width
+            ]
+            if not (pair := self._pair(cells, track, box, others)):
+                continue
+            self._votes[track] = earlier.get(track, 0) + 1
+            if self._votes[track] >= _VOTES:
+                # The elder is most likely the one in front, whose colours it has learned.
+                behind, track.motion.box = sorted(pair, key=lambda box: box.foot)
+                companions.append(Track(kind, track.motion.beside(behind)))
+        return companions
+
+    def _pair(
+        self, cells: ColourGrid, track: Track, box: Box, others: list[Sprite]
+    ) -> tuple[Box, Box] | None:
+        kind, occlusion = track.kind, self._priors.occlusion
+        width = min(box.width, 1.15 * box.height * kind.width / kind.height)
+        single = Sprite(box._replace(width=width), kind.template, ANYONE)
+        usual = self._priors.shapes.usual_box(kind, box)
+        if not 0.85 < box.height / usual.height < 1.3:
+            return None
+        starts = [usual._replace(x=box.x + side * 0.3 * usual.width) for side in (-1, 1)]
+        stack = Stack(cells, occlusion, [single._replace(box=start) for start in starts] + others)
+        spread = Box(0.3 * usual.width, 0.1 * usual.height, 0.02 * usual.width, 0.03 * usual.height)
+        for index in (0, 1, 0, 1):
+            stack.fit(index, starts[index], spread)
+        left, right = (single._replace(box=stack.box(index)) for index in (0, 1))
+        if abs(left.box.x - right.box.x) < _LEAST_APART * usual.width:
+            return None
+        as_two = explained(cells, occlusion, left, others)[0]
+        as_two += explained(cells, occlusion, right, [*others, left])[0]
+        as_one = explained(cells, occlusion, single, others, 0.03)[0]
+        return (left.box, right.box) if as_two > _CLEARLY_BETTER * as_one else None
