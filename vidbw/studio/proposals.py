@@ -6,15 +6,9 @@ from itertools import combinations
 import cv2
 import numpy as np
 
+from vidbw import imaging
 from vidbw.frames import Frame, Mask, Pixels, Size
-from vidbw.imaging import (
-    Roi,
-    closing,
-    colour_difference,
-    connected_components,
-    opening,
-    resize_mask,
-)
+from vidbw.imaging import Roi, connected_components
 from vidbw.studio.pictures import shrink_to_fit
 from vidbw.studio.shapes import RunLengthShape, shape_of
 from vidbw.tracking.segmentation import propose
@@ -33,7 +27,7 @@ def suggested_frame(samples: Sequence[Frame]) -> int:
     """The sample that shows the most objects whole, apart, and plain against their background."""
     pictures = [shrink_to_fit(sample.pixels, _SURVEY_SIDE) for sample in samples]
     background = np.median(pictures, axis=0).astype(np.uint8)
-    merits = [_merit(colour_difference(picture, background)) for picture in pictures]
+    merits = [_merit(imaging.colour_difference(picture, background)) for picture in pictures]
     return samples[int(np.argmax(merits))].number
 
 
@@ -60,7 +54,9 @@ def cut_out(pixels: Pixels, box: tuple[int, int, int, int]) -> RunLengthShape:
     inside = np.zeros(around.shape[:2], np.bool_)
     inside[top - y : bottom - y, left - x : right - x] = True
     if inside.any():
-        inside &= resize_mask(_grab(shrink_to_fit(around, _CUT_SIDE), inside), Size.of(around))
+        inside &= imaging.resize_mask(
+            _grab(shrink_to_fit(around, _CUT_SIDE), inside), Size.of(around)
+        )
     return shape_of(inside, (x, y), Size.of(pixels))
 
 
@@ -91,7 +87,7 @@ def _middle(box: Roi, piece: Mask) -> tuple[int, int]:
 
 
 def _grab(pixels: Pixels, box: Mask) -> Mask:
-    inside = resize_mask(box, Size.of(pixels))
+    inside = imaging.resize_mask(box, Size.of(pixels))
     if min(inside.sum(), (~inside).sum()) < 10:  # Too few to learn colours from.
         return inside
     labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
@@ -102,7 +98,7 @@ def _grab(pixels: Pixels, box: Mask) -> Mask:
 
 
 def _merit(change: np.ndarray) -> float:
-    moving = closing(opening(change > _PLAIN_CHANGE, 1), 2)
+    moving = imaging.closing(imaging.opening(change > _PLAIN_CHANGE, 1), 2)
     if moving.mean() > 0.5:  # Another light or another view.
         return -np.inf
     merit = 0.0

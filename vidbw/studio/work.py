@@ -3,15 +3,7 @@
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationInfo,
-    field_validator,
-)
+import pydantic
 
 from vidbw.frames import Pixels, Size
 from vidbw.io.annotations.parsing import Coordinate, Count
@@ -25,11 +17,11 @@ LOOK = (*StylizeSettings.model_fields, *StencilOptions.model_fields)
 REPORTS = ("summary", "events", "save_model")
 
 Command: TypeAlias = Literal["stylize", "track"]
-Id: TypeAlias = Annotated[int, Field(ge=1, le=2**30)]
+Id: TypeAlias = Annotated[int, pydantic.Field(ge=1, le=2**30)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+class _Part(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class DrawnRegion(_Part):
@@ -62,7 +54,9 @@ class Work(_Part):
     """The content of work.json. Its fields' names are the stored keys, and `end` is excluded."""
 
     version: Literal[1] = 1
-    size: Annotated[Size, BeforeValidator(TypeAdapter(tuple[Count, Count]).validate_python)]
+    size: Annotated[
+        Size, pydantic.BeforeValidator(pydantic.TypeAdapter(tuple[Count, Count]).validate_python)
+    ]
     outlines: dict[Count, dict[Id, RunLengthShape]] = {}
     """For each outlined frame, the shape of each object."""
     names: dict[Id, str] = {}
@@ -79,9 +73,11 @@ class Work(_Part):
     reports: dict[str, str] = {}
     """The names of the track command's further files."""
 
-    @field_validator("look", "reports")
+    @pydantic.field_validator("look", "reports")
     @classmethod
-    def _keep_known(cls, values: dict[str, object], info: ValidationInfo) -> dict[str, object]:
+    def _keep_known(
+        cls, values: dict[str, object], info: pydantic.ValidationInfo
+    ) -> dict[str, object]:
         known = LOOK if info.field_name == "look" else REPORTS
         return {name: values[name] for name in known if name in values}
 

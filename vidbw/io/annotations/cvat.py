@@ -13,15 +13,9 @@ from xml.etree.ElementTree import Element
 from pydantic import BeforeValidator
 
 from vidbw.frames import Mask, Size
+from vidbw.io.annotations import rasterizing
 from vidbw.io.annotations.image_annotations import AnnotatedShape, ImageAnnotations, frame_in_name
 from vidbw.io.annotations.parsing import BadFile, Coordinate, Count, Schema, some_of
-from vidbw.io.annotations.rasterizing import (
-    box_mask,
-    ellipse_mask,
-    placed_mask,
-    polygon_mask,
-    rle_mask,
-)
 
 _Number = TypeVar("_Number")
 _Listed = Annotated[list[_Number], BeforeValidator(re.compile(r"[^\s,;]+").findall)]
@@ -211,16 +205,16 @@ def _vertices(element: Element) -> list[float]:
 
 def _rasterize(element: Element, size: Size) -> Mask:
     if element.tag == "polygon":
-        return polygon_mask(_vertices(element), size)
+        return rasterizing.polygon_mask(_vertices(element), size)
     if element.tag == "box":
         box = _Box.model_validate(element.attrib)
-        return box_mask((box.xtl, box.ytl, box.xbr, box.ybr), size, box.rotation)
+        return rasterizing.box_mask((box.xtl, box.ytl, box.xbr, box.ybr), size, box.rotation)
     if element.tag == "ellipse":
         oval = _Ellipse.model_validate(element.attrib)
         corners = (oval.cx - oval.rx, oval.cy - oval.ry, oval.cx + oval.rx, oval.cy + oval.ry)
-        return ellipse_mask(corners, size, oval.rotation)
+        return rasterizing.ellipse_mask(corners, size, oval.rotation)
     mask = _Mask.model_validate(element.attrib)
     if mask.width > 2 * size.width or mask.height > 2 * size.height:
         raise BadFile(f"a mask is {mask.size}, far larger than its picture.")
-    patch = rle_mask(mask.rle, mask.size.shape)
-    return placed_mask(patch, int(mask.left), int(mask.top), size)
+    patch = rasterizing.rle_mask(mask.rle, mask.size.shape)
+    return rasterizing.placed_mask(patch, int(mask.left), int(mask.top), size)

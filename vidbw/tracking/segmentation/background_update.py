@@ -11,17 +11,9 @@ from typing import cast
 import cv2
 import numpy as np
 
+from vidbw import imaging
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import (
-    Roi,
-    box_blur,
-    colour_difference,
-    connected_components,
-    dilate,
-    inpaint,
-    thickness,
-    to_uint8,
-)
+from vidbw.imaging import Roi, box_blur, connected_components, dilate
 from vidbw.kernels import kernel
 from vidbw.tracking.segmentation.background_model import MIN_VARIANCE, BackgroundModel, residual_of
 from vidbw.tracking.segmentation.ghosts import edge_ratio
@@ -67,9 +59,9 @@ class BackgroundUpdater:
 
     def apply_gain(self, gain: Floats) -> None:
         """Multiply the background by a gain for each pixel and channel, as when a lamp goes on."""
-        self._initial = replace(self._initial, image=to_uint8(self._initial.image * gain))
+        self._initial = replace(self._initial, image=imaging.to_uint8(self._initial.image * gain))
         self._mean = np.minimum(self._mean * gain, 255)
-        self.model = replace(self.model, image=to_uint8(self._mean))
+        self.model = replace(self.model, image=imaging.to_uint8(self._mean))
 
     def correct_drift(self) -> None:
         """Return the background to its initial illumination.
@@ -97,7 +89,7 @@ class BackgroundUpdater:
                 others, is_most = foreground[roi][box], 2 * part.sum() > area
                 limit = UPDATE.ghost_edge_ratio if is_most else UPDATE.part_ghost_edge_ratio
                 if (ages[roi][box][part] == UPDATE.old_age).sum() > 0.7 * area:
-                    is_sliver = area > UPDATE.sliver_elongation * thickness(blob) ** 2
+                    is_sliver = area > UPDATE.sliver_elongation * imaging.thickness(blob) ** 2
                     is_inpainted = unobserved[box][part].mean() > 0.6
                     limit = 1 if is_sliver or is_inpainted else UPDATE.old_ghost_edge_ratio
                 if edge_ratio(now[box], image[box], part, others, prior=3) < limit:
@@ -132,7 +124,7 @@ class BackgroundUpdater:
         if shown.any():
             self._mean[roi][shown] = now[shown]
             self.model.unobserved[roi] &= ~shown
-            self._mean[roi] = inpaint(self._mean[roi], ~self.model.unobserved[roi])
+            self._mean[roi] = imaging.inpaint(self._mean[roi], ~self.model.unobserved[roi])
 
     def _disoccluded(self, pixels: Pixels, roi: Roi) -> Mask:
         """The unobserved background that no longer looks like the object that hid it."""
@@ -147,7 +139,7 @@ class BackgroundUpdater:
 
 
 def _change(one: Pixels, other: Pixels, roi: Roi, radius: int) -> Floats:
-    return box_blur(colour_difference(one[roi], other[roi]), radius)
+    return box_blur(imaging.colour_difference(one[roi], other[roi]), radius)
 
 
 @kernel

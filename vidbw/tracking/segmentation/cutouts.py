@@ -5,18 +5,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from vidbw import imaging
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import (
-    LUMA,
-    box_blur,
-    connected_components,
-    dilate,
-    erode,
-    gaussian,
-    inpaint,
-    opening,
-    thickness,
-)
+from vidbw.imaging import LUMA, box_blur, connected_components, dilate, erode
 from vidbw.tracking.segmentation.tuning import TRAINING
 
 
@@ -50,9 +41,11 @@ def cut_out(
         darkening = 1 - ratio[own[roi] & ~rims[roi]]
         darkening = darkening[darkening @ LUMA > 0.15]
         depth = np.quantile(darkening, 0.7, axis=0) if len(darkening) > 0.1 * part.sum() else None
-        share = gaussian(own[roi].astype(np.float32), 1.5, truncate=None)[..., None]
-        shading = 1 + share * (inpaint(ratio.clip(0.1, 1.3), ~rims[roi]) - 1)
-        cutouts.append(Cutout(inpaint(pixels[roi].astype(np.float32), mask), mask, shading, depth))
+        share = imaging.gaussian(own[roi].astype(np.float32), 1.5, truncate=None)[..., None]
+        shading = 1 + share * (imaging.inpaint(ratio.clip(0.1, 1.3), ~rims[roi]) - 1)
+        cutouts.append(
+            Cutout(imaging.inpaint(pixels[roi].astype(np.float32), mask), mask, shading, depth)
+        )
     return cutouts
 
 
@@ -74,9 +67,9 @@ def detect_shadows(
         strong = (np.abs(box_blur(gain, 1) - 1) > 0.25) | is_tinted
         strong &= area & ~dilate(objects[roi], 3)
         # Next to an object, a thin shadow is all edges and looks rough; a person has a body.
-        least = TRAINING.unlabelled_thickness * thickness(objects[roi] & area)
-        for box, part in connected_components(opening(strong, 1), 6):
-            width = thickness(part)
+        least = TRAINING.unlabelled_thickness * imaging.thickness(objects[roi] & area)
+        for box, part in connected_components(imaging.opening(strong, 1), 6):
+            width = imaging.thickness(part)
             unlike = unlike_shadow[box][erode(part, 2 if width > 7 else 1)]
             touches = (dilate(part, 3) & dilate(objects[roi][box], 3)).any()
             if not touches or (width > least and unlike.mean() > TRAINING.unlabelled_share):
