@@ -5,6 +5,7 @@ or a blur gives is therefore part of the stored formats, and must not change.
 """
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import cv2
@@ -38,12 +39,14 @@ def resize(image: Array, size: Size, interpolation: Interpolation) -> Array:
     Returns:
         The image itself, not a copy, if it has that size already.
     """
-    while interpolation == "halving" and _holds_twice(Size.of(image), size):
-        image = cast("Array", cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
-    if Size.of(image) == size:
+    (width, height), (rows, columns) = size, image.shape[:2]
+    while interpolation == "halving" and columns >= 2 * width and rows >= 2 * height:
+        rows, columns = rows // 2, columns // 2
+        image = cast("Array", cv2.resize(image, (columns, rows)))
+    if (columns, rows) == size:
         return image
     flag = _FLAGS.get(interpolation, cv2.INTER_LINEAR)
-    if interpolation in ("area", "cubic") and size.area < Size.of(image).area:
+    if interpolation in ("area", "cubic") and width * height < columns * rows:
         flag = cv2.INTER_AREA
     return cast("Array", cv2.resize(image, size, interpolation=flag))
 
@@ -146,11 +149,11 @@ def as_grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else cast("Pixels", cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
-def _holds_twice(large: Size, small: Size) -> bool:
-    return large.width >= 2 * small.width and large.height >= 2 * small.height
+@cache
+def _square(radius: int) -> Pixels:
+    return np.ones((2 * radius + 1,) * 2, np.uint8)
 
 
 def _morphology(image: Array, operation: int, radius: int) -> Array:
     values = image.view(np.uint8) if image.dtype == np.bool_ else image
-    square = np.ones((2 * radius + 1,) * 2, np.uint8)
-    return cast("Array", cv2.morphologyEx(values, operation, square).view(image.dtype))
+    return cast("Array", cv2.morphologyEx(values, operation, _square(radius)).view(image.dtype))
