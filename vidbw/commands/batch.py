@@ -1,3 +1,4 @@
+import gc
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -56,6 +57,7 @@ def batch(
 
     from vidbw.batches import running
 
+    gc.set_threshold(50_000)  # Searching a large plan for garbage would take a third of its time.
     if quiet:
         log.setLevel(logging.WARNING)
     logging.getLogger("distributed").propagate = False  # Its tracebacks; we say what went wrong.
