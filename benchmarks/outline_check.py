@@ -43,7 +43,7 @@ def verdict(mask, number, frames):
         doubts = check_outlines(
             [outline], fits_around([outline], source := MemorySource(frames, 25))
         )
-        refuse_background(frames[number].pixels, outline, source)
+        refuse_background([(frames[number].pixels, outline)], source)
     except vidbw.VidbwError:
         return "refused"
     return "warned" if doubts else "passed"

@@ -120,14 +120,15 @@ def check_outlines(outlines: Sequence[Outline], found: Sequence[Fits]) -> list[s
     return [words for outline, fits in fitted if (words := _doubt(fits, outline.frame))]
 
 
-def refuse_background(pixels: Pixels, outline: Outline, source: FrameSource) -> None:
+def refuse_background(examples: Sequence[tuple[Pixels, Outline]], source: FrameSource) -> None:
     """Raise `VidbwError` if nothing stands out under an outline, and its place never changes.
 
     Outlines of other footage fit no frame at all, and would teach that the background moves.
     """
-    if outline.ids.any() and OutlineFit(outline.ids > 0).of(pixels).score < TUNING.poor:
-        (fits,) = fits_within([outline], source, [TUNING.furthest])
-        if fits[outline.frame].may_be_background:
+    poor = [it for pixels, it in examples if OutlineFit(it.ids > 0).of(pixels).score < TUNING.poor]
+    found = fits_within(poor, source, [TUNING.furthest] * len(poor))
+    for outline, fits in zip(poor, found, strict=True):
+        if outline.ids.any() and fits[outline.frame].may_be_background:
             raise VidbwError(
                 f"frame {outline.frame} shows only the ground under its outlines.\n"
                 f"They were drawn on another frame, or on other footage. {IF_RIGHT}"

@@ -71,8 +71,8 @@ def set_up_tracker(
     if check_frames and not source.is_still:
         for doubt in check_outlines(reached, fits_around(reached, source)):
             logging.getLogger("vidbw").warning("%s", doubt)
-    for pixels, outline in examples if check_background and not source.is_still else ():
-        refuse_background(pixels, outline, source)
+    if check_background and not source.is_still:
+        refuse_background(examples, source)
     samples = samples or learning_samples(source)
     model = model.refit(samples, ignore) if model else learn_tracker(examples, samples, ignore)
     del samples, examples

@@ -123,7 +123,7 @@ def read_area(path: Path, source: FileSource) -> Mask:
             images = frame_assignment.matching_images(content, source)
             shapes = [shape for image in images if image.is_keyframe for shape in image.shapes]
             area = ImageAnnotations(shapes=shapes).union(source.size)
-        elif content.is_mask(_frame_pixels(source, source.range[0])):
+        elif content.is_mask(_frame_pixels(source, source.first)):
             area = content.objects(light_marks=True)[0] > 0
         else:
             area = _OutlineReader(path, source).from_drawing(content.rgb, None).ids > 0
@@ -176,7 +176,7 @@ class _OutlineReader:
 
     def _from_image(self, image: OutlineImage, frames: Sequence[int]) -> Outline:
         frame = frame_assignment.only_frame(frames)
-        example = self.source.range[0] if frame is None else frame
+        example = self.source.first if frame is None else frame
         if not image.is_mask(_frame_pixels(self.source, example)):
             return self.from_drawing(image.rgb, frame)
         ids, binary = image.objects()
