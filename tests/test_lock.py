@@ -26,6 +26,11 @@ SYSTEMS = {
     "linux-arm": ("linux Linux posix aarch64", manylinux("aarch64")),
     "windows": ("win32 Windows nt AMD64", ["win_amd64"]),
     "apple-silicon": ("darwin Darwin posix arm64", list(tags.mac_platforms((13, 0), "arm64"))),
+    "macos-14": ("darwin Darwin posix arm64", list(tags.mac_platforms((14, 0), "arm64"))),
+}
+KERNELS = {
+    "apple-silicon": "Darwin Kernel Version 22.6.0",
+    "macos-14": "Darwin Kernel Version 23.6.0",
 }
 
 
@@ -62,6 +67,7 @@ def test_every_locked_package_has_a_wheel(minor, system):
         "python_full_version": f"3.{minor}.0",
         "implementation_name": "cpython",
         "platform_python_implementation": "CPython",
+        "platform_version": KERNELS.get(system, ""),
     }
     fitting = {
         *tags.cpython_tags((3, minor), [f"cp3{minor}"], platforms),
@@ -74,4 +80,5 @@ def test_every_locked_package_has_a_wheel(minor, system):
 
     packages = installed(environment)
     assert {"llvmlite", "pytest"} <= packages.keys()
+    assert ("onnxruntime" in packages) == (minor < 15 and system != "apple-silicon")
     assert [name for name, package in packages.items() if not has_wheel(package)] == []

@@ -53,7 +53,18 @@ def test_the_manual_lists_every_dependency_and_public_name():
 
 @pytest.mark.parametrize(
     "command",
-    ["", "stylize", "contours", "track", "studio", "batch", "eval", "eval masks", "eval tracks"],
+    [
+        "",
+        "stylize",
+        "contours",
+        "track",
+        "studio",
+        "batch",
+        "networks",
+        "eval",
+        "eval masks",
+        "eval tracks",
+    ],
 )
 def test_help_shows_examples_and_no_empty_defaults(command, capsys):
     assert main([*command.split(), "--help"]) == 0

@@ -16,6 +16,7 @@ from vidbw.commands.batch import batch
 from vidbw.commands.evaluate import evaluate
 from vidbw.commands.help import SectionedHelp
 from vidbw.commands.media import contours, stylize, track
+from vidbw.commands.networks import networks
 from vidbw.commands.studio import studio
 from vidbw.errors import UsageError, VidbwError
 from vidbw.settings.base import Settings
@@ -37,7 +38,7 @@ app = App(
     result_action="return_int_as_exit_code_else_zero",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS: list[Callable[..., object]] = [stylize, contours, track, studio, batch]
+_COMMANDS: list[Callable[..., object]] = [stylize, contours, track, studio, batch, networks]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(evaluate)

@@ -9,7 +9,8 @@ from cyclopts import Parameter
 
 from vidbw.batches.folder import shown
 from vidbw.batches.outcome import Outcome
-from vidbw.commands.terminal import Quiet, progress_bar, say
+from vidbw.commands.terminal import Quiet, say
+from vidbw.progress import progress_bar
 
 _Switch: TypeAlias = Annotated[bool, Parameter(negative=())]
 _BAR = "{l_bar}{bar}| {n:.1f}/{total_fmt} jobs [{elapsed}<{remaining}, {rate_fmt}{postfix}]"

@@ -8,12 +8,13 @@ from typing import Annotated, TypeAlias
 
 from cyclopts import Parameter
 
-from vidbw.commands.terminal import Quiet, progress_bar, say
+from vidbw.commands.terminal import Quiet, say
 from vidbw.errors import StoppedEarly, VidbwError
 from vidbw.jobs import Job, Result, run
 from vidbw.jobs.globs import Match, find
 from vidbw.jobs.messages import each_warning_once
 from vidbw.jobs.plan import PlannedJob, check_and_link, plan_jobs
+from vidbw.progress import progress_bar
 from vidbw.settings.contours import ContoursOptions
 from vidbw.settings.media import MediaOptions
 from vidbw.settings.stylize import StylizeOptions

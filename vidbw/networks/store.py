@@ -1,0 +1,151 @@
+"""Where the weights are kept, how they are downloaded, and how they are checked."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from vidbw.errors import UsageError, VidbwError
+from vidbw.networks.catalogue import NETWORKS, Network
+from vidbw.progress import progress_bar
+
+VARIABLE = "VIDBW_NETWORKS"
+"""Names a folder for the weights, in place of the hub's cache."""
+
+_FILE = "model.safetensors"
+_NO_RUNTIME = (
+    "this needs the package onnxruntime, which is not installed. "
+    "It comes with vidbw on Python 3.11 to 3.14, and on a Mac from macOS 14."
+)
+_OFFLINE = (
+    f"To work offline, set {VARIABLE} to a folder on another machine, run "
+    f"`vidbw networks --fetch` there, copy the folder here, and set {VARIABLE} to the copy."
+)
+_log = logging.getLogger(__name__)
+
+
+class NetworkUnavailable(VidbwError):
+    """A network cannot be used here: its weights or onnxruntime are not to be had."""
+
+
+def fetch(names: Iterable[str], *, quiet: bool = False) -> None:
+    """Make networks ready to run: download those that are missing or damaged.
+
+    Args:
+        names: Keys of `NETWORKS`. The hub is not asked about those that are present.
+        quiet: Show neither the notice of a download nor its progress.
+
+    Raises:
+        NetworkUnavailable: The message says what to do, such as how to work offline.
+    """
+    for network in [_named(name) for name in names]:
+        weights_file(network, quiet=quiet)
+
+
+def is_present(name: str) -> bool:
+    """Return whether the weights of the network `name` are on this machine, and intact."""
+    network = _named(name)
+    return _is_intact(location(network), network)
+
+
+def folder() -> Path:
+    """Return the folder that the user has named for the weights, or else the hub's cache."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(os.environ.get(VARIABLE) or HF_HUB_CACHE).expanduser()
+
+
+def location(network: Network) -> Path:
+    """Return the place of a network's file, whether or not it is there."""
+    if os.environ.get(VARIABLE):
+        return folder() / network.name / _FILE
+    # The cache's documented layout. The client's own look-up takes 0.15 s to import.
+    repository = "--".join(["models", *network.repository.split("/")])
+    return folder() / repository / "snapshots" / network.revision / _FILE
+
+
+def weights_file(network: Network, *, quiet: bool = False) -> Path:
+    """Return a network's checked file, after downloading it if need be."""
+    if find_spec("onnxruntime") is None:
+        raise NetworkUnavailable(_NO_RUNTIME)
+    path = location(network)
+    if _is_intact(path, network):
+        return path
+    is_damaged = os.path.exists(path)  # noqa: PTH110 - Path.exists raises in a closed folder.
+    if is_damaged:
+        _log.warning("%s is damaged, and will be downloaded again", path)
+    path = _download(network, is_damaged, quiet)
+    if not _is_intact(path, network):
+        raise NetworkUnavailable(
+            f"the download of {network.name} does not have the published digest, so it is not "
+            f"used. Try again.\n{_OFFLINE}"
+        )
+    return path
+
+
+def _named(name: str) -> Network:
+    if name not in NETWORKS:
+        raise UsageError(f"there is no network {name!r}. There are: {', '.join(NETWORKS)}.")
+    return NETWORKS[name]
+
+
+def _download(network: Network, replace: bool, quiet: bool) -> Path:
+    """The client locks against other processes, and renames only a whole file into place."""
+    from huggingface_hub import hf_hub_download
+
+    def bar(**looks: Any) -> Any:
+        return progress_bar(quiet=quiet, **looks | {"desc": network.name})
+
+    # It reports each request and retry. We report the outcome.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    title = f"{network.name} ({network.megabytes} MB)"
+    if not quiet:
+        _log.info("downloading the network %s. This happens once.", title)
+    try:
+        path = hf_hub_download(  # type: ignore[call-overload]
+            network.repository,
+            _FILE,
+            revision=network.revision,
+            local_dir=location(network).parent if os.environ.get(VARIABLE) else None,
+            force_download=replace,
+            token=False,
+            tqdm_class=bar,
+        )
+    except Exception as error:  # Its transports' errors have no other base in common.
+        if isinstance(error, OSError) and error.errno:
+            raise NetworkUnavailable(
+                f"the network {title} cannot be saved in {folder()}: {error.strerror}. "
+                f"Set {VARIABLE} to a folder that you may write to, and that has room."
+            ) from error
+        raise NetworkUnavailable(
+            f"the network {title} is not on this machine, and the model hub did not supply it."
+            f"\n{_OFFLINE}"
+        ) from error
+    return Path(path)
+
+
+def _is_intact(path: Path, network: Network) -> bool:
+    """A file is hashed once. An empty receipt, named after its state, vouches for it afterwards."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    try:
+        status = path.stat()
+        if status.st_size != network.size:
+            return False
+        state = ascii((str(path.resolve()), status.st_mtime_ns, status.st_ctime_ns, network.sha256))
+        receipt = Path(HF_ASSETS_CACHE, "vidbw", hashlib.sha256(state.encode()).hexdigest())
+        if os.path.exists(receipt):  # noqa: PTH110
+            return True
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != network.sha256:
+                return False
+    except OSError:
+        return False
+    with suppress(OSError):  # Without a receipt, the next run only hashes again.
+        receipt.parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+    return True
