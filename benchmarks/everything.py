@@ -38,8 +38,10 @@ CLIP_PIXELS, FEWEST_FRAMES, MOST_FRAMES = 100e6, 12, 60
 SMALL = 1e6
 """Above this many pixels, the paper's plain method takes gigabytes, and is left to --all."""
 
+PLAIN_PRESETS = [name for name in PRESETS if name not in ("portrait", "paper")]
 FEATURES = [
-    *(Feature(name, "stylize", "XDoG", {"preset": name}) for name in PRESETS if name != "paper"),
+    *(Feature(name, "stylize", "XDoG", {"preset": name}) for name in PLAIN_PRESETS),
+    Feature("portrait", "stylize", "XDoG", {"preset": "portrait"}),
     Feature("paper", "stylize", "plain paper", {"preset": "paper"}),
     *(Feature(name, "stylize", "XDoG", {"style": name}) for name in ("detail", "unified")),
     Feature("curves", "stylize", "Potrace", output=".svg"),
@@ -115,6 +117,7 @@ def rows(source: Input, everything: bool) -> Iterator[Row]:
         feature
         for feature in FEATURES
         if (feature.command != "track" or source.outline)
+        and (feature.name != "portrait" or source.frames == 1)
         and (feature.name != "paper" or source.pixels < 3 * SMALL or everything)
     ]
     central = [feature for feature in features if feature.name in CENTRAL]

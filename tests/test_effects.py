@@ -70,7 +70,8 @@ def run(*words):
     ids=str,
 )
 def test_a_warning_is_given_exactly_where_nothing_changes(astronaut, caplog, look):
-    assert {*OTHER_VALUES, "preset", "style", "people"} == set(StylizeSettings.model_fields)
+    apart = {"preset", "style", "people", "subject", "background"}
+    assert {*OTHER_VALUES, *apart} == set(StylizeSettings.model_fields)
     look = {"resolution": 256} | look
     astronaut = np.hstack([astronaut, cv2.GaussianBlur(astronaut, (0, 0), 14)])  # For focus.
 

@@ -183,3 +183,34 @@ def test_a_look_with_people_begins_as_the_job_does(client, folder):
     preview = pixels(post(client, "preview", work=work, number=0))
     assert np.array_equal(preview, pixels(folder / "out/000000.png"))
     assert not np.array_equal(preview, pixels(post(client, "preview", number=0)))
+
+
+def test_a_subject_is_found_once_and_previewed_as_it_is_written(client, folder, monkeypatch):
+    cover, calls = np.triu(np.full((512, 512), 255, np.uint8)), []
+    monkeypatch.setattr("vidbw.subjects.find_subject", lambda *hints: calls.append(hints) or cover)
+    Image.fromarray(cover.T).save(folder / "astronaut-mask.png")
+    Image.fromarray(cover.T).save(folder.parent / "outside.png")
+
+    def work(**look):
+        return {"size": (512, 512), "look": look, "outputs": {"stylize": ["a.png"]}}
+
+    def preview(**look):
+        return post(client, "preview", "astronaut.jpg", work(**look), number=0)
+
+    asked = {"clip": "astronaut.jpg", "number": 0, "preset": "portrait"}
+    assert client.get("api/thumbnail", params=asked).is_success
+    assert not calls
+    assert preview(preset="portrait").content != preview(preset="portrait", radius=9).content
+    assert len(calls) == 1
+    assert not preview(subject="../outside.png").is_success
+    assert (
+        "for photographs"
+        in post(client, "preview", work={"look": {"subject": "auto"}}, number=0).text
+    )
+
+    look = {"subject": "{stem}-mask.png", "background": "transparent"}
+    type_in(
+        post(client, "command", "astronaut.jpg", work(**look), command="stylize").json(),
+        monkeypatch,
+    )
+    assert np.array_equal(pixels(preview(**look)), pixels(folder / "a.png"))

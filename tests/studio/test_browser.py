@@ -209,3 +209,23 @@ def test_every_setting_has_a_control_and_every_control_a_name(page, client, fold
         .filter((node) => !(node.ariaLabel || node.labels.length || node.textContent))
         .map((node) => node.outerHTML)""")
     assert nameless == []
+
+
+def test_a_photograph_gets_a_subject(page, folder, monkeypatch):
+    monkeypatch.setattr("vidbw.subjects.find_subject", lambda *_: None)
+    mask = np.triu(np.ones((512, 512), bool))
+    Image.fromarray(mask).save(folder / "mask.png")
+    button(page, "astronaut.jpg").click()
+    button(page, "Portrait").click()
+    expect(page.get_by_text("No subject was found")).to_be_visible()
+    page.locator("summary", has_text="Subject").click()
+    expect(page.locator("#setting-subject")).to_have_value("auto")
+    expect(page.locator("#setting-background")).to_have_value("paper")
+    enter(page, "Subject", "mask.png")
+    page.locator("#setting-background").select_option("transparent")
+    expect(page.get_by_text("No subject was found")).to_be_hidden()
+
+    page.get_by_role("tab", name="Export").click()
+    enter(page, "Name of output 1", "out/a.png")
+    run_here_and_as_a_batch(page, folder, "astronaut-stylize.yaml")
+    assert ((np.array(Image.open(folder / "out/a.png"))[..., 3] > 127) == mask).all()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vidbw.batches.cluster import Cluster
 from vidbw.batches.dispatch import BatchProgress, Dispatcher
+from vidbw.batches.fetching import fetch_networks
 from vidbw.batches.folder import ProjectFolder, shown
 from vidbw.batches.jobfile import read_entries
 from vidbw.batches.journal import Journal
@@ -79,6 +80,9 @@ def batch(
             write = BatchReport(report, resumer, journal, overwrite).write
             stack.callback(lambda: write(list(dispatcher.outcomes.values())))
         if dispatcher.pending and not dry_run:
+            if not scheduler:  # A cluster's machines keep their own.
+                outcomes = dispatcher.outcomes.items()
+                fetch_networks(it.job for it, outcome in outcomes if outcome.status == "pending")
             pool = Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending)
             stack.callback(pool.close)
             dispatcher.run(pool, progress)

@@ -12,6 +12,7 @@ _SECTIONS = {
     "Start here": "--output --preset --example --outlines --frame",
     "The look": "--style --brightness --threshold --radius --speckle --resolution --temporal "
     "--scribbles --method --line-width --soft --overlay",
+    "The subject": "--subject --background",
     "Colours": "--ink-colour --paper-colour --accent --invert --binary",
     "Curves and stencils": "--width --smoothing --bridges --min-feature",
     "Counting": "--line --zone --summary --events",
@@ -26,6 +27,7 @@ _VALUES = {
     "--end": "WHEN",
     "--example": "PHOTO DRAWING...",
     "--ignore": "REGION...",
+    "--subject": "WHICH...",
     "--line": "NAME=POINTS...",
     "--zone": "NAME=POINTS...",
     **dict.fromkeys(("--ink-colour", "--paper-colour", "--accent"), "COLOUR"),

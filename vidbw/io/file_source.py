@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vidbw.errors import UsageError
-from vidbw.frames import Frame, Size
+from vidbw.frames import Frame, Pixels, Size
 from vidbw.io.sound import Sound
 from vidbw.settings.media import MediaOptions, parse_position
 from vidbw.sources import FrameSource, Shrink
@@ -22,6 +22,8 @@ class FileSource(FrameSource):
     states_rate = True
     """Whether the source has its own times, so that the `fps` setting can do nothing."""
     sound: Sound | None = None
+    alpha: Pixels | None = None
+    """A still's own alpha. Its frame is laid on white."""
 
     def __init__(self, path: Path, size: Size, fps: float, options: MediaOptions) -> None:
         self.path = path

@@ -75,6 +75,14 @@ def open_file_sink(
     return Sink(output, _file_writer(checked_target(output), source, staging, write_file))
 
 
+def check_transparency(output: str) -> None:
+    """Raise a UsageError unless a video or still of this name can hold alpha."""
+    if (suffix := Target.of(output).suffix) not in _WITH_TRANSPARENCY:
+        raise UsageError(
+            f"{output}: {suffix} has no transparency. Use one of {' '.join(_WITH_TRANSPARENCY)}"
+        )
+
+
 class Sink(Generic[Item]):
     """Takes frames in order, and writes them while the caller works on the next.
 
@@ -140,12 +148,8 @@ class _ImageSink(Sink[Frame]):
                 f"{self._output}: frames must be uint8, {self._size} and all alike, "
                 f"not {dtype} of shape {shape}"
             )
-        suffix = Target.of(self._output).suffix
-        if shape[2:] == (4,) and suffix not in _WITH_TRANSPARENCY:
-            raise UsageError(
-                f"{self._output}: {suffix} has no transparency. "
-                f"Use one of {' '.join(_WITH_TRANSPARENCY)}"
-            )
+        if shape[2:] == (4,):
+            check_transparency(self._output)
         self._shape = shape
         super().write(frame)
 

@@ -11,7 +11,13 @@ from vidbw.frames import Frame, Size
 from vidbw.io.file_source import FileSource
 from vidbw.io.image_opening import RAW_SUFFIXES, file_head
 from vidbw.io.image_sequences import FolderSource, StackSource
-from vidbw.io.stills import STILL_SUFFIXES, is_animation, read_still, tiff_layout
+from vidbw.io.stills import (
+    STILL_SUFFIXES,
+    is_animation,
+    read_still,
+    read_still_and_alpha,
+    tiff_layout,
+)
 from vidbw.io.video_source import VideoSource
 from vidbw.settings.media import MediaOptions
 
@@ -98,7 +104,8 @@ class StillSource(FileSource):
     is_still = True
 
     def __init__(self, path: Path, options: MediaOptions) -> None:
-        self._unread = [read_still(path)]
+        pixels, self.alpha = read_still_and_alpha(path)
+        self._unread = [pixels]
         super().__init__(path, Size.of(self._unread[0]), options.fps, options)
 
     def count(self) -> int:

@@ -49,6 +49,16 @@ def read_still(path: Path | str) -> Pixels:
     return to_srgb(read_stored(Path(path))[0])
 
 
+def read_still_and_alpha(path: Path) -> tuple[Pixels, Pixels | None]:
+    """Return what `read_still` does, and the image's alpha if it has any."""
+    stored, _ = read_stored(path)
+    if isinstance(stored, np.ndarray):
+        return stored, None
+    if not (image := _to_pillow(stored)).has_transparency_data:
+        return to_srgb(image), None
+    return to_srgb(image), np.array(image.convert("RGBA").getchannel("A"))
+
+
 def read_labels(path: Path) -> NDArray[Any]:
     """Return a label image's stored values, upright.
 

@@ -118,6 +118,7 @@ def _open_source(job: Job[MediaOptions]) -> FileSource:
         has_own_rate=source.states_rate,
         is_timed=is_timed,
         has_people=has_people,
+        has_mask=source.alpha is not None,
         has_model=bool(getattr(options, "model", None)),
     )
     if targets:  # A job without outputs only saves a model, with the other jobs' settings.

@@ -22,6 +22,8 @@ class RunContext:
     is_timed: bool = True
     """Something depends on the frames' times."""
     has_people: bool = True
+    has_mask: bool = False
+    """The subject comes with the picture, as its alpha or as an array."""
     has_model: bool = False
 
 

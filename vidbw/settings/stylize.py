@@ -9,6 +9,7 @@ from vidbw.settings.base import Settings
 from vidbw.settings.curves import StencilOptions
 from vidbw.settings.effects import MOTION, PIXELS, Needs
 from vidbw.settings.media import InputPath, OutputPath
+from vidbw.settings.subject import AUTO, NONE, Subjects
 from vidbw.settings.track import PEOPLE, OutlineOptions
 
 INTERMEDIATES = ("data", "base", "detail", "band")
@@ -29,6 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "band": 2,
         "cohesion": 0.25,
     },
+    "portrait": {"subject": AUTO, "background": "paper"},
     "paper": {
         "method": "published",
         "resolution": 0,
@@ -77,6 +79,7 @@ def _checked_accent(colour: str) -> str:
 
 
 Amount: TypeAlias = Annotated[float, Field(ge=0, le=3)]
+Background: TypeAlias = Literal["keep", "calm", "paper", "ink", "transparent"]
 _COLOUR = Field(json_schema_extra={"format": "color"})
 
 
@@ -97,14 +100,19 @@ _COLOURS = Needs("on DXF, whose colours are fixed", lambda _, run: run.suffixes 
 _SHEET = Needs(
     _COLOURS.otherwise, lambda it, run: _COLOURS.holds(it, run) or it.paper_colour == "transparent"
 )
+_SUBJECT = Needs(
+    "without a subject",
+    lambda it, run: run.has_people or it.asks_for_subject or (run.has_mask and it.subject != NONE),
+)
 _SMOOTH = Needs(
     "on a stencil, which has two levels anyway", lambda it, _: not getattr(it, "is_stencil", False)
 )
 
 
 class StylizeSettings(Settings):
-    preset: Literal["ink", "noir", "sketch", "stencil", "paper"] = "ink"
-    """A look to start from; the defaults shown are ink's. paper is the method as published."""
+    preset: Literal["ink", "noir", "sketch", "stencil", "portrait", "paper"] = "ink"
+    """A look to start from; the defaults shown are ink's. portrait draws a photograph's subject
+    alone. paper is the method as published."""
 
     style: Annotated[Literal["base-detail", "detail", "unified"], _LABELS] = "base-detail"
     """Which of Mould and Grant's three methods labels the pixels."""
@@ -174,6 +182,15 @@ class StylizeSettings(Settings):
     """published leaves out the refinements that have no setting of their own, such as the noise
     floor and the handling of letterbox bars."""
 
+    subject: Subjects = ()
+    """What to pick out of a photograph, such as auto, a point X,Y on it, a box X0,Y0,X1,Y1 round
+    it, or a mask or outline file. May be repeated. By default it is the picture's own alpha; none
+    ignores that. Auto, points and boxes download networks once."""
+
+    background: Annotated[Background | None, _LABELS, _SUBJECT] = None
+    """What becomes of all but the subject; by default, calm. Without a subject, any but keep looks
+    for one."""
+
     people: Annotated[Literal["detail", "silhouette"], PEOPLE] = "detail"
     """Draw tracked people in full detail over a calmer background, or alone as silhouettes."""
 
@@ -191,6 +208,28 @@ class StylizeSettings(Settings):
 
     binary: Annotated[bool, PIXELS, _SMOOTH] = False
     """Pure two-level pixels, without anti-aliasing."""
+
+    @property
+    def asks_for_subject(self) -> bool:
+        """Whether a subject is to be drawn even in a picture that has no alpha."""
+        return self.subject != NONE if self.subject else self.background not in (None, "keep")
+
+    @property
+    def takes_alpha(self) -> bool:
+        """Whether a picture's alpha is its subject. The published method must be asked."""
+        is_wanted = self.method != "published" or self.subject or self.background
+        return bool(is_wanted) and self.subject in ((), AUTO)
+
+    def check_for_video(self, *, is_tracked: bool) -> None:
+        """Raise a UsageError if the subject is one that only a photograph can have."""
+        if is_tracked and self.subject not in ((), AUTO):
+            raise UsageError("tracked people are the subject, so leave --subject out")
+        if self.asks_for_subject and not is_tracked:
+            cause = "--subject" if self.subject else f"--background {self.background}"
+            cause = cause if "subject" in self.given() or not self.subject else "--preset portrait"
+            raise UsageError(
+                f"{cause} is for photographs. In video, pick people out with --outlines."
+            )
 
     def given(self) -> list[str]:
         """The names of the settings that the user chose, but for those that equal the preset's."""
@@ -240,7 +279,9 @@ class StylizeOptions(OutlineOptions, StencilOptions, StylizeSettings):
         return {it: str(self.layers / f"{it}{ending}") for it in names} if self.layers else {}
 
     @model_validator(mode="after")
-    def _check_people(self) -> Self:
+    def _check_options(self) -> Self:
         if self.people == "silhouette" and not (self.outlines or self.model):
             raise ValueError("silhouettes are of tracked people, so they need --outlines")
+        if self.background == "transparent" and self.is_stencil:
+            raise ValueError("a stencil is cut from a whole sheet, so use --background paper")
         return self

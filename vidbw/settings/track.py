@@ -11,15 +11,15 @@ from vidbw.settings.media import InputPath, MediaOptions, OutputPath
 
 Point: TypeAlias = tuple[float, float]
 
-_NUMBER = r"[-+]?(?:\d{1,6}(?:\.\d*)?|\.\d+)"
+NUMBER = r"[-+]?(?:\d{1,6}(?:\.\d*)?|\.\d+)"
 _SEPARATORS = r"[\s,;()\[\]']"
-_NUMBERS = rf"^{_SEPARATORS}*{_NUMBER}(?:{_SEPARATORS}+{_NUMBER})+{_SEPARATORS}*$"
+NUMBERS = rf"^{_SEPARATORS}*{NUMBER}(?:{_SEPARATORS}+{NUMBER})+{_SEPARATORS}*$"
 
 
 def parse_points(text: str) -> tuple[Point, ...]:
     """Read `X,Y,X,Y,...`, in pixels from the top left corner."""
-    numbers = [float(number) for number in re.findall(_NUMBER, text)]
-    if not re.fullmatch(_NUMBERS, text) or len(numbers) % 2 or len(numbers) < 4:
+    numbers = [float(number) for number in re.findall(NUMBER, text)]
+    if not re.fullmatch(NUMBERS, text) or len(numbers) % 2 or len(numbers) < 4:
         raise ValueError(f"{text!r} is not two or more points: write X,Y,X,Y in pixels")
     points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
     if len(set(points)) < 2:
@@ -80,7 +80,7 @@ def _areas(value: Any) -> Any:
 
 PEOPLE = Needs("without tracked people, who need outlines", lambda _, run: run.has_people)
 _OUTLINES = Needs("without outlines", lambda options, _: options.outlines)
-_Coordinates: TypeAlias = Annotated[str, Field(pattern=_NUMBERS)]
+_Coordinates: TypeAlias = Annotated[str, Field(pattern=NUMBERS)]
 _Area: TypeAlias = Annotated[_Coordinates | InputPath, Field(union_mode="left_to_right")]
 
 

@@ -83,6 +83,7 @@ class Studio:
                 "size": source.size,
                 "fps": source.fps,
                 "count": source.count(),
+                "is_still": source.is_still,
                 "states_rate": source.states_rate,
                 "outlines": self.folder.name(self._store.drawings(name).outlines),
             },
@@ -131,13 +132,23 @@ class Studio:
     ) -> EncodedImage | None:
         """Return a frame stylized, or its `layer`. None if a newer request came first."""
         opened = self._open_clip(clip)
-        return self._previews.run(partial(previews.still, opened, work, number, layer))
+        options = previews.look_options(self.folder, opened, work)
+        return self._previews.run(partial(previews.still, opened, work, options, number, layer))
+
+    def lacks_subject(self, clip: str, work: Work) -> bool:
+        """Return whether the look asks for a photograph's subject, and none is found."""
+        opened = self._open_clip(clip)
+        options = previews.look_options(self.folder, opened, work)
+        is_sought = options.asks_for_subject and not work.uses_outlines
+        return is_sought and opened.subject(options) is None
 
     def start_motion(self, clip: str, work: Work, first: Count, layer: str | None = None) -> object:
         """Start to stylize a few seconds from frame `first`, and return the task's status."""
         made: list[EncodedImage] = []
         self._motion = made
-        make = partial(previews.motion, self._open_clip(clip), work, first, layer, made.append)
+        opened = self._open_clip(clip)
+        options = previews.look_options(self.folder, opened, work)
+        make = partial(previews.motion, opened, work, options, first, layer, made.append)
         return self._start("motion", clip, make)
 
     def motion_frame(self, place: Count) -> EncodedImage | None:

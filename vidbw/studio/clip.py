@@ -7,12 +7,15 @@ from threading import Lock
 from typing import Generic, TypeVar
 
 from vidbw.errors import UsageError, VidbwError
-from vidbw.frames import Frame
+from vidbw.frames import Frame, Pixels
 from vidbw.io.file_source import FileSource
+from vidbw.io.publishing import stamp
 from vidbw.io.sources import open_source
+from vidbw.jobs.subject import read_subject
 from vidbw.jobs.tracked import ignored_area
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.media import MediaOptions
+from vidbw.settings.stylize import StylizeOptions
 from vidbw.settings.track import OutlineOptions
 from vidbw.studio.frame_cache import FrameCache
 from vidbw.studio.work import Work
@@ -46,6 +49,18 @@ class Clip:
         self._samples = LastValue[list[Frame]]()
         self._setup = LastValue[TrackerSetup]()
         self._tracked = LastValue[TrackedFrame]()
+        self._subject = LastValue[Pixels | None]()
+
+    def subject(self, options: StylizeOptions) -> Pixels | None:
+        """Return a photograph's subject. It is found again only if what marks it has changed."""
+        stamps = [stamp(str(path)) for path in options.paths("input")]
+        key = options.subject, stamps, options.asks_for_subject, options.takes_alpha
+
+        def find() -> Pixels | None:
+            request = read_subject(self.whole, options)
+            return request.coverage(self.cache.frame(0).pixels, self.whole.path.name)
+
+        return self._subject.get(key, find)
 
     def chosen(self, work: Work) -> FileSource:
         """The source as the job will open it."""

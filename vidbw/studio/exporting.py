@@ -61,7 +61,7 @@ class ExportRequest:
         with Staging(overwrite=self.overwrite, inputs=[job.source]) as staging:
             staging.add_file(path).write_text(job_file_text(job, path), encoding="utf-8")
             drawings.stage(self.work, staging, *(file in job.inputs for file in drawings))
-        return [path, *job.options.paths("input")]
+        return [path, *(file for file in drawings if file in job.inputs)]
 
     def _outputs(self) -> list[str]:
         names = [name.strip() for name in self.work.outputs.get(self.command, []) if name.strip()]

@@ -3,21 +3,26 @@
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from itertools import islice
+from typing import cast
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.frames import Frame
 from vidbw.io.exports.track_report import TrackReport
 from vidbw.jobs import Progress
+from vidbw.jobs.globs import Match
+from vidbw.jobs.plan import plan_jobs
 from vidbw.jobs.processing import write_frames
+from vidbw.jobs.subject import check_subject
 from vidbw.outlines import TrackedFrame
 from vidbw.settings.stylize import INTERMEDIATES, StylizeOptions
 from vidbw.settings.track import parse_named_points
 from vidbw.studio.clip import Clip
+from vidbw.studio.folder import StudioFolder
 from vidbw.studio.pictures import EncodedImage, as_png, shrink_to_fit
 from vidbw.studio.shapes import shape_of
 from vidbw.studio.work import Work
 from vidbw.stylizing.artwork import as_stencil, intermediate_picture, paint
-from vidbw.stylizing.stylizer import AnyFrame, draw, stylize
+from vidbw.stylizing.stylizer import draw, draw_photograph, stylize
 from vidbw.tracking.counting import Counter
 from vidbw.tracking.silhouettes import silhouettes
 
@@ -28,16 +33,27 @@ _THUMBNAIL_FROM, _THUMBNAIL_SIDE = 640, 112
 """In pixels: the long side at which a thumbnail is stylized, and the side at which it is shown."""
 
 
-def still(clip: Clip, work: Work, number: int, intermediate: str | None) -> EncodedImage:
+def look_options(folder: StudioFolder, clip: Clip, work: Work) -> StylizeOptions:
+    """Return the look's settings, with any mask found as the job finds it: inside the folder."""
+    source, options = Match(str(clip.whole.path)), StylizeOptions.of(**work.look)
+    (planned,) = plan_jobs([source], (), options, lambda name: str(folder.path(name)))
+    check_subject(clip.whole, options, is_tracked=work.uses_outlines)
+    return cast("StylizeOptions", planned.job.options)
+
+
+def still(
+    clip: Clip, work: Work, options: StylizeOptions, number: int, intermediate: str | None
+) -> EncodedImage:
     """One frame, as the first frame of a job comes out."""
     frame = clip.tracked_at(number, work) if work.uses_outlines else clip.cache.frame(number)
-    (picture,) = _stylized([frame], number, work, intermediate)
+    (picture,) = _stylized(clip, [frame], number, work, options, intermediate)
     return picture
 
 
 def thumbnail(frame: Frame, preset: str) -> EncodedImage:
     """The middle of a frame, which tells presets apart better than the whole of it."""
-    art = stylize(shrink_to_fit(frame.pixels, _THUMBNAIL_FROM), preset=preset)
+    # With no subject, so that nothing is downloaded before the user chooses the preset.
+    art = stylize(shrink_to_fit(frame.pixels, _THUMBNAIL_FROM), preset=preset, subject="none")
     side = -(-min(art.shape[:2]) * 2 // 3)
     top, left = ((length - side) // 2 for length in art.shape[:2])
     return as_png(shrink_to_fit(art[top : top + side, left : left + side], _THUMBNAIL_SIDE))
@@ -46,6 +62,7 @@ def thumbnail(frame: Frame, preset: str) -> EncodedImage:
 def motion(
     clip: Clip,
     work: Work,
+    options: StylizeOptions,
     first: int,
     intermediate: str | None,
     keep: Callable[[EncodedImage], None],
@@ -56,9 +73,9 @@ def motion(
     read = clip.tracked_from if work.uses_outlines else clip.frames_from
     with (
         closing(read(first, work)) as frames,
-        closing(_stylized(islice(frames, length), first, work, intermediate)) as pictures,
+        closing(_stylized(clip, islice(frames, length), first, work, options, intermediate)) as art,
     ):
-        done, stop = write_frames(clip.whole, pictures, keep, lambda done: progress(done, length))
+        done, stop = write_frames(clip.whole, art, keep, lambda done: progress(done, length))
     if stop:
         raise VidbwError(stop)
     return {"first": first, "end": first + done}
@@ -103,14 +120,23 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
 
 
 def _stylized(
-    frames: Iterable[AnyFrame], first: int, work: Work, intermediate: str | None
+    clip: Clip,
+    frames: Iterable[Frame | TrackedFrame],
+    first: int,
+    work: Work,
+    options: StylizeOptions,
+    intermediate: str | None,
 ) -> Generator[EncodedImage, None, None]:
     if intermediate not in (None, *INTERMEDIATES):
         raise UsageError(f"{intermediate!r} is none of the layers: {', '.join(INTERMEDIATES)}")
-    options = StylizeOptions.of(**work.look)
     has_scribbles = first == work.start and not work.scribbles.is_empty
     scribbles = work.scribbles.picture(work.size) if has_scribbles else None
-    with closing(draw(frames, options, scribbles)) as drawn:
+    if clip.whole.is_still and not work.uses_outlines:
+        photo, subject = clip.cache.frame(0), clip.subject(options)
+        drawn = (draw_photograph(photo, options, scribbles, subject) for _ in frames)
+    else:
+        drawn = draw(frames, options, scribbles)
+    with closing(drawn):
         for art in drawn:
             if intermediate:
                 yield as_png(intermediate_picture(art, intermediate))

@@ -33,7 +33,7 @@ def application(studio: Studio, prefix: str) -> Starlette:
     actions: list[Callable[..., object]] = [
         *(studio.save, studio.suggest, studio.propose, studio.cut_out, studio.preview),
         *(studio.start_trial, studio.start_motion, studio.start_job, studio.cancel),
-        *(studio.command, studio.save_job),
+        *(studio.command, studio.save_job, studio.lacks_subject),
     ]
     routes = [
         *(_route(handler, "GET", studio) for handler in reads),

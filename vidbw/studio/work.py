@@ -13,7 +13,7 @@ from vidbw.settings.stylize import StylizeSettings
 from vidbw.studio.shapes import RunLengthShape, mask_of
 
 LOOK = (*StylizeSettings.model_fields, *StencilOptions.model_fields)
-"""The settings that make up a look. None of them names a file."""
+"""The settings that make up a look. Only the subject may name a file."""
 REPORTS = ("summary", "events", "save_model")
 
 Command: TypeAlias = Literal["stylize", "track"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Frame, Mask, Pixels, Rgb, Size
-from vidbw.imaging import resize
+from vidbw.imaging import as_rgb, resize
 from vidbw.settings.curves import StencilOptions
 
 
@@ -41,6 +41,8 @@ class Artwork:
     """The colour under all layers. None is transparent."""
     intermediates: Mapping[str, NDArray[Any] | None] = field(default_factory=dict)
     """Those of `INTERMEDIATES` that the style has, each at the size at which it was computed."""
+    sheet: Pixels | None = None
+    """The coverage of the paper, if it is cut to a shape. The layers end where it does."""
 
     @property
     def number(self) -> int:
@@ -54,7 +56,9 @@ class Artwork:
 
 
 def paint(art: Artwork) -> Pixels:
-    """Composite the layers: grey for black on white, RGBA on transparent paper, otherwise RGB."""
+    """Composite the layers: grey for black on white, RGBA if any is clear, otherwise RGB."""
+    if art.sheet is not None:
+        return np.dstack([as_rgb(paint(replace(art, sheet=None))), art.sheet])
     bottom, *upper = art.layers
     if not upper and (bottom.colour, art.paper) == ((0, 0, 0), (255, 255, 255)):
         return ~bottom.coverage

@@ -5,7 +5,7 @@ import numpy as np
 
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Pixels, Size
-from vidbw.imaging import box_blur, resize
+from vidbw.imaging import Roi, box_blur, resize
 from vidbw.stylizing.optical_flow import OpticalFlow, pixel_grid
 from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.tuning import TUNING
@@ -48,10 +48,11 @@ class ScribbleTracker:
         return marks
 
 
-def read_marks(scribbles: Pixels, first: Pixels, size: Size) -> Floats:
+def read_marks(scribbles: Pixels, first: Pixels, size: Size, roi: Roi = np.s_[:, :]) -> Floats:
     """Return -1 under black strokes, 1 under white ones and 0 elsewhere, at the working `size`.
 
     The strokes lie on a transparent ground, on a grey or coloured one, or on the first frame.
+    The result shows the part `roi` of it.
     """
     scribbles = np.asarray(scribbles)
     if scribbles.dtype != np.uint8 or scribbles.ndim not in (2, 3):
@@ -79,5 +80,5 @@ def read_marks(scribbles: Pixels, first: Pixels, size: Size) -> Floats:
             )
     if not marks.any():
         raise ScribbleError("the scribbles hold no black or white strokes")
-    share = resize(marks.astype(np.float32), size, "area")
+    share = resize(marks[roi].astype(np.float32), size, "area")
     return np.sign(share) * (np.abs(share) > 0.1)

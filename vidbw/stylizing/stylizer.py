@@ -2,19 +2,22 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
+from vidbw.imaging import Roi, to_uint8
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import RunContext, warn_of_no_effect
 from vidbw.settings.stylize import INTERMEDIATES, StylizeSettings, rgb
-from vidbw.stylizing import people
+from vidbw.settings.subject import AUTO, NONE
+from vidbw.stylizing import subject as subjects
 from vidbw.stylizing.accent import accent_distance, accent_margin
 from vidbw.stylizing.artwork import Artwork, Layer, paint
 from vidbw.stylizing.borders import border_distance, coverage
@@ -24,6 +27,7 @@ from vidbw.stylizing.optical_flow import FlowEstimator
 from vidbw.stylizing.pyramid import working_picture
 from vidbw.stylizing.scribbles import ScribbleTracker, read_marks
 from vidbw.stylizing.statistics import Statistics
+from vidbw.stylizing.subject_choice import checked_mask, subject_request
 from vidbw.stylizing.temporal import Bias, Planes, TemporalPrior
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
@@ -42,25 +46,84 @@ def stylize(
 
     Args:
         source: One uint8 picture, grey or RGB, or an iterable of pictures or `Frame`s of one size.
-            Frames from `vidbw.track` are drawn with their people picked out.
+            One picture may also be RGBA, and its alpha is then its subject. Frames from
+            `vidbw.track` have their people as the subject.
         scribbles: A uint8 picture of the first frame's size, whose black and white strokes are
             obeyed. The rest is transparent, grey, or a copy of that frame.
-        **settings: The flags of `vidbw stylize`, with underscores.
+        **settings: The flags of `vidbw stylize`, with underscores. For one picture, `subject` is
+            "auto", a point (x, y), a box (left, top, right, bottom), a list of points and boxes, or
+            a mask of the picture's size.
 
     Returns:
         A picture of the source's size, or a lazy iterator of them: grey, or RGB with colours, or
-        RGBA on transparent paper.
+        RGBA if the paper or the background is transparent.
 
     Raises:
         UsageError: A setting, a picture or the scribbles cannot be used.
     """
+    mask = settings.pop("subject") if getattr(settings.get("subject"), "ndim", 0) > 1 else None
     chosen = StylizeSettings.of(**settings)
     if is_picture(source):
-        warn_of_no_effect(chosen, RunContext(is_still=True, has_people=False))
-        (art,) = draw([checked_pixels(source)], chosen, scribbles)
-        return paint(art)
+        return paint(_draw_picture(np.asarray(source), chosen, scribbles, mask))
+    if mask is not None or chosen.subject not in ((), AUTO, NONE):
+        raise UsageError("points, boxes and masks mark the subject of one picture, not of frames")
     warn_of_no_effect(chosen, RunContext())
     return (paint(art) for art in draw(source, chosen, scribbles))
+
+
+def _draw_picture(
+    picture: Pixels, settings: StylizeSettings, scribbles: Pixels | None, mask: object
+) -> Artwork:
+    alpha = None
+    if picture.dtype == np.uint8 and picture.shape[2:] == (4,) and picture.size:
+        alpha = picture[..., 3].copy()
+        picture = to_uint8(255 - ~picture[..., :3] * (picture[..., 3:] / np.float32(255)))
+    pixels = checked_pixels(picture)
+    if any(isinstance(item, Path) for item in settings.subject):
+        raise UsageError("subject: give auto, points, boxes, or a mask as vidbw.read_still(name)")
+    masks = [] if mask is None else [checked_mask(mask, Size.of(pixels))]
+    request = subject_request(settings, Size.of(pixels), alpha, masks)
+    run = RunContext(is_still=True, has_people=False, has_mask=bool(request.masks))
+    warn_of_no_effect(settings, run)
+    return draw_photograph(Frame(pixels), settings, scribbles, request.coverage(pixels))
+
+
+def draw_photograph(
+    frame: Frame, settings: StylizeSettings, scribbles: Pixels | None, subject: Pixels | None
+) -> Artwork:
+    """Draw one picture, given its subject's coverage or None.
+
+    The subject and the background are measured and labeled apart, each as a picture in which it
+    continues over the other. So neither's tones decide anything about the other.
+    """
+
+    def drawn(item: MeasuredFrame, method: StylizingMethod) -> Artwork:
+        return _redraw(item, *Labeler(method, scribbles).update(item), settings)
+
+    method, pixels = method_for(settings), frame.pixels
+    if subject is None or settings.people == "silhouette":
+        return drawn(measure_frame(frame, None, method), method)
+    roi, scale = subjects.window(subject, settings)
+    resolution = settings.resolution and max(round(scale * subject[roi].size ** 0.5), 1)
+    closer = method_for(settings.model_copy(update={"resolution": resolution}))
+    picture = subjects.subject_alone(working_picture(pixels[roi], resolution), subject[roi])
+    item = _measure_picture(frame, picture, closer)
+    stats = subjects.as_figure(item.stats, picture, subject[roi], settings)
+    figure = drawn(replace(item, stats=stats, roi=roi), closer)
+
+    ground = None
+    if settings.background == "keep":
+        ground = drawn(measure_frame(frame, None, method), method)
+    elif settings.background in (None, "calm"):
+        picture = subjects.background_alone(working_picture(pixels, settings.resolution), subject)
+        calm = method_for(subjects.calm_settings(settings))
+        item = _measure_picture(frame, picture, calm)
+        stats = subjects.calmed(item.stats, picture, settings)
+        no_accent = None if item.accent is None else np.full_like(item.accent, -1)
+        ground = drawn(replace(item, stats=stats, accent=no_accent), calm)
+    marks = None if scribbles is None else read_marks(scribbles, pixels, Size.of(pixels))
+    # Twice the working size keeps the outline even, however far it is enlarged.
+    return subjects.set_off(figure, ground, subject, settings, marks, roi, 2 * scale)
 
 
 def draw(
@@ -69,11 +132,16 @@ def draw(
     """Yield each frame's artwork. Only labeling needs the frame before, so the rest overlaps it."""
     method = method_for(settings)
     labeler = Labeler(method, scribbles)
-    measured = map_ahead(lambda it: measure_frame(*it, method), map(_snapshot, frames), threads=2)
-    labeled = map_ahead(lambda item: (item, *labeler.update(item)), measured, ahead=1)
+    snapshots = (_snapshot(item, settings) for item in frames)
+    measured = map_ahead(lambda it: measure_frame(*it, method), snapshots, threads=2)
+    labeled = map_ahead(lambda it: (it, *labeler.update(it), labeler.marks), measured, ahead=1)
     with closing(measured), closing(labeled):
-        for item, labeling, distances in labeled:
-            yield _redraw(item, labeling, distances, settings)
+        for item, labeling, distances, marks in labeled:
+            art = _redraw(item, labeling, distances, settings)
+            if item.subject is not None:
+                ground = art if settings.background in (None, "keep", "calm") else None
+                art = subjects.set_off(art, ground, item.subject, settings, marks)
+            yield art
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,12 +152,17 @@ class MeasuredFrame:
     stats: Statistics
     accent: Floats | None
     """Positive where the accent belongs."""
-    silhouettes: Floats | None
-    """Positive inside tracked people, if they alone are to be drawn."""
+    silhouettes: Floats | None = None
+    """Positive inside tracked people, if they are to be drawn as silhouettes."""
+    subject: Pixels | None = None
+    """Otherwise their coverage, at full size."""
+    roi: Roi = subjects.WHOLE
+    """The part of the frame that was measured."""
 
 
-def _snapshot(item: AnyFrame) -> tuple[Frame, Mask | None]:
+def _snapshot(item: AnyFrame, settings: StylizeSettings) -> tuple[Frame, Mask | None]:
     """A caller's frame, safe to read on another thread, and its people if they are tracked."""
+    settings.check_for_video(is_tracked=isinstance(item, TrackedFrame))
     if isinstance(item, TrackedFrame):
         return item.frame, item.ids > 0
     return copied_frame(item), None
@@ -97,17 +170,26 @@ def _snapshot(item: AnyFrame) -> tuple[Frame, Mask | None]:
 
 def measure_frame(frame: Frame, tracked: Mask | None, method: StylizingMethod) -> MeasuredFrame:
     """Measure a frame, on any thread. `tracked` is True on its people, if they are tracked."""
-    picture = working_picture(frame.pixels, method.settings.resolution)
+    settings = method.settings
+    picture = working_picture(frame.pixels, settings.resolution)
+    item = _measure_picture(frame, picture, method)
+    if tracked is None:
+        if settings.people == "silhouette":
+            raise UsageError("silhouettes are of tracked people, so they need vidbw.track's frames")
+        return item
+    # People are measured with their scene, whose tones hold still while they come and go.
+    cover = tracked * np.uint8(255)
+    inside = subjects.soft_margin(cover, Size.of(picture))
+    if settings.people == "silhouette":
+        accent = None if item.accent is None else np.minimum(item.accent, inside)
+        return replace(item, accent=accent, silhouettes=inside)
+    stats = subjects.emphasized(item.stats, inside, calm=settings.background != "keep")
+    return replace(item, stats=stats, subject=cover)
+
+
+def _measure_picture(frame: Frame, picture: Pixels, method: StylizingMethod) -> MeasuredFrame:
     stats = method.measure(picture)
-    accent, silhouettes = accent_margin(picture, stats, method.settings), None
-    if tracked is not None:
-        inside = people.margin(tracked, Size.of(picture))
-        stats = people.emphasized(stats, inside)
-        if method.settings.people == "silhouette":
-            accent, silhouettes = None if accent is None else np.minimum(accent, inside), inside
-    elif method.settings.people == "silhouette":
-        raise UsageError("silhouettes are of tracked people, so they need vidbw.track's frames")
-    return MeasuredFrame(frame, stats, accent, silhouettes)
+    return MeasuredFrame(frame, stats, accent_margin(picture, stats, method.settings))
 
 
 class Labeler:
@@ -119,12 +201,15 @@ class Labeler:
         self._prior = TemporalPrior(method.settings.temporal)
         self._scribbles: ScribbleTracker | None = None
         self._shape: tuple[int, ...] = ()
+        self.marks: Floats | None = None
+        """Where the scribbles lie in the latest frame: -1 for ink, and 1 for paper."""
 
     def update(self, item: MeasuredFrame) -> tuple[Labeling, Planes]:
         """Label the next frame. Return that, and the signed distances to its layers' borders."""
         self._admit(item)
         flow = self._flow.update(item.stats.lightness) if self._flow else None
         marks = self._scribbles.update(item.stats.lightness, flow) if self._scribbles else None
+        self.marks = -marks if marks is not None and self._settings.invert else marks
         bias = self._prior.bias(flow, marks)
         labeling, planes = self._label(item, bias)
         if item.accent is not None:
@@ -138,7 +223,7 @@ class Labeler:
         """The first frame sets the size, and is the one that the scribbles were drawn on."""
         pixels = item.frame.pixels
         if not self._shape and self._scribbled is not None:
-            marks = read_marks(self._scribbled, pixels, Size.of(item.stats.tone_margin))
+            marks = read_marks(self._scribbled, pixels, Size.of(item.stats.tone_margin), item.roi)
             self._scribbles = ScribbleTracker(-marks if self._settings.invert else marks)
         self._shape = self._shape or pixels.shape[:2]
         if pixels.shape[:2] != self._shape:
@@ -160,7 +245,7 @@ def _redraw(
     item: MeasuredFrame, labeling: Labeling, distances: Planes, settings: StylizeSettings
 ) -> Artwork:
     """Draw each layer's borders at the frame's own size."""
-    cover = partial(coverage, size=Size.of(item.frame.pixels), binary=settings.binary)
+    cover = partial(coverage, size=Size.of(item.frame.pixels[item.roi]), binary=settings.binary)
     ink = cover(-distances["paper"] if settings.invert else distances["paper"], outside=True)
     layers = [Layer("ink", rgb(settings.ink_colour), ink)]
     if settings.accent:

@@ -76,18 +76,46 @@ class StylizingTuning:
     """The rounds of diffusion that level an out-of-focus area."""
     diffusion_max_change: float = 0.6
     """The most that they may change lightness, for each unit of `focus`."""
-    background_gain: float = 0.2
-    """A factor for the gain outside tracked people."""
-    people_gain: float = 3.0
-    """The least gain on them."""
-    rim_contrast: float = 1.5
-    """The weight of the contrast that is added along their outlines."""
     accent_hue_tolerance: float = 20
     """How far a hue may be from the accent's, in degrees."""
     accent_min_chroma: float = 22.0
     """The least chroma that counts as coloured at a quarter of white, in grey levels."""
     accent_unit: int = 8
     """The spare chroma, in grey levels, that is one unit of the accent's margin."""
+
+    # The subject
+    min_clear_share: float = 0.01
+    """How much of a picture must be clear for its alpha to be a subject, and not round corners."""
+    subject_room: int = 12
+    """How much of the whole working picture is kept round a subject that is drawn alone."""
+    subject_zoom: float = 2.5
+    """How many times finer than the whole picture a small subject may be drawn."""
+    subject_fringe: int = 4
+    """How far to each side of a mask's border the colours of subject and background may mix."""
+    subject_light: float = 125.0
+    """The grey level above which an area of the subject is paper, however light the rest is."""
+    subject_reach: int = 20
+    """How far a subject's border colours are continued before they have faded to its mean."""
+    outline_width: float = 1.6
+    """The outline's width, for each square root of `radius`."""
+    thinnest_outline: float = 0.5
+    """The share of that width that small subjects and tracked people get."""
+    min_outline_width: float = 2.0
+    """Its least width, in the picture's own pixels."""
+    background_gain: float = 0.2
+    """A factor for the gain round tracked people."""
+    people_gain: float = 3.0
+    """The least gain on tracked people."""
+    calm_gain: float = 0.8
+    """A factor for the gain on a photograph's calm background, which is drawn in lines."""
+    calm_radius: float = 0.6
+    """A factor for `radius` there."""
+    calm_speckle: float = 2.0
+    """A factor for `speckle` there."""
+    calm_sigma: float = 40.0
+    """The least sigma against which its contrast is judged, in grey levels."""
+    calm_dark: float = 45.0
+    """The median grey level under which it is ink."""
 
     # Energies
     tone_unary: float = 0.4

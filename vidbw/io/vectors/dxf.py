@@ -22,7 +22,10 @@ def encode(page: Page, layers: Sequence[VectorLayer]) -> bytes:
     """Return the file for these layers, which are listed from the bottom up."""
     document = new("R2000", units=units.IN if page.unit == "in" else units.MM)
     space = document.modelspace()
-    for (drawing, name, _), colour in zip(layers, cycle(_LAYER_COLOURS)):
+    colours = cycle(_LAYER_COLOURS)
+    # The sheet is cut last, whatever its shape.
+    for drawing, name, _ in sorted(layers, key=lambda layer: layer.name == "paper"):
+        colour = _PAPER_COLOUR if name == "paper" else next(colours)
         document.layers.add(name, color=colour, lineweight=_lineweight(page))
         _add_paths(space, drawing, page.pixel, name)
     width, height = page.columns * page.pixel, page.rows * page.pixel

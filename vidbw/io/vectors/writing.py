@@ -1,8 +1,11 @@
 """Lay a drawing out on a page, and hand it to the format that the suffix names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+
+import numpy as np
 
 from vidbw.curves import Drawing, trace_regions
 from vidbw.errors import UsageError
@@ -12,7 +15,7 @@ from vidbw.io.staging import Staging
 from vidbw.io.vectors.page import Page, VectorLayer
 from vidbw.settings.curves import CurveOptions, Length, checked_width
 from vidbw.settings.stylize import rgb
-from vidbw.stylizing.artwork import Artwork
+from vidbw.stylizing.artwork import Artwork, Layer
 
 
 def write_curves(
@@ -58,17 +61,21 @@ def encode_artwork(suffix: str, art: Artwork, options: CurveOptions) -> bytes:
 
     Args:
         suffix: The format: .svg, .pdf or .dxf.
-        art: Its layers keep their order, names and colours.
+        art: Its layers keep their order, names and colours. A shaped sheet comes first.
         options: The smoothing and the real width.
 
     Returns:
         The file's content.
     """
-    layers = [
+    layers, paper = list(art.layers), art.paper
+    if art.sheet is not None and paper is not None:
+        within = (replace(it, coverage=np.minimum(it.coverage, art.sheet)) for it in layers)
+        layers, paper = [Layer("paper", paper, art.sheet), *within], None
+    traced = [
         VectorLayer(trace_regions(layer.mask, options.smoothing), layer.name, layer.colour)
-        for layer in art.layers
+        for layer in layers
     ]
-    return encode_curves(suffix, layers, width=options.width, paper=art.paper)
+    return encode_curves(suffix, traced, width=options.width, paper=paper)
 
 
 def encode_curves(

@@ -45,11 +45,9 @@ function maker(name, schema) {
 
 function choice(schema, { value, set }, properties) {
   const options = schema.enum.map((name) => el("option", { value: name }, capitalized(name)));
-  return el(
-    "select",
-    { ...properties, value, onchange: (event) => set(event.target.value) },
-    options,
-  );
+  if (schema.default === null) options.unshift(el("option", { value: "" }, "Default"));
+  const onchange = (event) => set(event.target.value || undefined);
+  return el("select", { ...properties, value: () => value() ?? "", onchange }, options);
 }
 
 function toggle(_, { value, set }, properties) {
@@ -59,7 +57,8 @@ function toggle(_, { value, set }, properties) {
 
 function text(schema, { value, set }, properties) {
   const change = (typed) => set(typed.trim() || undefined);
-  const placeholder = schema.help.match(/such as (\w+)/)?.[1].replace(/^/, "such as ") ?? "none";
+  const example = schema.help.match(/such as (\w+)/)?.[1];
+  const placeholder = example ? `such as ${example}` : "none";
   return field(schema.label, value, change, { ...properties, placeholder });
 }
 

@@ -13,6 +13,10 @@ import { brush, pan } from "./tools.js";
 import { edit, sketch } from "./work.js";
 
 const SHOWN_FIRST = 7;
+const SUBJECT = ["subject", "background"];
+const SUBJECT_NOTE =
+  "For a photograph: auto, a point X,Y, a box X0,Y0,X1,Y1 or a mask’s name. " +
+  "All but a mask download networks the first time.";
 const COMPARISONS = [
   ["before", "Before"],
   ["split", "Split"],
@@ -74,15 +78,14 @@ export const look = {
 };
 
 function panel() {
-  const [people, names] = [true, false].map((wanted) =>
-    state.about.look.filter((name) => name !== "preset" && (name === "people") === wanted),
-  );
+  const names = state.about.look.filter((it) => !["preset", "people", ...SUBJECT].includes(it));
   const rest = names.slice(SHOWN_FIRST);
   const isTuning = (name) => isSlider(name) || declared(name).enum;
   const controls = (group) => group.map((name) => control(name, setting(name)));
   return [
     section("Preset", el(".presets", {}, Object.keys(state.about.presets).map(presetButton))),
     section("Adjust", controls(names.slice(0, SHOWN_FIRST))),
+    fold("Subject", controls(SUBJECT), el("p.note", {}, SUBJECT_NOTE)),
     fold("Colours", controls(rest.filter((name) => !isTuning(name)))),
     fold("Fine tuning", controls(rest.filter(isTuning))),
     fold("Curves and stencils", controls(state.about.curves)),
@@ -95,13 +98,16 @@ function panel() {
         { disabled: () => !hasOutlines() },
       ),
       el("p.note", { hidden: hasOutlines }, "Outline a frame under Track first."),
-      controls(people),
+      controls(["people"]),
     ),
   ];
 }
 
 function setting(name) {
-  const usual = () => state.about.presets[preset()]?.[name] ?? declared(name).default;
+  const usual = () => {
+    const value = state.about.presets[preset()]?.[name] ?? declared(name).default;
+    return Array.isArray(value) ? value.join("; ") : value;
+  };
   const changed = (value) => ({
     look: withKey(state.work.look, name, value === usual() ? undefined : value),
   });
@@ -120,7 +126,12 @@ function presetButton(name) {
     edit({ look: { ...Object.fromEntries(staying), preset: name } });
   };
   thumbnails.set(name, el("canvas", { width: 1, height: 1 }));
-  const properties = { "aria-pressed": () => preset() === name, onclick: choose };
+  const needsPhoto = "subject" in state.about.presets[name];
+  const properties = {
+    "aria-pressed": () => preset() === name,
+    hidden: () => needsPhoto && !state.clip.is_still && preset() !== name,
+    onclick: choose,
+  };
   return el("button", properties, thumbnails.get(name), capitalized(name));
 }
 
@@ -143,6 +154,9 @@ function cycleComparison() {
 function explanation() {
   const { frame, work, clip } = state;
   const first = within(motion(), frame) ? motion().first : frame;
+  if (state.still?.clip === clip && state.still.lacksSubject) {
+    return "No subject was found, so this is the plain look. Give a box under Subject.";
+  }
   if (clip.count < 2) return "This is the picture that the job writes, pixel for pixel.";
   if (within(motion(), frame)) {
     return first === work.start

@@ -50,7 +50,8 @@ export function paintLook(pen, compare = state.compare) {
   drawing.clip(side);
   const ground = drawing.createPattern(checks, "repeat");
   ground.setTransform(new DOMMatrix().scale(unit));
-  if (state.work.look.paper_colour?.toLowerCase() === "transparent") pen.fill(side, ground, 1);
+  const { paper_colour, background } = state.work.look;
+  if ([paper_colour?.toLowerCase(), background].includes("transparent")) pen.fill(side, ground, 1);
   drawing.drawImage(art, 0, 0);
   drawing.restore();
   if (compare === "split") paintDivider(pen, left, height);
@@ -113,8 +114,10 @@ const fetchStill = newestOnly(async () => {
   const key = [frame, ...recipe()];
   if (!needsStill() || same(state.still?.key, key)) return update({ lookFault: "" });
   try {
-    const art = await post("preview", { ...context(), number: frame, layer });
-    if (art) update({ still: { picture: art, clip, frame, key }, lookFault: "" });
+    const asked = context();
+    const art = await post("preview", { ...asked, number: frame, layer });
+    const lacksSubject = art && clip.is_still && (await post("lacks_subject", asked));
+    if (art) update({ still: { picture: art, clip, frame, key, lacksSubject }, lookFault: "" });
     else fetchStill();
   } catch (error) {
     update({ lookFault: error.message });
