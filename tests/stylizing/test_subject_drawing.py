@@ -154,6 +154,28 @@ def test_masks_of_every_kind_agree(astronaut):
     assert (read("layers/detail.png")[300:] == 128).all()
 
 
+@pytest.mark.parametrize("kind", ["close-up", "dark on white", "line", "ids", "soft"])
+def test_mask_files_of_every_kind(kind):
+    inside = RADII < 380 if kind == "close-up" else DISC
+    stored = {
+        "dark on white": ~DISC,
+        "line": DISC & (RADII > 117),
+        "ids": (DISC * np.where(RADII < 50, 1, 2)).astype(np.uint8),
+        "soft": cv2.GaussianBlur(DISC * np.uint8(255), None, 3),
+    }
+    Image.fromarray(stored.get(kind, inside)).save("mask.png")
+    assert stylize(PHOTO, "--subject=mask.png", "--background=transparent", "-o", "a.png") == 0
+    assert ((read("a.png")[..., 3] > 127) == inside).mean() > 0.99
+
+
+@pytest.mark.parametrize(("colour", "level"), [((220, 30, 30), 0), ((255, 255, 255), 255)])
+def test_a_flat_logo_is_solid_unless_it_is_white(colour, level):
+    logo = np.dstack([np.full((512, 512, 3), colour, np.uint8), DISC * np.uint8(255)])
+    art = vidbw.stylize(logo)
+    assert (art[RADII < 110] == level).all()
+    assert (art[abs(RADII - 119) < 0.3] < 128).all()
+
+
 def test_an_outline_file_marks_the_subject():
     shape = {"label": "it", "points": [[100, 50], [300, 50], [300, 250], [100, 250]]}
     Path("it.json").write_text(json.dumps({"shapes": [shape]}))

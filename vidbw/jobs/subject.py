@@ -32,10 +32,13 @@ def read_subject(source: FileSource, options: StylizeOptions) -> SubjectRequest:
 
 def _read_mask(path: Path, source: FileSource) -> Pixels:
     from vidbw.io.annotations import read_outlines
+    from vidbw.io.annotations.mattes import read_matte
 
     if not path.is_file():
         raise UsageError(f"{path}: no such file. The subject is {FORMS}.")
     try:
+        if (matte := read_matte(path, source.size)) is not None:
+            return matte
         (outline,) = read_outlines(path, source, trust_outlines=True)
     except VidbwError as error:
         raise UsageError(str(error)) from None

@@ -66,10 +66,13 @@ def background_alone(picture: Pixels, cover: Pixels) -> Pixels:
 def as_figure(
     stats: Statistics, picture: Pixels, cover: Pixels, settings: StylizeSettings
 ) -> Statistics:
-    """Correct the statistics of `subject_alone`, for a light subject and for a loose mask."""
+    """Correct the statistics of `subject_alone`, for a light or flat subject, and a loose mask."""
     # Against its own tones alone, half of a white subject would be ink.
     grey = gaussian(resized_like(as_grey(picture), stats.tone_margin).astype(np.float32), 1.5)
     margin = (grey - TUNING.subject_light) / np.float32(stats.sigma) + settings.brightness
+    if grey.std() < TUNING.flat_spread and grey.mean() < TUNING.flat_white:
+        # A logo of one colour has no tones of its own, and is judged against the paper.
+        return replace(stats, tone_margin=np.full_like(grey, settings.brightness - 1))
     # Light lines just inside the outline are mostly the old background.
     contrast = stats.local_contrast
     inner = gaussian(erode(resized_like(cover, contrast), 2 * TUNING.subject_fringe), 2)

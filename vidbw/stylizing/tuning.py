@@ -94,6 +94,10 @@ class StylizingTuning:
     """How far to each side of a mask's border the colours of subject and background may mix."""
     subject_light: float = 125.0
     """The grey level above which an area of the subject is paper, however light the rest is."""
+    flat_spread: float = 2.0
+    """The standard deviation, in grey levels, under which a subject is one flat colour."""
+    flat_white: float = 225.0
+    """The grey level under which such a subject is ink."""
     subject_reach: int = 20
     """How far a subject's border colours are continued before they have faded to its mean."""
     outline_width: float = 1.6

@@ -46,6 +46,10 @@ class AnnotationTuning:
     """The share of opaque pixels below which an image is paint on a transparent layer."""
     max_cut_out_flat: float = 0.3
     """Such paint is a photograph's cut-out if no more than this share of its pixels is flat."""
+    matte_share: float = 0.9
+    """The share of a matte that is black or white."""
+    close_up_border: float = 0.9
+    """The most of a matte's border that its subject may cover."""
     paper_border: float = 0.6
     """The share of an image's border that a colour must exceed to be its paper."""
     max_fringe_values: int = 6
