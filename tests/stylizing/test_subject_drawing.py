@@ -321,7 +321,7 @@ def test_a_batch_finds_masks_by_stem_and_notices_changes(astronaut):
     Path("work/masks").mkdir(parents=True)
     Image.fromarray(astronaut).save("work/a.png")
     Image.fromarray(DISC).save("work/masks/a.png")
-    job = "{stylize: a.png, output: out/{stem}.png, subject: masks/{stem}.png, background: ink}"
+    job = "{stylize: a.png, output: out/{stem}.png, subject: masks/{stem}.png, background: Ink}"
     Path("work/jobs.yaml").write_text(f"jobs: [{job}]")
     assert [vidbw.batch("work/jobs.yaml")[0].status for _ in range(2)] == ["done", "skipped"]
     Image.fromarray(DISC[::-1]).save("work/masks/a.png")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias, get_origin
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
 import yaml
 from pydantic import ValidationError
@@ -180,7 +180,7 @@ def _as_meant(value: Any, annotation: object) -> Any:
     """One value stands for a list of one, and a choice may be in capitals."""
     if isinstance(value, str) and get_origin(annotation) is tuple:
         return [value]
-    if isinstance(value, str) and get_origin(annotation) is Literal:
+    if isinstance(value, str) and Literal in map(get_origin, (annotation, *get_args(annotation))):
         return value.lower()
     return value
 

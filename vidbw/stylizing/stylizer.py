@@ -106,10 +106,14 @@ def draw_photograph(
     roi, scale = subjects.window(subject, settings)
     resolution = settings.resolution and max(round(scale * subject[roi].size ** 0.5), 1)
     closer = method_for(settings.model_copy(update={"resolution": resolution}))
-    picture = subjects.subject_alone(working_picture(pixels[roi], resolution), subject[roi])
-    item = _measure_picture(frame, picture, closer)
-    stats = subjects.as_figure(item.stats, picture, subject[roi], settings)
-    figure = drawn(replace(item, stats=stats, roi=roi), closer)
+    picture = working_picture(pixels[roi], resolution)
+    if settings.tone:
+        picture = subjects.subject_alone(picture, subject[roi])
+        item = _measure_picture(frame, picture, closer)
+        item = replace(item, stats=subjects.as_figure(item.stats, picture, subject[roi], settings))
+    else:  # Only edges then part ink from paper, and without its own the subject is one blot.
+        item = _measure_picture(frame, picture, closer)
+    figure = drawn(replace(item, roi=roi), closer)
 
     ground = None
     if settings.background == "keep":

@@ -85,7 +85,8 @@ def calm_settings(settings: StylizeSettings) -> StylizeSettings:
     """Return the settings for a calm background: finer lines than the subject's, and no spots."""
     radius = max(round(TUNING.calm_radius * settings.radius), 1)
     speckle = round(TUNING.calm_speckle * settings.speckle)
-    return settings.model_copy(update={"radius": radius, "speckle": speckle})
+    tone = max(settings.tone, 1)  # It holds the flat colour.
+    return settings.model_copy(update={"radius": radius, "speckle": speckle, "tone": tone})
 
 
 def calmed(stats: Statistics, picture: Pixels, settings: StylizeSettings) -> Statistics:
