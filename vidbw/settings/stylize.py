@@ -30,7 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "band": 2,
         "cohesion": 0.25,
     },
-    "portrait": {"subject": AUTO, "background": "paper"},
+    "portrait": {"subject": AUTO, "background": "paper", "brightness": 0.2, "threshold": 0.33},
     "paper": {
         "method": "published",
         "resolution": 0,
