@@ -1,3 +1,4 @@
+import socket
 import subprocess
 
 import imageio_ffmpeg
@@ -24,3 +25,14 @@ def test_ffmpeg_is_out_of_reach_of_ctrl_c(monkeypatch, platform, flags):
         ffmpeg.FFmpeg([])
     (options,) = started.value.args
     assert options["start_new_session"] and options["creationflags"] == flags
+
+
+def test_a_default_timeout_for_sockets_does_not_cut_the_output_short():
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(0)
+    arguments = "-f lavfi -i color=size=1000x1000 -frames:v 5 -pix_fmt gray -f rawvideo -"
+    try:
+        with ffmpeg.FFmpeg(arguments.split()) as running:
+            assert len(running.stdout.read()) == 5_000_000
+    finally:
+        socket.setdefaulttimeout(before)

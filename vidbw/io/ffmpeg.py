@@ -7,12 +7,12 @@ import errno
 import io
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Self, cast
 
@@ -48,11 +48,13 @@ class FFmpeg:
         from imageio_ffmpeg import get_ffmpeg_exe  # Work on stills never needs it.
 
         common = f"-hide_banner -nostdin -nostats -y -loglevel repeat+level+{level}".split()
+        (its_input, self.stdin), (output, its_output) = _pipe(), _pipe()
+        self.stdout = io.BufferedReader(output)
         try:
             self._process = subprocess.Popen(
                 [get_ffmpeg_exe(), *common, *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                stdin=its_input,
+                stdout=its_output,
                 stderr=subprocess.PIPE,
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C is ours to handle. On Windows the flag does it.
@@ -60,11 +62,12 @@ class FFmpeg:
                 restore_signals=False,  # A file over the size limit is an error, not a death.
             )
         except (OSError, RuntimeError) as error:
+            self.stdin.close()
+            self.stdout.close()
             raise VidbwError(f"cannot run ffmpeg: {error}. Reinstall imageio-ffmpeg.") from error
-        self.stdin = cast(io.FileIO, self._process.stdin)
-        self.stdout = io.BufferedReader(cast(io.FileIO, self._process.stdout))
-        _enlarge_pipe(self.stdin)
-        _enlarge_pipe(self.stdout)
+        finally:
+            its_input.close()
+            its_output.close()
         self.errors: deque[str] = deque(maxlen=20)
         self.no_room: int | None = None
         """The error number, if a write has met a full disk, a quota or a limit on file size."""
@@ -141,10 +144,17 @@ def byte_range_arguments(path: Path, container: str, start: int, end: int | None
     return ["-copyts", "-protocol_whitelist", "file,subfile,concat", "-f", container, "-i", url]
 
 
-def _enlarge_pipe(pipe: io.IOBase) -> None:
-    """Let a frame through in a few steps rather than a hundred, where the system allows."""
-    if sys.platform == "linux":
-        import fcntl
+def _pipe() -> tuple[io.FileIO, io.FileIO]:
+    """Return the ends to read and to write.
 
-        with suppress(OSError):
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    Linux locks a true pipe during each copy, so that the other end spins. Sockets cost far less.
+    """
+    if sys.platform == "linux":
+        reader, writer = socket.socketpair()
+        writer.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _PIPE_BYTES)
+        for end in reader, writer:
+            end.setblocking(True)  # Whatever default timeout the program has set.
+        ends = reader.detach(), writer.detach()
+    else:
+        ends = os.pipe()
+    return io.FileIO(ends[0], "r"), io.FileIO(ends[1], "w")
