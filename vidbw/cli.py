@@ -1,10 +1,7 @@
 """The `vidbw` command: its subcommands, messages and exit codes."""
 
-import atexit
-import gc
 import io
 import logging
-import os
 import sys
 from collections.abc import Callable, Sequence
 
@@ -19,6 +16,7 @@ from vidbw.commands.media import contours, stylize, track
 from vidbw.commands.networks import networks
 from vidbw.commands.studio import studio
 from vidbw.errors import UsageError, VidbwError
+from vidbw.runtime import tune_process
 from vidbw.settings.base import Settings
 
 _HELP = """Bold black-and-white video, contours by analogy, and tracking from one outlined frame.
@@ -57,9 +55,7 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     log = logging.getLogger("vidbw")
     logging.basicConfig(format="vidbw: %(message)s")
     log.setLevel(logging.INFO)
-    # Our own threads fill the cores. OpenBLAS's would only spin beside them, on small matrices.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    atexit.register(gc.freeze)  # Searching the libraries for garbage would delay the exit.
+    tune_process()
     try:
         return int(app(arguments, exit_on_error=False, print_error=False))
     except CycloptsError as error:
