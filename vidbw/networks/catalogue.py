@@ -39,4 +39,13 @@ DINO = Network(
     licence="Apache-2.0",
     use="tells a subject from its background",
 )
-NETWORKS = {network.name: network for network in (SAM, DINO)}
+DETR = Network(
+    name="detr-resnet-50",
+    repository="facebook/detr-resnet-50",
+    revision="1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    sha256="830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+    size=166_587_896,
+    licence="Apache-2.0",
+    use="finds people, animals and vehicles",
+)
+NETWORKS = {network.name: network for network in (SAM, DINO, DETR)}

@@ -19,8 +19,6 @@ class PatchFeatures(NamedTuple):
     """(rows, columns, 384)"""
     attention: Floats
     """(6, rows, columns): where each head of the class token looks, in the last layer."""
-    summary: Floats
-    keys: Floats
 
 
 class Dino:
@@ -47,12 +45,8 @@ class Dino:
         logits = np.einsum("hc,phc->hp", query, keys) / width**0.5
         attention = np.exp(logits - logits.max(axis=1, keepdims=True))
         attention /= attention.sum(axis=1, keepdims=True)
-        return PatchFeatures(
-            tokens[1:].reshape(*grid.shape, -1),
-            attention.reshape(_HEADS, *grid.shape),
-            tokens[0],
-            keys.reshape(*grid.shape, -1),
-        )
+        features = tokens[1:].reshape(*grid.shape, -1)
+        return PatchFeatures(features, attention.reshape(_HEADS, *grid.shape))
 
 
 def _transform(tokens: Tensor, layer: str) -> tuple[Tensor, Tensor, Tensor]:

@@ -11,7 +11,7 @@ from vidbw.networks.catalogue import SAM
 from vidbw.networks.graph import Graph, Tensor, normalized
 
 _HEADS, _MASKS = 8, 4
-_INSIDE, _TOP_LEFT, _BOTTOM_RIGHT = 1, 2, 3
+_OUTSIDE, _INSIDE, _TOP_LEFT, _BOTTOM_RIGHT = range(4)
 _DECODER = "mask_decoder"
 
 
@@ -59,14 +59,16 @@ class Sam:
         encoding: SamEncoding,
         points: Sequence[Sequence[float]] = (),
         box: Sequence[float] | None = None,
+        outside: Sequence[Sequence[float]] = (),
     ) -> SamMasks:
-        """Return the masks of the one thing that holds the `points` and fills the `box`.
+        """Return the masks of the one thing that holds `points`, fills `box` and avoids `outside`.
 
         Points are (x, y), and the box is (left, top, right, bottom), in shares of the picture.
         """
         corners = [] if box is None else [box[:2], box[2:]]
-        kinds = [_TOP_LEFT, _BOTTOM_RIGHT][: len(corners)] + [_INSIDE] * len(points)
-        prompts = self._position_codes([*corners, *points]) + self._kinds[kinds]
+        kinds = [_TOP_LEFT, _BOTTOM_RIGHT][: len(corners)]
+        kinds += [_INSIDE] * len(points) + [_OUTSIDE] * len(outside)
+        prompts = self._position_codes([*corners, *points, *outside]) + self._kinds[kinds]
         logits, quality = self._decode(*encoding, np.concatenate([prompts, self._padding]))
         return SamMasks(logits, quality[0])
 

@@ -5,15 +5,30 @@ from functools import cache
 
 import numpy as np
 
-from vidbw.frames import Pixels, Size
+from vidbw.errors import UsageError
+from vidbw.frames import Doubles, Pixels, Size
 from vidbw.imaging import resize
-from vidbw.networks.catalogue import SAM
+from vidbw.networks.catalogue import DETR, DINO, SAM
+from vidbw.networks.detr import Detr
+from vidbw.networks.dino import Dino
 from vidbw.networks.sam import Sam
+from vidbw.subjects.choosing import Chooser
+from vidbw.subjects.closeup import Choice, outline_closely
+from vidbw.subjects.saliency import measure_saliency
+from vidbw.subjects.things import Outliner
+from vidbw.subjects.tuning import TUNING
+
+_sam, _dino, _detr = cache(Sam), cache(Dino), cache(Detr)
 
 
-def networks_for(is_auto: bool) -> tuple[str, ...]:
-    """Return the names of the networks that `find_subject` may need, with `is_auto` or hints."""
-    return (SAM.name,)
+def networks_for(is_auto: bool, has_points: bool = True) -> tuple[str, ...]:
+    """Return the names of the networks that `find_subject` needs.
+
+    Args:
+        is_auto: It is given no points and no boxes.
+        has_points: It is given points. Boxes alone need the fewest networks.
+    """
+    return (SAM.name, DINO.name, DETR.name) if is_auto or has_points else (SAM.name,)
 
 
 def find_subject(
@@ -29,20 +44,44 @@ def find_subject(
         boxes: Each (left, top, right, bottom), in pixels, picks the thing that fills it.
 
     Returns:
-        How much of each pixel the things cover, from 0 to 255. None if there is no subject.
+        How much of each pixel the things cover, from 0 to 255. None if there are no hints and
+        the picture has no subject.
+
+    Raises:
+        UsageError: A point or a box misses the picture.
+        NetworkUnavailable: A network is missing, and cannot be downloaded.
     """
-    size, sam = Size.of(pixels), _sam()
-    encoding = sam.encode(pixels)
-    shares = [np.divide(box, size * 2).tolist() for box in boxes]
-    if not points and not boxes:
-        shares = [[0.1, 0.1, 0.9, 0.9]]
-    found = [sam.decode(encoding, box=box).logits[0] for box in shares]
-    for point in points:
-        logits = sam.decode(encoding, [(np.add(point, 0.5) / size).tolist()]).logits
-        found.append(logits[(logits > 0).sum(axis=(1, 2)).argmax()])
-    return np.where(resize(np.max(found, axis=0), size, "bilinear") > 0, 255, 0).astype(np.uint8)
+    size = Size.of(pixels)
+    clicks = [_point_in_shares(point, size) for point in points]
+    drawn = [_box_in_shares(box, size) for box in boxes]
+    overview = resize(pixels, _fitted(size, min(size.area, TUNING.overview_pixels)), "area")
+    outliner = Outliner(_sam(TUNING.coarse_side), overview)
+    choices = [Choice(outliner.in_box(box), box) for box in drawn]
+    if clicks or not drawn:
+        patches = _dino().describe(overview, _fitted(size, TUNING.patches))
+        detected = _detr().detect(overview, _fitted(size, TUNING.detector_pixels))
+        chooser = Chooser(outliner, detected, measure_saliency(patches, outliner.size))
+        things = [it for click in clicks for it in chooser.at(click)] or chooser.evident()
+        if not things:
+            return None
+        choices += [Choice(thing) for thing in dict.fromkeys(things) if thing.area]
+    return outline_closely(_sam(TUNING.fine_side), pixels, choices)
 
 
-@cache
-def _sam() -> Sam:
-    return Sam(448)
+def _fitted(size: Size, area: int) -> Size:
+    aspect = min(max(size.width / size.height, 1 / TUNING.longest_aspect), TUNING.longest_aspect)
+    return Size(*(max(round((area * it) ** 0.5), 1) for it in (aspect, 1 / aspect)))
+
+
+def _point_in_shares(point: tuple[float, float], size: Size) -> Doubles:
+    if not (0 <= point[0] <= size.width and 0 <= point[1] <= size.height):
+        raise UsageError(f"the point {point[0]:g},{point[1]:g} is outside the {size} picture")
+    return np.minimum(np.add(point, 0.5) / size, 1)
+
+
+def _box_in_shares(box: tuple[float, float, float, float], size: Size) -> Doubles:
+    shares: Doubles = np.divide(box, size * 2).clip(0, 1)
+    if not (shares[:2] < shares[2:]).all():
+        corners = ",".join(f"{it:g}" for it in box)
+        raise UsageError(f"the box {corners} holds nothing of the {size} picture")
+    return shares
