@@ -75,6 +75,7 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
         options.log_severity_level = 3
+        options.enable_cpu_mem_arena = False  # Each session would keep its peak to itself.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in large.values()]
         options.add_external_initializers(list(large), values)
@@ -103,8 +104,8 @@ class Tensor:
     def __mul__(self, other: Operand) -> "Tensor":
         return self.apply("Mul", other)
 
-    def __matmul__(self, other: Operand) -> "Tensor":
-        return self.apply("MatMul", other)
+    def __floordiv__(self, divisor: int) -> "Tensor":
+        return self.apply("Div", [divisor])
 
     def apply(
         self, operator: str, *others: Operand, **attributes: onnx_format.Attribute
@@ -112,9 +113,14 @@ class Tensor:
         """Return the result of an operator whose first operand this is."""
         return self.graph.apply(operator, self, *others, **attributes)
 
-    def reshape(self, *shape: int) -> "Tensor":
+    def reshape(self, *shape: "int | Tensor") -> "Tensor":
         """Return it in another shape. A side of -1 takes what is left."""
-        return self.apply("Reshape", list(shape))
+        sides = [[side] if isinstance(side, int) else side for side in shape]
+        return self.apply("Reshape", self.graph.apply("Concat", *sides, axis=0))
+
+    def length(self, axis: int) -> "Tensor":
+        """Return the length of an axis, for use in a shape."""
+        return self.apply("Shape", start=axis, end=axis + 1)
 
     def transpose(self, *axes: int) -> "Tensor":
         """Return it with its axes in the order given."""

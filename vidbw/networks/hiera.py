@@ -5,14 +5,14 @@ A map of features is a matrix here, with a row for each place in a square, in re
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from vidbw.frames import Floats
+from vidbw.frames import Floats, Size
+from vidbw.imaging import resize
 from vidbw.networks.graph import Graph, Tensor
 
 _BACKBONE = "vision_encoder.backbone"
-_HEAD_WIDTH = 96
+_HEAD_WIDTH, _PYRAMID_CHANNELS = 96, 256
 
 
 class _Block(NamedTuple):
@@ -30,11 +30,11 @@ _STAGES = (
 )
 
 
-def feature_pyramid(image: Tensor, side: int) -> list[Tensor]:
-    """Return features at strides 4, 8 and 16. `side` is a multiple of 224, so that windows fit."""
-    side //= 4
+def feature_pyramid(image: Tensor, positions: Tensor) -> list[Tensor]:
+    """Return features at strides 4, 8 and 16. Windows fit if the side is a multiple of 224."""
     patches = image.convolve(f"{_BACKBONE}.patch_embed.projection", stride=4, padding=3)
-    features = patches.reshape(-1, side * side).transpose(1, 0) + _positions(image.graph, side)
+    side = patches.length(2)
+    features = (patches + positions).reshape(_STAGES[0][0].channels, -1).transpose(1, 0)
     levels, number = [], 0
     for stage, blocks in enumerate(_STAGES):
         for block in blocks:
@@ -43,19 +43,25 @@ def feature_pyramid(image: Tensor, side: int) -> list[Tensor]:
         levels.append(features.linear(f"vision_encoder.neck.convs.{3 - stage}"))
     *fine, middle, coarse = levels
     merged = middle.reshape(side, 2, side, 2, -1) + coarse.reshape(side, 1, side, 1, -1)
-    return [*fine, merged.reshape(4 * side * side, -1)]
+    return [*fine, merged.reshape(-1, _PYRAMID_CHANNELS)]
 
 
-def _positions(graph: Graph, side: int) -> Floats:
-    whole, tile = (
-        graph.weight(f"{_BACKBONE}.{name}")[0] for name in ("pos_embed", "pos_embed_window")
-    )
-    planes = [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in whole]
-    codes = np.stack(planes) + np.tile(tile, (side // tile.shape[1],) * 2)
-    return np.asarray(codes.reshape(len(codes), -1).T, np.float32)
+class PositionCodes:
+    """The learnt codes of the patches' places: one stretched over the picture, and one tiled."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._whole = graph.weight(f"{_BACKBONE}.pos_embed")[0]
+        self._tile = graph.weight(f"{_BACKBONE}.pos_embed_window")[0]
+
+    def at(self, side: int) -> Floats:
+        """Return them for a picture of `side` pixels, with the channels first."""
+        size = Size(side // 4, side // 4)
+        planes = np.stack([resize(plane, size, "cubic") for plane in self._whole])
+        tiles = np.tile(self._tile, (size.width // self._tile.shape[1],) * 2)
+        return np.asarray(planes + tiles, np.float32)
 
 
-def _transform(features: Tensor, layer: str, block: _Block, side: int) -> Tensor:
+def _transform(features: Tensor, layer: str, block: _Block, side: Tensor) -> Tensor:
     normed = features.layer_norm(f"{layer}.layer_norm1")
     if block.halves:
         features = _max_pool(normed.linear(f"{layer}.proj"), side, block.channels)
@@ -64,24 +70,25 @@ def _transform(features: Tensor, layer: str, block: _Block, side: int) -> Tensor
     return features + hidden.apply("Gelu").linear(f"{layer}.mlp.proj_out")
 
 
-def _window_attention(features: Tensor, layer: str, block: _Block, side: int) -> Tensor:
+def _window_attention(features: Tensor, layer: str, block: _Block, side: Tensor) -> Tensor:
     window, channels = block.window or side, block.channels
-    count = side // window
+    count = side // block.window if block.window else 1
     windows = features.reshape(count, window, count, -1).transpose(0, 2, 1, 3)
-    windows = windows.reshape(side * side, -1)
+    windows = windows.reshape(-1, features.length(1))
     weights, biases = (
         np.split(features.graph.weight(f"{layer}.qkv.{part}"), 3) for part in ("weight", "bias")
     )
     queries, keys, values = map(windows.affine, weights, biases)
     if block.halves:
         queries, window = _max_pool(queries, window, channels), window // 2
-    queries, keys, values = (it.reshape(count**2, -1, channels) for it in (queries, keys, values))
+    batch = count * count if isinstance(count, Tensor) else 1
+    queries, keys, values = (it.reshape(batch, -1, channels) for it in (queries, keys, values))
     attended = queries.attend(keys, values, channels // _HEAD_WIDTH)
     rows = attended.reshape(count, count, window, -1).transpose(0, 2, 1, 3)
     return rows.reshape(-1, channels).linear(f"{layer}.proj")
 
 
-def _max_pool(features: Tensor, side: int, channels: int) -> Tensor:
-    rows = features.reshape(-1, 2, side * channels)
+def _max_pool(features: Tensor, side: int | Tensor, channels: int) -> Tensor:
+    rows = features.reshape(-1, 2, side, channels)
     columns = rows.slice(1, 0, 1).apply("Max", rows.slice(1, 1, 2)).reshape(-1, 2, channels)
     return columns.slice(1, 0, 1).apply("Max", columns.slice(1, 1, 2)).reshape(-1, channels)

@@ -21,6 +21,8 @@ class SamEncoding(NamedTuple):
     fine: Floats
     middle: Floats
     coarse: Floats
+    positions: Floats
+    """The codes of the coarse places, as (rows, columns, channels)."""
 
 
 class SamMasks(NamedTuple):
@@ -33,12 +35,12 @@ class SamMasks(NamedTuple):
 
 
 class Sam:
-    """The network for pictures that are squeezed to a square of `side`, a multiple of 224."""
+    """The tiny model, without its memory for video."""
 
-    def __init__(self, side: int) -> None:
-        self.side = side
+    def __init__(self) -> None:
         graph = Graph(SAM)
-        fine, middle, coarse = hiera.feature_pyramid(graph.input(), side)
+        self._patch_codes = hiera.PositionCodes(graph)
+        fine, middle, coarse = hiera.feature_pyramid(graph.input(), graph.input())
         fine, middle = fine.linear(f"{_DECODER}.conv_s0"), middle.linear(f"{_DECODER}.conv_s1")
         self._encode = graph.compile([fine, middle, coarse])
 
@@ -46,13 +48,18 @@ class Sam:
         self._frequencies = graph.weight("shared_image_embedding.positional_embedding")
         self._kinds = graph.weight("prompt_encoder.point_embed.weight")
         self._padding = graph.weight("prompt_encoder.not_a_point_embed.weight")
-        grid = side // 16
-        centres = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
-        self._decode = graph.compile(_mask_decoder(graph, self._position_codes(centres), grid))
+        self._decode = graph.compile(_mask_decoder(graph))
 
-    def encode(self, pixels: Pixels) -> SamEncoding:
-        """Return the features of a grey or RGB picture. This is the slow step."""
-        return SamEncoding(*self._encode(normalized(pixels, Size(self.side, self.side))))
+    def encode(self, pixels: Pixels, side: int) -> SamEncoding:
+        """Return the features of a grey or RGB picture. This is the slow step.
+
+        The picture is resized to a square of `side`, which is a multiple of 224.
+        """
+        image, grid = normalized(pixels, Size(side, side)), side // 16
+        fine, middle, coarse = self._encode(image, self._patch_codes.at(side))
+        centres = (np.indices((grid, grid))[::-1].reshape(2, -1).T + 0.5) / grid
+        positions = self._position_codes(centres).reshape(grid, grid, -1)
+        return SamEncoding(fine, middle, coarse, positions)
 
     def decode(
         self,
@@ -77,8 +84,9 @@ class Sam:
         return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)
 
 
-def _mask_decoder(graph: Graph, positions: Floats, grid: int) -> list[Tensor]:
-    fine, middle, coarse, prompts = (graph.input() for _ in range(4))
+def _mask_decoder(graph: Graph) -> list[Tensor]:
+    fine, middle, coarse, positions, prompts = (graph.input() for _ in range(5))
+    grid, positions = positions.length(0), positions.reshape(-1, positions.length(2))
     names = "obj_score_token", "iou_token", "mask_tokens"
     questions = np.concatenate([graph.weight(f"{_DECODER}.{name}.weight") for name in names])
     no_memory = graph.weight("no_memory_embedding")[0]
@@ -88,17 +96,17 @@ def _mask_decoder(graph: Graph, positions: Floats, grid: int) -> list[Tensor]:
 
     image = _upsample(image, f"{_DECODER}.upscale_conv1", grid) + middle
     image = image.layer_norm(f"{_DECODER}.upscale_layer_norm").apply("Gelu")
-    image = (_upsample(image, f"{_DECODER}.upscale_conv2", 2 * grid) + fine).apply("Gelu")
+    image = (_upsample(image, f"{_DECODER}.upscale_conv2", grid * [2]) + fine).apply("Gelu")
     classifiers = [
         _perceptron(tokens.slice(0, 2 + n, 3 + n), f"{_DECODER}.output_hypernetworks_mlps.{n}")
         for n in range(_MASKS)
     ]
     logits = graph.apply("Concat", *classifiers, axis=0).apply("Gemm", image, transB=1)
     quality = _perceptron(tokens.slice(0, 1, 2), f"{_DECODER}.iou_prediction_head")
-    return [logits.reshape(_MASKS, 4 * grid, 4 * grid), quality.apply("Sigmoid")]
+    return [logits.reshape(_MASKS, grid * [4], -1), quality.apply("Sigmoid")]
 
 
-def _two_way_transformer(first: Tensor, image: Tensor, positions: Floats) -> tuple[Tensor, Tensor]:
+def _two_way_transformer(first: Tensor, image: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
     """The `first` tokens also serve as their own position codes."""
     tokens, epsilon = first, 1e-5
     for number in range(2):
@@ -131,7 +139,7 @@ def _attention(layer: str, queries: Tensor, keys: Tensor, values: Tensor) -> Ten
     return queries.attend(keys, values, _HEADS).apply("Squeeze", [0]).linear(f"{layer}.o_proj")
 
 
-def _upsample(image: Tensor, layer: str, side: int) -> Tensor:
+def _upsample(image: Tensor, layer: str, side: Tensor) -> Tensor:
     """A transposed 2x2 convolution of stride 2 is a linear layer from one place to four."""
     weight, bias = (image.graph.weight(f"{layer}.{part}") for part in ("weight", "bias"))
     blocks = image.affine(weight.transpose(2, 3, 1, 0).reshape(4 * len(bias), -1), np.tile(bias, 4))

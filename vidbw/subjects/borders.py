@@ -28,10 +28,11 @@ def coverage(logits: Floats, pixels: Pixels) -> Pixels:
     field = resize(prior, working, "cubic") + TUNING.colour_weight * votes
     field = gaussian(field, TUNING.grain)
     is_stray = _strays(field, resize(prior, working, "bilinear"))
-    field = resize(np.where(is_stray, -field, field), size, "bilinear")
-    # The field over its slope is the distance to the border, in pixels.
+    field = np.where(is_stray, -field, field)
+    # The field over its slope is the distance to the border, which is safe to interpolate.
     slope = cv2.magnitude(*(cv2.Sobel(field, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
-    return to_uint8((255 * field / np.maximum(slope, 1e-6)).clip(-128, 128) + 127.5)
+    distance = (field / np.maximum(slope, 1e-6)).clip(-2, 2) * (size.width / working.width)
+    return to_uint8(resize(255 * distance + 127.5, size, "bilinear"))
 
 
 def _colour_votes(colours: Floats, prior: Floats) -> Floats:

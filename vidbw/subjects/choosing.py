@@ -8,7 +8,7 @@ from vidbw.frames import Doubles, Mask
 from vidbw.imaging import dilate, label_components, opening
 from vidbw.networks.detr import DetrBoxes
 from vidbw.subjects.saliency import Saliency
-from vidbw.subjects.things import Outliner, Thing, box_of, innermost, union
+from vidbw.subjects.things import Outliner, Thing, box_of, innermost, overlap, union
 from vidbw.subjects.tuning import TUNING
 
 # COCO's category ids.
@@ -17,7 +17,6 @@ _FIGURES = [_PERSON, *range(2, 10), *range(16, 26)]
 _GEAR = range(27, 44)
 """What is worn, carried or ridden: bags, umbrellas, ties and the equipment of sports."""
 _FURNITURE = [15, 62, 63, 65, 67]
-_MIDDLE = np.array([0.1, 0.1, 0.9, 0.9])
 
 
 class Chooser:
@@ -26,6 +25,7 @@ class Chooser:
     def __init__(self, outliner: Outliner, detected: DetrBoxes, saliency: Saliency) -> None:
         self._outliner, self._saliency = outliner, saliency
         self._figures: list[Thing] = []
+        self._people: list[Thing] = []
         self._gear: list[Thing] = []
         self._objects: list[Thing] = []
         boxes, probabilities = detected
@@ -41,23 +41,31 @@ class Chooser:
                 continue
             if not is_figure[number]:
                 (self._gear if kinds[number] in _GEAR else self._objects).append(thing)
+            elif kinds[number] == _PERSON:
+                self._figures.append(thing)
+                self._people.append(thing)
             else:
-                self._figures.append(thing if kinds[number] == _PERSON else self._tightened(thing))
+                self._figures.append(self._tightened(thing))
 
     def evident(self) -> list[Thing]:
         """Return the things that the picture is of. A landscape or a texture has none."""
         if self._chief_figures:
             own = union(self._chief_figures)
             companions = [it for it in self._figures if it.touches(own)]
-            return self._with_attachments(self._cover(self._chief_figures, companions))
+            things = self._with_attachments(self._cover(self._chief_figures, companions))
+            return self._completed(things, rivals=[])
         salient = self._cover([], self._candidates + self._gear + self._figures)
         if salient and self._evidence(salient) > TUNING.least_evidence:
-            return salient
-        central = [self._outliner.in_box(_MIDDLE)]
-        return central if self._evidence(central) > TUNING.least_central_evidence else []
+            return self._completed(salient, rivals=[])
+        whole = self._enclosing(np.ones_like(self._saliency.enclosed))
+        return [whole] if whole and self._evidence([whole]) > TUNING.least_quiet_evidence else []
 
     def at(self, point: Doubles) -> list[Thing]:
         """Return the whole thing that holds a point, in one or more pieces."""
+        things = self._holding(point)
+        return self._completed(things, self._rivals(union(things)))
+
+    def _holding(self, point: Doubles) -> list[Thing]:
         if holders := [it for it in self._figures if it.holds(point)]:
             return self._with_attachments([max(holders, key=lambda it: it.logit_at(point))])
         readings = self._outliner.readings(point)
@@ -79,14 +87,19 @@ class Chooser:
 
     @cached_property
     def _chief_figures(self) -> list[Thing]:
-        """Those that are not bystanders, if together they are what the picture shows."""
-        if not self._figures:
-            return []
-        drawn = {it: self._saliency.attention[it.mask].sum() for it in self._figures}
-        chief = [it for it in drawn if drawn[it] >= TUNING.least_prominence * max(drawn.values())]
-        is_close = max(it.mask.mean() for it in chief) > TUNING.close_figure
-        is_noticed = self._saliency.attention_on(union(chief)) > TUNING.least_attention
-        return chief if is_close or is_noticed else []
+        """Those that are not bystanders, if they are what the picture shows."""
+        chief = self._prominent(self._figures, TUNING.least_prominence)
+        if chief and self._saliency.attention_on(union(chief)) < TUNING.least_attention:
+            chief = [it for it in chief if it.mask.mean() > TUNING.close_figure]
+        # People matter more to a viewer than to DINOv2, so they are judged among themselves too.
+        people = self._prominent(self._people, TUNING.least_human_prominence)
+        if any(it.mask.mean() > TUNING.close_person for it in people):
+            chief += [it for it in people if it not in chief]
+        return chief
+
+    def _prominent(self, things: list[Thing], least_share: float) -> list[Thing]:
+        drawn = {it: self._saliency.attention[it.mask].sum() for it in things}
+        return [it for it in things if drawn[it] >= least_share * max(drawn.values())]
 
     @cached_property
     def _salient(self) -> list[Thing]:
@@ -127,17 +140,15 @@ class Chooser:
     def _with_attachments(self, things: list[Thing]) -> list[Thing]:
         """Add what they wear, hold or ride, but no other figure, and no scenery."""
         own, attention = union(things), self._saliency.attention
-        rivals = [it for it in self._figures if it.share_in(own) < 0.5]
+        rivals = self._rivals(own)
         gear = [it for it in self._gear if it.touches(own) and it.area < own.sum()]
         candidates = [
             it
             for it in self._candidates
             if it.touches(own)
-            and it.box[2] - it.box[0] < TUNING.widest_attachment
+            and not _is_scenery(it.mask)
             and attention[it.mask].mean() > TUNING.attachment_attention * attention[own].mean()
-            and not any(
-                rival.share_in(it.mask) > 0.5 or it.share_in(rival.mask) > 0.5 for rival in rivals
-            )
+            and not any(_collide(it, rival) for rival in rivals)
         ]
         return self._cover(things + gear, candidates)
 
@@ -153,16 +164,61 @@ class Chooser:
             things = [*things, candidates[int(np.argmax(gains))]]
         return things
 
+    def _rivals(self, own: Mask) -> list[Thing]:
+        return [it for it in self._figures if it.share_in(own) < 0.5]
+
+    def _completed(self, things: list[Thing], rivals: list[Thing]) -> list[Thing]:
+        """Attention may dwell on a flower's heart. Add the whole, if that stands out more."""
+        own = union(things)
+        whole = self._enclosing(own)
+        if (
+            whole is None
+            or _is_scenery(whole.mask)
+            or any(_collide(whole, rival) for rival in rivals)
+        ):
+            return things
+        likeness = self._likeness_to_surround(own | whole.mask)
+        is_better = likeness < self._likeness_to_surround(own) - TUNING.least_completion_gain
+        is_distinct = whole.soundness - likeness > TUNING.least_completion_evidence
+        return [*things, whole] if is_better and is_distinct else things
+
+    def _enclosing(self, own: Mask) -> Thing | None:
+        """Outline the enclosed region that has most of a mask."""
+        labels = label_components(opening(self._saliency.enclosed, 1))
+        areas = np.bincount(labels[own], minlength=2)[1:]
+        if not areas.any():
+            return None
+        region = labels == areas.argmax() + 1
+        box = box_of(region)
+        readings = self._outliner.readings(box=box)
+        readings += self._outliner.readings(innermost(region), box)
+        weight = TUNING.agreement_weight
+        return max(readings, key=lambda it: it.soundness + weight * overlap(it.mask, region))
+
+    def _likeness_to_surround(self, mask: Mask) -> float:
+        surround = dilate(mask, TUNING.surround[1]) & ~dilate(mask, TUNING.surround[0])
+        return self._saliency.likeness(mask, surround) if surround.any() else 1.0
+
     def _evidence(self, things: list[Thing]) -> float:
         """A subject has a sure outline, is unlike what is round it, and draws attention."""
-        mask, saliency = union(things), self._saliency
-        near = dilate(mask, TUNING.surround[0])
-        surround = dilate(mask, TUNING.surround[1]) & ~near
-        if not surround.any():
+        mask, attention = union(things), self._saliency.attention
+        rest = ~dilate(mask, TUNING.surround[0])
+        if _is_scenery(mask) or not (mask.any() and rest.any()):
             return -np.inf
-        density = saliency.attention[mask].mean() / saliency.attention[~near].mean()
-        distinctness = things[0].soundness - saliency.likeness(mask, surround)
+        density = attention[mask].mean() / attention[rest].mean()
+        distinctness = things[0].soundness - self._likeness_to_surround(mask)
         return distinctness + TUNING.density_weight * float(np.log(density))
+
+
+def _is_scenery(mask: Mask) -> bool:
+    """Ground, water and hills run from side to side, and a texture lines the rim."""
+    sides = [mask[:, :2].any(axis=1).mean(), mask[:, -2:].any(axis=1).mean()]
+    rim = np.mean([*sides, mask[:2].any(axis=0).mean(), mask[-2:].any(axis=0).mean()])
+    return bool(min(sides) > TUNING.scenery_sides or rim > TUNING.scenery_rim)
+
+
+def _collide(first: Thing, second: Thing) -> bool:
+    return max(first.share_in(second.mask), second.share_in(first.mask)) > 0.5
 
 
 def _is_held(thing: Thing, point: Doubles, figure: Thing) -> bool:

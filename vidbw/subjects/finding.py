@@ -1,13 +1,16 @@
 """From a picture and the user's hints to the subject's coverage."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
 
+from vidbw.cores import cores
 from vidbw.errors import UsageError
 from vidbw.frames import Doubles, Pixels, Size
 from vidbw.imaging import resize
+from vidbw.networks import fetch
 from vidbw.networks.catalogue import DETR, DINO, SAM
 from vidbw.networks.detr import Detr
 from vidbw.networks.dino import Dino
@@ -15,7 +18,7 @@ from vidbw.networks.sam import Sam
 from vidbw.subjects.choosing import Chooser
 from vidbw.subjects.closeup import Choice, outline_closely
 from vidbw.subjects.saliency import measure_saliency
-from vidbw.subjects.things import Outliner
+from vidbw.subjects.things import Outliner, Thing
 from vidbw.subjects.tuning import TUNING
 
 _sam, _dino, _detr = cache(Sam), cache(Dino), cache(Detr)
@@ -54,18 +57,31 @@ def find_subject(
     size = Size.of(pixels)
     clicks = [_point_in_shares(point, size) for point in points]
     drawn = [_box_in_shares(box, size) for box in boxes]
+    fetch(networks_for(is_auto=not clicks and not drawn, has_points=bool(clicks)))
     overview = resize(pixels, _fitted(size, min(size.area, TUNING.overview_pixels)), "area")
-    outliner = Outliner(_sam(TUNING.coarse_side), overview)
-    choices = [Choice(outliner.in_box(box), box) for box in drawn]
+    things: list[Thing] = []
     if clicks or not drawn:
-        patches = _dino().describe(overview, _fitted(size, TUNING.patches))
-        detected = _detr().detect(overview, _fitted(size, TUNING.detector_pixels))
-        chooser = Chooser(outliner, detected, measure_saliency(patches, outliner.size))
+        outliner, chooser = _survey(overview)
         things = [it for click in clicks for it in chooser.at(click)] or chooser.evident()
         if not things:
             return None
-        choices += [Choice(thing) for thing in dict.fromkeys(things) if thing.area]
-    return outline_closely(_sam(TUNING.fine_side), pixels, choices)
+    else:
+        outliner = Outliner(_sam(), overview, TUNING.coarse_side)
+    choices = [Choice(outliner.in_box(box), box) for box in drawn]
+    choices += [Choice(thing) for thing in dict.fromkeys(things) if thing.area]
+    return outline_closely(_sam(), pixels, choices)
+
+
+def _survey(pixels: Pixels) -> tuple[Outliner, Chooser]:
+    """Loading a network takes one core, so another runs meanwhile."""
+    size = Size.of(pixels)
+    with ThreadPoolExecutor(min(cores(), 2)) as pool:
+        outlining = pool.submit(lambda: Outliner(_sam(), pixels, TUNING.coarse_side))
+        patches = pool.submit(lambda: _dino().describe(pixels, _fitted(size, TUNING.patches)))
+        boxes = pool.submit(lambda: _detr().detect(pixels, _fitted(size, TUNING.detector_pixels)))
+        outliner = outlining.result()
+        saliency = measure_saliency(patches.result(), outliner.size)
+        return outliner, Chooser(outliner, boxes.result(), saliency)
 
 
 def _fitted(size: Size, area: int) -> Size:

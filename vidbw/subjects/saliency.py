@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats, Mask, Size
+from vidbw.frames import Doubles, Floats, Mask, Size
 from vidbw.imaging import dilate, resize, to_uint8
 from vidbw.networks.dino import PatchFeatures
 from vidbw.subjects.tuning import TUNING
@@ -18,6 +18,8 @@ class Saliency(NamedTuple):
     """Where the network looks. It sums to 1."""
     foreground: Floats
     """About 1 on what stands out, and 0 on the rest."""
+    enclosed: Mask
+    """What is unlike the picture's rim, whether or not it draws attention."""
     features: Floats
     """For each patch, which is coarser than the maps."""
 
@@ -59,8 +61,20 @@ def measure_saliency(patches: PatchFeatures, size: Size) -> Saliency:
 
     kernel = likeness + 1
     fitted = kernel @ np.linalg.solve(kernel + TUNING.ridge * np.eye(len(kernel)), labels)
-    looked, foreground = (
+    enclosure = np.minimum(TUNING.rim_likeness - rim_likeness, _cut(likeness, rim.ravel()))
+    looked, foreground, enclosed = (
         resize(values.reshape(shape).astype(np.float32), size, "bilinear")
-        for values in (bonds @ raw, fitted.clip(0, 1))
+        for values in (bonds @ raw, fitted.clip(0, 1), enclosure)
     )
-    return Saliency(looked / looked.sum(), foreground, patches.features)
+    return Saliency(looked / looked.sum(), foreground, enclosed > 0, patches.features)
+
+
+def _cut(likeness: Doubles, rim: Doubles) -> Doubles:
+    """Return a normalized cut (Shi and Malik), by power iteration. The rim's side is negative."""
+    affinity = likeness.clip(0) ** 2
+    degree = affinity.sum(axis=1)
+    side = -rim
+    for _ in range(TUNING.cut_steps):
+        side = affinity @ side / degree
+        side = (side - np.average(side, weights=degree)) / side.std()
+    return side

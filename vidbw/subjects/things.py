@@ -62,9 +62,9 @@ class Thing:
 class Outliner:
     """One picture, encoded once, in which SAM then outlines things quickly."""
 
-    def __init__(self, sam: Sam, pixels: Pixels) -> None:
-        self._sam, self._encoding = sam, sam.encode(pixels)
-        self.size = Size(sam.side // 4, sam.side // 4)
+    def __init__(self, sam: Sam, pixels: Pixels, side: int) -> None:
+        self._sam, self._encoding = sam, sam.encode(pixels, side)
+        self.size = Size(side // 4, side // 4)
 
     def readings(
         self, point: Doubles | None = None, box: Doubles | None = None, *, is_firm: bool = False

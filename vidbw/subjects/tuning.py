@@ -30,6 +30,10 @@ class SubjectTuning:
     """How many times attention is averaged over like patches."""
     rim_weight: float = 0.7
     """How much saliency, of 1, a patch loses if its like is common on the picture's rim."""
+    rim_likeness: float = 0.6
+    """A patch is enclosed if its like is under this many times as common on the rim as overall."""
+    cut_steps: int = 20
+    """The steps of the power iteration that parts the picture in two."""
     ridge: float = 3.0
     """The penalty of the regression from features to saliency."""
 
@@ -65,7 +69,11 @@ class SubjectTuning:
     least_attention: float = 0.1
     """The share of all attention that the figures must draw to be the subject..."""
     close_figure: float = 0.08
-    """...unless one of them covers this share of the picture."""
+    """...though any that covers this share of the picture is kept."""
+    close_person: float = 0.02
+    """People are of the subject, whatever else is, if one covers this share of the picture."""
+    least_human_prominence: float = 0.18
+    """Among those, the share of the chief one's attention below which a person is a bystander."""
 
     # Salient things
     most_regions: int = 4
@@ -80,8 +88,10 @@ class SubjectTuning:
     """The salient area that a further mask must add, as a share of the subject's so far."""
     attachment_attention: float = 0.7
     """The attention for each cell that an attachment must draw, as a share of its owner's."""
-    widest_attachment: float = 0.96
-    """What spans more of the picture's width than this is scenery."""
+    scenery_sides: float = 0.04
+    """What lines this share of both the picture's left and its right side is scenery..."""
+    scenery_rim: float = 0.35
+    """...and so is what lines this share of its whole rim. Figures never are."""
     largest_held: float = 2.0
     """The largest thing that a figure is taken to hold, in areas of the figure."""
 
@@ -92,8 +102,12 @@ class SubjectTuning:
     """The evidence in drawing e times as much attention for each cell as the rest does."""
     least_evidence: float = 0.45
     """What a salient thing needs: its soundness, less its likeness to its surround, plus that."""
-    least_central_evidence: float = 0.5
-    """What a thing needs whose only claim is to be in the middle."""
+    least_quiet_evidence: float = 0.5
+    """What a thing needs that is enclosed but not salient."""
+    least_completion_evidence: float = 0.3
+    """The soundness, less likeness to its surround, of a whole that is to join its part..."""
+    least_completion_gain: float = 0.05
+    """...and how much less like its surround it must be than the part."""
 
     # The second look
     crop_margin: float = 0.25
@@ -102,7 +116,7 @@ class SubjectTuning:
     """Things share a crop unless it would have this many times the area of their own crops."""
     most_crops: int = 3
     agreement_weight: float = 2.0
-    """What a mask's IoU with the first look counts, against its soundness."""
+    """What a mask's IoU with a region or with the first look counts, against its soundness."""
     least_agreement: float = 0.5
     """The IoU with the first look below which the second is taken to be of another thing."""
     zoom_exponent: float = 0.75
@@ -113,7 +127,7 @@ class SubjectTuning:
     # The border. A "half cell" is half the side of a cell of the second look.
     largest_speck: float = 0.02
     """The largest doubtful island or hole that is removed, as a share of the subject's area."""
-    border_pixels: int = 2_000_000
+    border_pixels: int = 1_500_000
     """The most pixels at which colours are compared. The border is interpolated between them."""
     grain: float = 0.7
     """The blur that keeps a camera's noise out of the border, in those pixels."""
