@@ -8,8 +8,10 @@ from vidbw.imaging import as_rgb, erode, gaussian, label_components, resize, to_
 from vidbw.subjects.tuning import TUNING
 
 
-def without_specks(logits: Floats) -> Floats:
-    """Return the logits less the small islands and holes that have no sure cell."""
+def tidied(logits: Floats) -> Floats:
+    """Return the logits carried to the rim, less the small islands and holes with no sure cell."""
+    strip = TUNING.rim_cells
+    logits = np.maximum(logits, np.pad(logits[strip:-strip, strip:-strip], strip, mode="edge"))
     for sign in (1, -1):
         labels = label_components(sign * logits > 0)
         is_kept = np.bincount(labels.ravel()) > TUNING.largest_speck * (logits > 0).sum()

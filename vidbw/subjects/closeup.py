@@ -34,7 +34,7 @@ def outline_closely(sam: Sam, pixels: Pixels, choices: list[Choice]) -> Pixels:
         frame = np.divide([columns.start, rows.start, columns.stop, rows.stop], size * 2)
         outliner = Outliner(sam, pixels[crop], TUNING.fine_side)
         logits = np.max([_logits(outliner, frame, choice) for choice in group], axis=0)
-        found = borders.coverage(borders.without_specks(logits), pixels[crop])
+        found = borders.coverage(borders.tidied(logits), pixels[crop])
         covered[crop] = np.maximum(covered[crop], found)
     return covered
 

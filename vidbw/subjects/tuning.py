@@ -121,19 +121,21 @@ class SubjectTuning:
     """The IoU with the first look below which the second is taken to be of another thing."""
     zoom_exponent: float = 0.75
     """The second look outweighs the first by the ratio of their cells' areas, to this power."""
-    border_logit: float = -0.3
+    border_logit: float = -0.75
     """The logit at the border. At 0, SAM shaves hair and thin parts."""
 
     # The border. A "half cell" is half the side of a cell of the second look.
     largest_speck: float = 0.02
     """The largest doubtful island or hole that is removed, as a share of the subject's area."""
+    rim_cells: int = 2
+    """The width of the strip along the picture's rim that SAM tends to leave out of a mask."""
     border_pixels: int = 1_500_000
     """The most pixels at which colours are compared. The border is interpolated between them."""
-    grain: float = 0.7
+    grain: float = 0.5
     """The blur that keeps a camera's noise out of the border, in those pixels."""
-    unsure_reach: int = 2
+    unsure_reach: int = 1
     """Colours this near to the network's border, in half cells, describe neither side."""
-    colour_reach: float = 4.0
+    colour_reach: float = 2.0
     """The sigma over which each side's colour is averaged, in half cells."""
     least_support: float = 0.03
     """The share of that neighbourhood that a side must fill for its colour to count in full."""
