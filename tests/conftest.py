@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 import vidbw
+from vidbw import networks
 from vidbw.io.sources import open_source
 from vidbw.io.stills import read_still
 
@@ -30,3 +31,12 @@ def tracked_pets():
     source = open_source(SAMPLES / "pets.mp4")
     outlines = vidbw.read_outlines(SAMPLES / "pets-outline.png", source, [0])
     return list(vidbw.track(list(source.frames(0, 50)), outlines))
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """The real networks, downloaded if need be."""
+    try:
+        networks.fetch(networks.NETWORKS, quiet=True)
+    except networks.NetworkUnavailable as error:
+        pytest.skip(str(error).splitlines()[0])

@@ -5,13 +5,17 @@ import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vidbw.errors import UsageError, VidbwError
 from vidbw.networks.catalogue import NETWORKS, Network
 from vidbw.progress import progress_bar
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 VARIABLE = "VIDBW_NETWORKS"
 """Names a folder for the weights, in place of the hub's cache."""
@@ -95,25 +99,23 @@ def _named(name: str) -> Network:
 
 def _download(network: Network, replace: bool, quiet: bool) -> Path:
     """The client locks against other processes, and renames only a whole file into place."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
-    def bar(**looks: Any) -> Any:
-        return progress_bar(quiet=quiet, **looks | {"desc": network.name})
-
-    # It reports each request and retry. We report the outcome.
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     title = f"{network.name} ({network.megabytes} MB)"
-    if not quiet:
-        _log.info("downloading the network %s. This happens once.", title)
     try:
-        path = hf_hub_download(  # type: ignore[call-overload]
+        # Offline, this fails at once. The download would first retry for half a minute.
+        address = hub.hf_hub_url(network.repository, _FILE, revision=network.revision)
+        hub.get_hf_file_metadata(address, token=False)
+        if not quiet:
+            _log.info("downloading the network %s. This happens once.", title)
+        path = hub.hf_hub_download(  # type: ignore[call-overload]
             network.repository,
             _FILE,
             revision=network.revision,
             local_dir=location(network).parent if os.environ.get(VARIABLE) else None,
             force_download=replace,
             token=False,
-            tqdm_class=bar,
+            tqdm_class=partial(_download_bar, network.name, quiet),
         )
     except Exception as error:  # Its transports' errors have no other base in common.
         if isinstance(error, OSError) and error.errno:
@@ -122,10 +124,17 @@ def _download(network: Network, replace: bool, quiet: bool) -> Path:
                 f"Set {VARIABLE} to a folder that you may write to, and that has room."
             ) from error
         raise NetworkUnavailable(
-            f"the network {title} is not on this machine, and the model hub did not supply it."
-            f"\n{_OFFLINE}"
+            f"the network {title} is not on this machine, and the model hub did not supply it "
+            f"({type(error).__name__}).\n{_OFFLINE}"
         ) from error
     return Path(path)
+
+
+def _download_bar(title: str, quiet: bool, /, **looks: Any) -> "tqdm[Any]":
+    """The hub's Xet transport asks for a second bar, for writing, on the line below."""
+    is_hidden = quiet or bool(looks.get("position"))
+    counts = {"total": looks.get("total"), "initial": looks.get("initial", 0)}
+    return progress_bar(quiet=is_hidden, desc=title, unit="B", unit_scale=True, **counts)
 
 
 def _is_intact(path: Path, network: Network) -> bool:
