@@ -46,6 +46,8 @@ class Chooser:
                 self._people.append(thing)
             else:
                 self._figures.append(self._tightened(thing))
+        self._figures = _without_repeats(self._figures)
+        self._people = [it for it in self._people if it in self._figures]
 
     def evident(self) -> list[Thing]:
         """Return the things that the picture is of. A landscape or a texture has none."""
@@ -208,6 +210,15 @@ class Chooser:
         density = attention[mask].mean() / attention[rest].mean()
         distinctness = things[0].soundness - self._likeness_to_surround(mask)
         return distinctness + TUNING.density_weight * float(np.log(density))
+
+
+def _without_repeats(things: list[Thing]) -> list[Thing]:
+    """DETR may give one figure several boxes, of which the worse take in background."""
+    kept: list[Thing] = []
+    for thing in sorted(things, key=lambda it: -it.soundness):
+        if all(overlap(thing.mask, it.mask) < TUNING.repeat_overlap for it in kept):
+            kept.append(thing)
+    return kept
 
 
 def _is_scenery(mask: Mask) -> bool:

@@ -80,7 +80,7 @@ def _logits(outliner: Outliner, frame: Doubles, choice: Choice) -> Floats:
         borderMode=cv2.BORDER_REPLICATE,
     )
     if choice.drawn is not None:
-        fine = outliner.in_box(box)
+        fine = outliner.in_drawn_box(box)
     else:
         readings = outliner.readings(box=box)
         fine = blend(

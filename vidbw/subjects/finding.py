@@ -67,7 +67,7 @@ def find_subject(
             return None
     else:
         outliner = Outliner(_sam(), overview, TUNING.coarse_side)
-    choices = [Choice(outliner.in_box(box), box) for box in drawn]
+    choices = [Choice(outliner.in_drawn_box(box), box) for box in drawn]
     choices += [Choice(thing) for thing in dict.fromkeys(things) if thing.area]
     return outline_closely(_sam(), pixels, choices)
 

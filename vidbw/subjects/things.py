@@ -84,6 +84,17 @@ class Outliner:
         limit = TUNING.logit_limit
         return list(map(Thing, masks.logits.clip(-limit, limit), masks.quality.tolist()))
 
+    def in_drawn_box(self, box: Doubles) -> Thing:
+        """Return the thing in a box that a person drew, perhaps with room to spare."""
+        inwards = np.concatenate([box[2:] - box[:2], box[:2] - box[2:]])
+        things, scores = [], []
+        for slack in TUNING.slacks:
+            thing = self.in_box(inner := box + slack * inwards)
+            fit = box_overlap(thing.box, inner)
+            things.append(thing)
+            scores.append(thing.soundness + fit - TUNING.slack_cost * slack)
+        return blend(things, scores)
+
     def in_box(self, box: Doubles, attention: Floats | None = None) -> Thing:
         """Return the thing that best fills a box, its middle above all, and draws `attention`."""
         rows, columns = (

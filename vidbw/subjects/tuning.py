@@ -50,6 +50,10 @@ class SubjectTuning:
     """What covering a box's middle counts, against a quality or a fit to the box of 1."""
     sure_soundness: float = 0.75
     """A box whose mask is less sound than this is asked about again, with points."""
+    slacks: tuple[float, ...] = (0, 0.06, 0.12)
+    """The margins that a user's box is tried without, as shares of its sides."""
+    slack_cost: float = 1.0
+    """What a margin of the whole side would cost, against a soundness of 1."""
     choice_softness: float = 0.05
     """Masks whose scores differ by about this or less are blended."""
 
@@ -60,6 +64,8 @@ class SubjectTuning:
     """How many of the largest boxes are outlined."""
     least_detected_quality: float = 0.4
     """The quality below which a box's mask is dropped."""
+    repeat_overlap: float = 0.6
+    """The IoU from which two figures are one."""
     core_area: float = 0.4
     """A figure may be replaced by a part that has less than this share of its area..."""
     core_attention: float = 0.75
@@ -115,6 +121,7 @@ class SubjectTuning:
     crop_growth: float = 2.5
     """Things share a crop unless it would have this many times the area of their own crops."""
     most_crops: int = 3
+    """The most crops for one picture."""
     agreement_weight: float = 2.0
     """What a mask's IoU with a region or with the first look counts, against its soundness."""
     least_agreement: float = 0.5
