@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import as_rgb, erode, gaussian, label_components, resize
+from vidbw.imaging import as_rgb, erode, gaussian, label_components, resize, to_uint8
 from vidbw.subjects.tuning import TUNING
 
 
@@ -34,9 +34,7 @@ def coverage(logits: Floats, pixels: Pixels) -> Pixels:
     # The field over its slope is the distance to the border, which is safe to interpolate.
     slope = cv2.magnitude(*(cv2.Sobel(field, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))))
     distance = (field / np.maximum(slope, 1e-6)).clip(-2, 2) * (size.width / working.width)
-    # 16 bits, and in place: floats would take 400 MB for a phone's 48 megapixels.
-    levels = resize(np.rint(255 * distance + 127.5).astype(np.int16), size, "bilinear")
-    return levels.clip(0, 255, out=levels).astype(np.uint8)
+    return to_uint8(resize(255 * distance + 127.5, size, "bilinear"))
 
 
 def _colour_votes(colours: Floats, prior: Floats) -> Floats:
