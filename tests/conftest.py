@@ -37,6 +37,6 @@ def tracked_pets():
 def weights():
     """The real networks, downloaded if need be."""
     try:
-        networks.fetch(networks.NETWORKS, quiet=True)
+        networks.fetch(networks.NETWORKS)
     except networks.NetworkUnavailable as error:
         pytest.skip(str(error).splitlines()[0])

@@ -1,6 +1,7 @@
 """Fetching, through the real client, from a stand-in for the hub that has one small file."""
 
 import hashlib
+import logging
 import os
 import subprocess
 import sys
@@ -159,11 +160,12 @@ def test_without_the_runtime_nothing_is_downloaded(monkeypatch):
 
 
 @pytest.mark.parametrize("quiet", [False, True])
-def test_the_bar_suits_the_transport_that_the_real_hub_uses(quiet, monkeypatch):
+def test_the_bar_suits_the_transport_that_the_real_hub_uses(quiet, monkeypatch, caplog):
     from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    bar = partial(store._download_bar, "toy", quiet)
+    caplog.set_level(logging.WARNING if quiet else logging.NOTSET, "vidbw")
+    bar = partial(store._download_bar, "toy")
     report = Mock(total_bytes=100, total_bytes_completed=30, total_transfer_bytes_completed=40)
     report.total_bytes_completion_rate = report.total_transfer_bytes_completion_rate = 1.0
     looks = {"reconstruction_desc": "", "total": 100, "log_level": 0, "tqdm_class": bar}

@@ -1,3 +1,4 @@
+import logging
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -23,8 +24,10 @@ def networks(
     """
     from vidbw.networks import NETWORKS, store
 
+    if quiet:
+        logging.getLogger("vidbw").setLevel(logging.WARNING)
     if fetch:
-        store.fetch(NETWORKS, quiet=quiet)
+        store.fetch(NETWORKS)
     if fetch and quiet:
         return
     for name, network in NETWORKS.items():

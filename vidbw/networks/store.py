@@ -36,18 +36,19 @@ class NetworkUnavailable(VidbwError):
     """A network cannot be used here: its weights or onnxruntime are not to be had."""
 
 
-def fetch(names: Iterable[str], *, quiet: bool = False) -> None:
+def fetch(names: Iterable[str]) -> None:
     """Make networks ready to run: download those that are missing or damaged.
+
+    A download shows a bar on a terminal, unless the logger `vidbw` is set to WARNING or above.
 
     Args:
         names: Keys of `NETWORKS`. The hub is not asked about those that are present.
-        quiet: Show neither the notice of a download nor its progress.
 
     Raises:
         NetworkUnavailable: The message says what to do, such as how to work offline.
     """
     for network in [_named(name) for name in names]:
-        weights_file(network, quiet=quiet)
+        weights_file(network)
 
 
 def is_present(name: str) -> bool:
@@ -72,7 +73,7 @@ def location(network: Network) -> Path:
     return folder() / repository / "snapshots" / network.revision / _FILE
 
 
-def weights_file(network: Network, *, quiet: bool = False) -> Path:
+def weights_file(network: Network) -> Path:
     """Return a network's checked file, after downloading it if need be."""
     if find_spec("onnxruntime") is None:
         raise NetworkUnavailable(_NO_RUNTIME)
@@ -82,7 +83,7 @@ def weights_file(network: Network, *, quiet: bool = False) -> Path:
     is_damaged = os.path.exists(path)  # noqa: PTH110 - Path.exists raises in a closed folder.
     if is_damaged:
         _log.warning("%s is damaged, and will be downloaded again", path)
-    path = _download(network, is_damaged, quiet)
+    path = _download(network, is_damaged)
     if not _is_intact(path, network):
         raise NetworkUnavailable(
             f"the download of {network.name} does not have the published digest, so it is not "
@@ -97,7 +98,7 @@ def _named(name: str) -> Network:
     return NETWORKS[name]
 
 
-def _download(network: Network, replace: bool, quiet: bool) -> Path:
+def _download(network: Network, replace: bool) -> Path:
     """The client locks against other processes, and renames only a whole file into place."""
     import huggingface_hub as hub
 
@@ -106,8 +107,7 @@ def _download(network: Network, replace: bool, quiet: bool) -> Path:
         # Offline, this fails at once. The download would first retry for half a minute.
         address = hub.hf_hub_url(network.repository, _FILE, revision=network.revision)
         hub.get_hf_file_metadata(address, token=False)
-        if not quiet:
-            _log.info("downloading the network %s. This happens once.", title)
+        _log.info("downloading the network %s. This happens once.", title)
         path = hub.hf_hub_download(  # type: ignore[call-overload]
             network.repository,
             _FILE,
@@ -115,7 +115,7 @@ def _download(network: Network, replace: bool, quiet: bool) -> Path:
             local_dir=location(network).parent if os.environ.get(VARIABLE) else None,
             force_download=replace,
             token=False,
-            tqdm_class=partial(_download_bar, network.name, quiet),
+            tqdm_class=partial(_download_bar, network.name),
         )
     except Exception as error:  # Its transports' errors have no other base in common.
         if isinstance(error, OSError) and error.errno:
@@ -130,9 +130,9 @@ def _download(network: Network, replace: bool, quiet: bool) -> Path:
     return Path(path)
 
 
-def _download_bar(title: str, quiet: bool, /, **looks: Any) -> "tqdm[Any]":
+def _download_bar(title: str, /, **looks: Any) -> "tqdm[Any]":
     """The hub's Xet transport asks for a second bar, for writing, on the line below."""
-    is_hidden = quiet or bool(looks.get("position"))
+    is_hidden = logging.getLogger("vidbw").level > logging.INFO or bool(looks.get("position"))
     counts = {"total": looks.get("total"), "initial": looks.get("initial", 0)}
     return progress_bar(quiet=is_hidden, desc=title, unit="B", unit_scale=True, **counts)
 
