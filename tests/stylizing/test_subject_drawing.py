@@ -336,10 +336,10 @@ def test_a_batch_fetches_once_and_only_what_it_will_use(astronaut, monkeypatch):
     def start(*_):
         raise Started
 
-    def fetches(sources, **how):
+    def fetches(sources, subject="auto", **how):
         fetched = []
         monkeypatch.setattr(networks, "fetch", lambda names, **_: fetched.append(tuple(names)))
-        job = f"{{stylize: {sources}, output: 'out/{{stem}}.png', preset: portrait}}"
+        job = f"{{stylize: {sources}, output: 'out/{{stem}}.png', subject: {subject}}}"
         Path("jobs.yaml").write_text(f"jobs: [{job}]")
         with suppress(Started):
             vidbw.batch("jobs.yaml", **how)
@@ -350,6 +350,8 @@ def test_a_batch_fetches_once_and_only_what_it_will_use(astronaut, monkeypatch):
     Image.fromarray(np.dstack([astronaut, DISC * np.uint8(255)])).save("cut.png")
     for name in "a.jpg", "b.jpg":
         Image.fromarray(astronaut).save(name)
-    assert fetches("[cut.png, a.jpg, b.jpg]") == [subjects.networks_for(True)]
+    assert fetches("[cut.png, a.jpg, b.jpg]") == [tuple(networks.NETWORKS)]
+    assert fetches("[a.jpg, b.jpg]", "[9, 9, 99, 99]") == [("sam2.1-hiera-tiny",)]
+    assert fetches("[a.jpg]", "[[9, 9, 99, 99], [5, 5]]") == [tuple(networks.NETWORKS)]
     assert not fetches("[a.jpg]", dry_run=True)
     assert not fetches("[cut.png]")

@@ -125,8 +125,8 @@ def test_a_hint_that_misses_is_refused_before_any_download(astronaut, hints, mon
 
 @needs_weights
 def test_a_box_needs_one_network(astronaut, monkeypatch):
-    assert set(networks_for(is_auto=True)) == set(NETWORKS)
-    assert len(networks_for(is_auto=False, has_points=False)) == 1
+    assert set(networks_for(only_boxes=False)) == set(NETWORKS)
+    assert len(networks_for(only_boxes=True)) == 1
     monkeypatch.delattr(finding, "_dino")
     monkeypatch.delattr(finding, "_detr")
     found = find_subject(astronaut, boxes=[(-50, 10, 370, 600)])

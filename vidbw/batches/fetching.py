@@ -14,24 +14,28 @@ def fetch_networks(jobs: Iterable[Job[MediaOptions]]) -> None:
     """Fetch what these jobs will use. Whatever goes wrong is left for each job to report."""
     settled: set[bool] = set()
     for job in jobs:
-        options = job.options
-        if not (isinstance(options, StylizeOptions) and options.asks_for_subject):
+        if not (isinstance(options := job.options, StylizeOptions) and _may_search(options)):
             continue
-        is_auto = not options.subject or options.subject == AUTO
-        if is_auto not in settled and (is_auto or any(map(coordinates, options.subject))):
+        lengths = {len(coordinates(item)) for item in options.subject}
+        if (only_boxes := 4 in lengths and 2 not in lengths) not in settled:
             with suppress(VidbwError):
-                if _settle(job, options, is_auto):
-                    settled.add(is_auto)
+                if _settle(job, options, only_boxes):
+                    settled.add(only_boxes)
 
 
-def _settle(job: Job[MediaOptions], options: StylizeOptions, is_auto: bool) -> bool:
+def _may_search(options: StylizeOptions) -> bool:
+    is_marked = options.subject not in ((), AUTO) and not any(map(coordinates, options.subject))
+    return options.asks_for_subject and not (is_marked or options.outlines or options.model)
+
+
+def _settle(job: Job[MediaOptions], options: StylizeOptions, only_boxes: bool) -> bool:
     """False if networks are missing that this job can do without, as it can with alpha."""
     from vidbw import networks
     from vidbw.io.sources import open_source
     from vidbw.jobs.subject import read_subject
     from vidbw.subjects import networks_for
 
-    if missing := [name for name in networks_for(is_auto) if not networks.is_present(name)]:
+    if missing := [it for it in networks_for(only_boxes=only_boxes) if not networks.is_present(it)]:
         source = open_source(job.source, options, is_timed=False)
         if not (source.is_still and read_subject(source, options).needs_networks):
             return False

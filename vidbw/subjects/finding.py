@@ -24,14 +24,13 @@ from vidbw.subjects.tuning import TUNING
 _sam, _dino, _detr = cache(Sam), cache(Dino), cache(Detr)
 
 
-def networks_for(is_auto: bool, has_points: bool = True) -> tuple[str, ...]:
+def networks_for(*, only_boxes: bool) -> tuple[str, ...]:
     """Return the names of the networks that `find_subject` needs.
 
     Args:
-        is_auto: It is given no points and no boxes.
-        has_points: It is given points. Boxes alone need the fewest networks.
+        only_boxes: It is given boxes and no points.
     """
-    return (SAM.name, DINO.name, DETR.name) if is_auto or has_points else (SAM.name,)
+    return (SAM.name,) if only_boxes else (SAM.name, DINO.name, DETR.name)
 
 
 def find_subject(
@@ -57,7 +56,7 @@ def find_subject(
     size = Size.of(pixels)
     clicks = [_point_in_shares(point, size) for point in points]
     drawn = [_box_in_shares(box, size) for box in boxes]
-    fetch(networks_for(is_auto=not clicks and not drawn, has_points=bool(clicks)))
+    fetch(networks_for(only_boxes=bool(drawn) and not clicks))
     overview = resize(pixels, _fitted(size, min(size.area, TUNING.overview_pixels)), "area")
     things: list[Thing] = []
     if clicks or not drawn:
