@@ -4,6 +4,7 @@ import json
 import logging
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 import ezdxf
@@ -355,3 +356,18 @@ def test_a_batch_fetches_once_and_only_what_it_will_use(astronaut, monkeypatch):
     assert fetches("[a.jpg]", "[[9, 9, 99, 99], [5, 5]]") == [tuple(networks.NETWORKS)]
     assert not fetches("[a.jpg]", dry_run=True)
     assert not fetches("[cut.png]")
+
+
+@pytest.mark.parametrize(("subject", "workers"), [("none", 6), ("a.png", 6), ("auto", 3)])
+def test_a_batch_leaves_memory_for_each_workers_networks(subject, workers, monkeypatch):
+    monkeypatch.setenv("VIDBW_CORES", "8")
+    monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(available=6 << 30))
+    monkeypatch.setattr("vidbw.batches.running.fetch_networks", Mock())
+    monkeypatch.setattr("vidbw.batches.dispatch.Dispatcher.run", Mock())
+    monkeypatch.setattr("vidbw.batches.pool._Worker", worker := Mock())
+    for name in "abcdefgh":
+        Image.fromarray(DISC).save(f"{name}.png")
+    job = f"{{stylize: '*.png', output: 'out/{{stem}}.png', subject: {subject}}}"
+    Path("jobs.yaml").write_text(f"jobs: [{job}]")
+    vidbw.batch("jobs.yaml")
+    assert worker.call_count == workers

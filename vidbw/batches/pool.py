@@ -18,7 +18,7 @@ import psutil
 from vidbw.batches.attempt import Assignment, AttemptResult, Notify, Workers
 from vidbw.cores import VARIABLE, cores
 
-_BYTES_PER_WORKER = 1 << 30
+_BYTES_PER_WORKER, _BYTES_FOR_NETWORKS = 1 << 30, 1 << 30
 _ASSIGNMENTS_PER_WORKER = 8
 """Some wait in a common queue, so that no core is idle while the batch waits for the disk."""
 _THREAD_LIMITS = (
@@ -37,8 +37,9 @@ _Queue = SimpleQueue[tuple[Assignment, Notify] | None]
 class Pool(Workers):
     """At most `workers` processes, and no more than `jobs`. `close` kills them."""
 
-    def __init__(self, workers: int | None, jobs: int) -> None:
-        affordable = psutil.virtual_memory().available // _BYTES_PER_WORKER
+    def __init__(self, workers: int | None, jobs: int, uses_networks: bool = False) -> None:
+        each = _BYTES_PER_WORKER + uses_networks * _BYTES_FOR_NETWORKS
+        affordable = psutil.virtual_memory().available // each
         self._size = max(1, min(jobs, workers or min(cores(), affordable)))
         self._queue = _Queue()
         threads = max(1, cores() // self._size)

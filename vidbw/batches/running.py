@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vidbw.batches.cluster import Cluster
 from vidbw.batches.dispatch import BatchProgress, Dispatcher
-from vidbw.batches.fetching import fetch_networks
+from vidbw.batches.fetching import fetch_networks, may_use_networks
 from vidbw.batches.folder import ProjectFolder, shown
 from vidbw.batches.jobfile import read_entries
 from vidbw.batches.journal import Journal
@@ -17,7 +17,9 @@ from vidbw.batches.pool import Pool
 from vidbw.batches.report import BatchReport, checked_name
 from vidbw.batches.resuming import Resumer
 from vidbw.errors import UsageError
+from vidbw.jobs import Job
 from vidbw.jobs.plan import PlannedJob
+from vidbw.settings.media import MediaOptions
 
 
 def batch(
@@ -36,7 +38,7 @@ def batch(
     Args:
         path: The YAML job file. The names in it are relative to its folder.
         workers: How many jobs to run at once. By default, one for each core, or for each free GB
-            of memory if that is fewer.
+            of memory if that is fewer; for each 2 GB if jobs use networks.
         scheduler: The address of a Dask scheduler, such as `tcp://HOST:8786`, in place of workers.
         dry_run: Only check the file. The jobs that would run come back as `pending`.
         report: A .json or .csv file for the outcomes. It is written after Ctrl-C too.
@@ -80,13 +82,18 @@ def batch(
             write = BatchReport(report, resumer, journal, overwrite).write
             stack.callback(lambda: write(list(dispatcher.outcomes.values())))
         if dispatcher.pending and not dry_run:
-            if not scheduler:  # A cluster's machines keep their own.
-                outcomes = dispatcher.outcomes.items()
-                fetch_networks(it.job for it, outcome in outcomes if outcome.status == "pending")
-            pool = Cluster(scheduler) if scheduler else Pool(workers, dispatcher.pending)
+            pending = [it.job for it, end in dispatcher.outcomes.items() if end.status == "pending"]
+            # A cluster's machines keep their own networks.
+            pool = Cluster(scheduler) if scheduler else _local_pool(workers, pending)
             stack.callback(pool.close)
             dispatcher.run(pool, progress)
     return list(dispatcher.outcomes.values())
+
+
+def _local_pool(workers: int | None, jobs: list[Job[MediaOptions]]) -> Pool:
+    searching = [job for job in jobs if may_use_networks(job.options)]
+    fetch_networks(searching)
+    return Pool(workers, len(jobs), bool(searching))
 
 
 @contextmanager
