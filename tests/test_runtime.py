@@ -34,9 +34,17 @@ def test_the_command_reuses_the_memory_of_earlier_frames():
     assert int(last_line(COMMAND + COUNT_FAULTS)) < 20
 
 
-def test_the_command_is_in_time_to_tune_the_libraries():
-    program = "import sys, vidbw.cli; print({'cv2', 'numpy'} & set(sys.modules))"
+@pytest.mark.parametrize("module", ["vidbw.cli", "vidbw.batches.worker"])
+def test_a_process_is_in_time_to_tune_the_libraries(module):
+    program = f"import sys, {module}; print({{'cv2', 'numpy'}} & set(sys.modules))"
     assert last_line(program) == "set()"
+
+
+def test_a_worker_tunes_its_process_before_it_serves():
+    program = (
+        "import os, vidbw.batches.worker as it; it.tune_process = lambda: os._exit(7); it.serve()"
+    )
+    assert subprocess.run([sys.executable, "-c", program], input=b"").returncode == 7
 
 
 @pytest.mark.parametrize(

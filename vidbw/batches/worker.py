@@ -7,10 +7,12 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from vidbw.batches.attempt import Assignment, WorkerUpdate, attempt
+from vidbw.runtime import tune_process
 
 
 def serve() -> None:
     """Attempt each assignment that arrives, until the pipe closes."""
+    tune_process()
     # The pipes are moved aside, so that a library that prints or reads cannot garble them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
