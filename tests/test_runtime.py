@@ -54,3 +54,16 @@ def test_a_worker_tunes_its_process_before_it_serves():
 def test_only_the_command_stops_opencv_from_spinning(program, expected):
     report = "import os; print(os.environ.get('OPENCV_THREAD_POOL_ACTIVE_WAIT_WORKER'))"
     assert last_line(program + report) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only glibc's heap can be trimmed")
+def test_gaps_in_the_heap_are_handed_back():
+    program = """
+import psutil
+from vidbw.runtime import return_freed_memory
+kept = [b"x" * 100_000 for _ in range(1000)][::50]
+before = psutil.Process().memory_info().rss
+return_freed_memory()
+print(before - psutil.Process().memory_info().rss)
+"""
+    assert int(last_line(program)) > 80e6

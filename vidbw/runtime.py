@@ -27,3 +27,9 @@ def tune_process() -> None:
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # The most that it allows. A 4K frame fits.
         mallopt(_M_TRIM_THRESHOLD, 128 << 20)
+
+
+def return_freed_memory() -> None:
+    """Hand the heap's gaps back to the system. It changes no setting, so a library may call it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -8,6 +8,7 @@ import numpy as np
 from vidbw.frames import Doubles, Floats, Pixels, Size
 from vidbw.imaging import Roi
 from vidbw.networks.sam import Sam
+from vidbw.runtime import return_freed_memory
 from vidbw.subjects import borders
 from vidbw.subjects.things import Outliner, Thing, blend, overlap
 from vidbw.subjects.tuning import TUNING
@@ -34,6 +35,7 @@ def outline_closely(sam: Sam, pixels: Pixels, choices: list[Choice]) -> Pixels:
         frame = np.divide([columns.start, rows.start, columns.stop, rows.stop], size * 2)
         outliner = Outliner(sam, pixels[crop], TUNING.fine_side)
         logits = np.max([_logits(outliner, frame, choice) for choice in group], axis=0)
+        return_freed_memory()  # The networks leave 0.4 GB of gaps, too small for a large picture.
         found = borders.coverage(borders.tidied(logits), pixels[crop])
         covered[crop] = np.maximum(covered[crop], found)
     return covered
