@@ -155,13 +155,17 @@ def test_masks_of_every_kind_agree(astronaut):
     assert (read("layers/detail.png")[300:] == 128).all()
 
 
-@pytest.mark.parametrize("kind", ["close-up", "dark on white", "line", "ids", "soft"])
+@pytest.mark.parametrize(
+    "kind", ["close-up", "dark on white", "line", "ids", "greys", "soft", "feathered"]
+)
 def test_mask_files_of_every_kind(kind):
     inside = RADII < 380 if kind == "close-up" else DISC
     stored = {
         "dark on white": ~DISC,
         "line": DISC & (RADII > 117),
         "ids": (DISC * np.where(RADII < 50, 1, 2)).astype(np.uint8),
+        "greys": (DISC * np.where(RADII < 50, 100, 255)).astype(np.uint8),
+        "feathered": cv2.GaussianBlur(DISC * np.uint8(255), None, 12),
         "soft": cv2.GaussianBlur(DISC * np.uint8(255), None, 3),
     }
     Image.fromarray(stored.get(kind, inside)).save("mask.png")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from vidbw.frames import Pixels, Size
-from vidbw.imaging import as_grey, erode
+from vidbw.imaging import as_grey, dilate, erode
 from vidbw.io.annotations.stroke_filling import border_pixels
 from vidbw.io.annotations.tuning import TUNING
 from vidbw.io.stills import STILL_SUFFIXES, read_still_and_alpha
@@ -27,6 +27,11 @@ def read_matte(path: Path, size: Size) -> Pixels | None:
     is_grey = np.ptp(sample, axis=2).max() <= TUNING.noise
     is_solid = 2 * erode(white, 2).sum() > white.sum()
     if not (is_grey and is_solid and black.any() and (white | black).mean() > TUNING.matte_share):
+        return None
+    # A soft edge is a ramp. A flat grey is one more object's label.
+    grey = sample[..., 0].copy()
+    is_label = (dilate(grey, 1) == erode(grey, 1)) & (grey > TUNING.noise) & ~white
+    if is_label.mean() > TUNING.label_share:
         return None
     # White along most of the border is paper round a dark figure, or else a close-up.
     border = border_pixels(white).mean()

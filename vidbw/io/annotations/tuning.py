@@ -46,8 +46,10 @@ class AnnotationTuning:
     """The share of opaque pixels below which an image is paint on a transparent layer."""
     max_cut_out_flat: float = 0.3
     """Such paint is a photograph's cut-out if no more than this share of its pixels is flat."""
-    matte_share: float = 0.9
+    matte_share: float = 0.7
     """The share of a matte that is black or white."""
+    label_share: float = 0.002
+    """The most of a matte that is flat grey."""
     close_up_border: float = 0.9
     """The most of a matte's border that its subject may cover."""
     paper_border: float = 0.6
