@@ -181,6 +181,14 @@ def test_a_flat_logo_is_solid_unless_it_is_white(colour, level):
     assert (art[abs(RADII - 119) < 0.3] < 128).all()
 
 
+def test_a_line_drawn_on_the_photograph_marks_the_subject(astronaut, caplog):
+    drawn = cv2.circle(astronaut.copy(), (230, 150), 118, (0, 255, 0), 4)
+    Image.fromarray(drawn).save("drawn.png")
+    assert stylize(PHOTO, "--subject=drawn.png", "--background=transparent", "-o", "a.png") == 0
+    assert ((read("a.png")[..., 3] > 127) == DISC).mean() > 0.98
+    assert "frame" not in caplog.text
+
+
 def test_an_outline_file_marks_the_subject():
     shape = {"label": "it", "points": [[100, 50], [300, 50], [300, 250], [100, 250]]}
     Path("it.json").write_text(json.dumps({"shapes": [shape]}))

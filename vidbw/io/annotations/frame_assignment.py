@@ -107,7 +107,7 @@ def check_size(size: Size | None, source: FileSource) -> None:
     if size and size != source.size:
         raise BadFile(
             f"it is for a picture of {size}, but {source.path} is {source.size}. "
-            "Outline a frame at the footage's own size."
+            "Draw the outlines at that size."
         )
 
 

@@ -154,7 +154,8 @@ class _OutlineReader:
         if frame is None:
             if (frame := find_image(drawing, source)) is None:
                 raise frame_assignment.not_a_frame(source)
-            log.info("%s: drawn on frame %d", self.path, frame)
+            if not source.is_still:
+                log.info("%s: drawn on frame %d", self.path, frame)
         pixels = _frame_pixels(source, frame)
         # Over the wrong frame, whatever has moved would be taken for lines.
         if is_stated and (stray := stray_share(pixels, drawing)) > TUNING.max_stray_share:
@@ -182,7 +183,7 @@ class _OutlineReader:
         ids, binary = image.objects()
         if not ids.any():
             raise BadFile(
-                "it holds no outlines: it is all one colour. Paint the people white, on black."
+                "it holds no outlines: it is all one colour. Paint each subject white, on black."
             )
         outline = Outline(ids, binary=binary)
         return self._located(outline) if frame is None else self._checked(outline, frame, "flag")
