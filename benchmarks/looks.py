@@ -2,6 +2,7 @@
 
 Usage: python benchmarks/looks.py flicker VIDEO...      steadiness over the first 60 frames
        python benchmarks/looks.py salience BSDS_FOLDER  borders against people's, on 40 of val
+       python benchmarks/looks.py portraits FOLDER      NPRportrait: NAME.jpg, and parts in NAME.png
 """
 
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from peers import published_base_plus_detail, xdog
+from PIL import Image
 from scipy import io, ndimage
 
 import vidbw
@@ -80,8 +82,66 @@ def salience(bsds: Path) -> None:
         print(f"{name}: F {2 / (1 / precision + 1 / recall):.3f}, tone {tone:.3f}")
 
 
+SKIN, EYES, NOSE, HAIR, BROWS, LIPS, TEETH, MOUTH = 1, 3, 4, 6, 7, 9, 10, 11
+TINTS = (0.55, 0.8, 1), (0.6, 1, 0.65), (1, 0.55, 0.95), (1, 0.7, 0.35)
+
+
+def portraits(folder: Path) -> None:
+    """Every third portrait was kept out of the tuning. Copies are judged as the original."""
+    tones, sound = [], {"as taken": [], "grey": [], "tinted": [], "backlit": []}
+    for n, path in enumerate(sorted(folder.glob("*.jpg"))):
+        photo, parts = read_still(path), np.asarray(Image.open(path.with_suffix(".png")))
+        grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+        person = cv2.GaussianBlur(np.float32(parts > 0), None, 1.5)[..., None]
+        backlit = person * (photo / 2 + 6) + (1 - person) * (170 + photo / 3)
+        tone, is_sound = portrait_judge(grey, parts)
+        tones.append(tone)
+        for rows, copy in zip(
+            sound.values(), (photo, grey, photo * TINTS[n % 4], backlit), strict=True
+        ):
+            rows.append(is_sound(vidbw.stylize(np.uint8(copy)) < 128))
+    darkest = np.argsort(tones)[: len(tones) // 3]
+    for name, rows in sound.items():
+        shares = np.mean(rows), np.mean(np.take(rows, darkest)), np.mean(rows[::3])
+        print(
+            "{}: {:.0%} sound, {:.0%} of the darkest third, {:.0%} held out".format(name, *shares)
+        )
+
+
+def portrait_judge(grey, parts):
+    """The skin's tone, and a test of ink: few blots on lit skin, features drawn, dark hair ink."""
+    left, top, *sides = cv2.boundingRect(np.uint8(np.isin(parts, (EYES, BROWS, NOSE, LIPS))))
+    size = max(sides)
+    rows, columns = np.indices(parts.shape)
+    skin = np.isin(parts, (SKIN, NOSE)) & (
+        abs(columns - left - sides[0] / 2) < sides[0] / 2 + size / 8
+    )
+    skin &= (rows >= top - size / 4) & (rows < top + sides[1] + size / 6)
+    tone = np.median(grey[skin])
+    lit = skin & (ndimage.gaussian_filter(grey, size / 60) > 0.6 * tone)
+    eyes, count = ndimage.label(parts == EYES, np.ones((3, 3)))
+    two = sorted((eyes == n + 1 for n in range(count)), key=np.sum)[-2:]
+    gaps = [
+        ndimage.distance_transform_edt(~it) for it in (*two, np.isin(parts, (LIPS, TEETH, MOUTH)))
+    ]
+    hair = parts == HAIR
+    has_dark_hair = hair.mean() > 0.02 and np.median(grey[hair]) < 0.45 * tone
+
+    def is_sound(ink):
+        cores = ndimage.distance_transform_edt(ink) > size / 30
+        blots = cores.any() & (ndimage.distance_transform_edt(~cores) <= size / 30)
+        for gap in gaps:
+            around = lit & (gap > size / 60) & (gap <= size / 10)
+            is_lost = around.sum() >= 50 and blots[around].mean() >= 0.5
+            if is_lost or ink[gap <= size / 60].mean() <= 0.06:
+                return False
+        return blots[lit].mean() <= 0.1 and not (has_dark_hair and ink[hair].mean() < 0.6)
+
+    return tone, is_sound
+
+
 if __name__ == "__main__":
-    benchmarks = {"flicker": flicker, "salience": salience}
+    benchmarks = {"flicker": flicker, "salience": salience, "portraits": portraits}
     if len(sys.argv) < 3 or sys.argv[1] not in benchmarks:
         sys.exit(__doc__)
     for name in sys.argv[2:]:

@@ -28,6 +28,7 @@ OTHER_VALUES = {
     "edges": 15,
     "band": 0,
     "cohesion": 1.8,
+    "fine": False,
     "invert": True,
     "binary": True,
     "alpha": 0.2,
@@ -70,10 +71,11 @@ def run(*words):
     ids=str,
 )
 def test_a_warning_is_given_exactly_where_nothing_changes(astronaut, caplog, look):
-    apart = {"preset", "style", "people", "subject", "background"}
+    apart = {"preset", "style", "people", "subject", "background", "exact_scribbles"}
     assert {*OTHER_VALUES, *apart} == set(StylizeSettings.model_fields)
     look = {"resolution": 256} | look
     astronaut = np.hstack([astronaut, cv2.GaussianBlur(astronaut, (0, 0), 14)])  # For focus.
+    cv2.putText(astronaut, "Small lettering, for fine", (560, 480), 0, 0.6, (255, 255, 255))
 
     def drawn(**more):
         if "people" not in look:

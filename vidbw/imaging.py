@@ -21,6 +21,9 @@ Interpolation: TypeAlias = Literal["nearest", "bilinear", "halving", "area", "cu
 Roi: TypeAlias = tuple[slice, slice]
 """A rectangular region of interest, as the rows and columns that index an array."""
 
+Radius: TypeAlias = int | tuple[int, int]
+"""The reach of a square in pixels, or of a rectangle in rows and columns."""
+
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 """The weights of red, green and blue in brightness (ITU-R BT.601)."""
 _FLAGS = {"nearest": cv2.INTER_NEAREST, "cubic": cv2.INTER_CUBIC}
@@ -67,22 +70,22 @@ def box_blur(image: Array, radius: int) -> Array:
     return cast("Array", cv2.blur(image, (2 * radius + 1,) * 2))
 
 
-def dilate(image: Array, radius: int) -> Array:
+def dilate(image: Array, radius: Radius) -> Array:
     """Return the maximum over a square that reaches `radius` pixels. Masks stay boolean."""
     return _morphology(image, cv2.MORPH_DILATE, radius)
 
 
-def erode(image: Array, radius: int) -> Array:
+def erode(image: Array, radius: Radius) -> Array:
     """Return the minimum over a square that reaches `radius` pixels. Masks stay boolean."""
     return _morphology(image, cv2.MORPH_ERODE, radius)
 
 
-def opening(image: Array, radius: int) -> Array:
+def opening(image: Array, radius: Radius) -> Array:
     """Erode and then dilate by `radius` pixels, which removes thin bright parts."""
     return _morphology(image, cv2.MORPH_OPEN, radius)
 
 
-def closing(image: Array, radius: int) -> Array:
+def closing(image: Array, radius: Radius) -> Array:
     """Dilate and then erode by `radius` pixels, which fills narrow dark gaps."""
     return _morphology(image, cv2.MORPH_CLOSE, radius)
 
@@ -150,10 +153,10 @@ def as_grey(pixels: Pixels) -> Pixels:
 
 
 @cache
-def _square(radius: int) -> Pixels:
-    return np.ones((2 * radius + 1,) * 2, np.uint8)
+def _rectangle(radius: Radius) -> Pixels:
+    return np.ones(2 * np.broadcast_to(radius, 2) + 1, np.uint8)
 
 
-def _morphology(image: Array, operation: int, radius: int) -> Array:
+def _morphology(image: Array, operation: int, radius: Radius) -> Array:
     values = image.view(np.uint8) if image.dtype == np.bool_ else image
-    return cast("Array", cv2.morphologyEx(values, operation, _square(radius)).view(image.dtype))
+    return cast("Array", cv2.morphologyEx(values, operation, _rectangle(radius)).view(image.dtype))

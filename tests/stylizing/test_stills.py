@@ -138,7 +138,7 @@ def test_scribbles_are_obeyed(astronaut, style, invert):
     marks = np.zeros((*astronaut.shape[:2], 4), np.uint8)
     marks[110:130, 200:250] = 0, 0, 0, 255
     marks[440:460, 380:430] = 255
-    paper = paper_of(astronaut, style=style, scribbles=marks, invert=invert)
+    paper = paper_of(astronaut, style=style, scribbles=marks, invert=invert, exact_scribbles=True)
     assert not paper[111:129, 201:249].any()
     assert paper[441:459, 381:429].all()
 

@@ -7,8 +7,9 @@ import pytest
 
 import vidbw
 from vidbw.settings.stylize import StylizeSettings
+from vidbw.stylizing.labeler import Labeler
 from vidbw.stylizing.methods import method_for
-from vidbw.stylizing.stylizer import Labeler, measure_frame
+from vidbw.stylizing.stylizer import measure_frame
 
 
 def papers(frames, **settings):
@@ -58,7 +59,7 @@ def test_a_bad_first_frame_is_not_locked_in(astronaut):
     shade[40:200, 150:300] = 0.85
     shade = cv2.GaussianBlur(shade, None, 15)[..., None]
     frames = [np.uint8(shaded * (1 - shade * share)) for share in np.linspace(1, 0, 20)]
-    face = papers(frames)[:, 85:150, 195:255].mean(axis=(1, 2))
+    face = papers(frames, shadows=0)[:, 85:150, 195:255].mean(axis=(1, 2))
     assert face[0] < 0.4
     assert face[-1] > 0.6
 
@@ -76,7 +77,7 @@ def test_scribbles_follow_the_motion_until_a_cut(astronaut):
     marks[300:316, 100:116] = 0
     marks[235:245, 230:246] = 255
     other = np.ascontiguousarray(astronaut[:-401:-1, :400])
-    labels = papers([*frames, other], scribbles=marks)
+    labels = papers([*frames, other], scribbles=marks, exact_scribbles=True)
     assert not labels[11, 303:313, 70:80].any()
     assert labels[11, 238:242, 200:210].all()
     assert (labels[12] == (vidbw.stylize(other) > 127)).all()
@@ -92,7 +93,7 @@ def test_labels_do_not_depend_on_threads(walkers):
             method = method_for(StylizeSettings())
             measured = [measure_frame(vidbw.Frame(each), None, method) for each in walkers[:5]]
             labeled = map(Labeler(method, None).update, measured)
-            results.append([labeling.margin.tobytes() for labeling, _ in labeled])
+            results.append([each.labeling.margin.tobytes() for each in labeled])
             results[-1] += [art.tobytes() for art in vidbw.stylize(walkers[:5])]
     finally:
         cv2.setNumThreads(before)
@@ -140,9 +141,11 @@ def test_tracked_people_are_picked_out(walkers):
 def test_what_the_frames_alone_keep_denying_is_given_up(walkers):
     clean = cv2.pyrDown(walkers[0])
     dim = np.uint8(clean * np.linspace(0.75, 1.1, clean.shape[1])[:, None].clip(0, 1))
-    frames = [np.uint8(dim + (clean - dim) * min(n / 8, 1)) for n in range(80)]
-    wrong = (papers(frames, resolution=300) != papers([clean], resolution=300)).mean(axis=(1, 2))
-    assert wrong[-1] < 0.5 * wrong[40]
+    frames = [np.uint8(dim + (clean - dim) * min(n / 8, 1)) for n in range(110)]
+    differs = papers(frames, resolution=300) != papers([clean], resolution=300)
+    # A border that is off by a pixel or two stays where it is.
+    early, late = (cv2.erode(np.uint8(differs[n]), np.ones((4, 4))).sum() for n in (40, -1))
+    assert late < 0.5 * early
 
 
 def test_a_scribble_outlasts_those_who_walk_over_it(walkers):

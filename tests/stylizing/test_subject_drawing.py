@@ -98,7 +98,9 @@ def test_a_white_subject_stays_white():
 def test_a_small_subject_is_drawn_finer(astronaut):
     picture, mask = np.full((3000, 3000, 3), 128, np.uint8), np.zeros((3000, 3000), bool)
     picture[:512, :512], mask[:512, :512] = astronaut, True
-    plain, picked = (vidbw.stylize(picture, subject=it)[:500, :500] > 127 for it in ("none", mask))
+    plain, picked = (
+        vidbw.stylize(picture, subject=it, fine=False)[:500, :500] > 127 for it in ("none", mask)
+    )
     assert np.diff(picked).sum() > 1.3 * np.diff(plain).sum()
 
 
@@ -179,6 +181,12 @@ def test_a_flat_logo_is_solid_unless_it_is_white(colour, level):
     art = vidbw.stylize(logo)
     assert (art[RADII < 110] == level).all()
     assert (art[abs(RADII - 119) < 0.3] < 128).all()
+
+
+def test_a_flat_logo_of_few_pixels_is_solid_too():
+    logo = np.zeros((120, 120, 4), np.uint8)
+    logo[30:90, 30:90] = 40, 40, 40, 255
+    assert (vidbw.stylize(logo)[34:86, 34:86] == 0).all()
 
 
 def test_a_line_drawn_on_the_photograph_marks_the_subject(astronaut, caplog):

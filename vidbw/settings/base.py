@@ -34,7 +34,9 @@ class Settings(BaseModel):
     def given(self) -> list[str]:
         """The names of the settings that the user chose, but for those left empty or off."""
         values = {name: value for name, value in self if name in self.model_fields_set}
-        return [name for name, it in values.items() if it is not False and it not in (None, ())]
+        is_on = {name for name in values if type(self).model_fields[name].default is True}
+        unset = {name for name, it in values.items() if it is False or it in (None, ())} - is_on
+        return [name for name in values if name not in unset]
 
     @classmethod
     def explain(cls, error: Mapping[str, Any]) -> str:

@@ -21,14 +21,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sketch": {"brightness": 3.0, "threshold": 0.3, "radius": 4, "resolution": 800},
     "stencil": {
         "resolution": 480,
-        "brightness": -0.15,
-        "threshold": 0.38,
-        "radius": 9,
-        "speckle": 25,
-        "texture": 0.6,
-        "strokes": 0.5,
-        "band": 2,
-        "cohesion": 0.25,
+        "brightness": -0.1,
+        "threshold": 0.7,
+        "radius": 8,
+        "speckle": 70,
+        "strokes": 1.2,
+        "fine": False,
     },
     "portrait": {"subject": AUTO, "background": "paper", "brightness": 0.2, "threshold": 0.33},
     "paper": {
@@ -44,6 +42,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(("tone", "colour", "texture", "focus", "shadows", "strokes"), 0.0),
     },
 }
+
+_FIRST_STENCIL = {"resolution": 480, "brightness": -0.15, "threshold": 0.38, "radius": 9}
+_FIRST_STENCIL |= {"speckle": 25, "texture": 0.6, "strokes": 0.5, "band": 2, "cohesion": 0.25}
+"""The values by which batch journals know the stencil preset."""
 
 
 def rgb(colour: str | tuple[int, int, int]) -> tuple[int, int, int]:
@@ -91,6 +93,8 @@ _LABELS = Needs("on silhouettes", lambda it, _: it.people != "silhouette")
 _ANY_LABELS = Needs("on silhouettes", lambda it, run: _LABELS.holds(it, run) or it.accent)
 _MEASURES = Needs("on silhouettes", lambda it, run: _ANY_LABELS.holds(it, run) or _has_layers(it))
 _BASE_DETAIL = Needs("unless the style is base-detail", lambda it, _: it.style == "base-detail")
+_EXTENDED = Needs("on the published method", lambda it, _: it.method == "extended")
+_SCRIBBLES = Needs("without scribbles", lambda it, _: getattr(it, "scribbles", True))
 _UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unified")
 _CUTS = Needs("on the unified style", lambda it, _: it.style != "unified")
 _DETAILS = Needs("on the unified style", lambda it, run: _CUTS.holds(it, run) or it.accent)
@@ -153,6 +157,9 @@ class StylizeSettings(Settings):
     strokes: Annotated[float, Field(ge=0, le=2), _MEASURES] = 1.0
     """How far lines are smoothed along their own direction."""
 
+    fine: Annotated[bool, _LABELS, _BASE_DETAIL, _EXTENDED] = True
+    """Draw small lettering and small faces in finer detail."""
+
     contrast: Annotated[float, Field(ge=0, le=1), _LABELS, _BASE_DETAIL] = 0.02
     """The weight of local contrast in the base layer (the paper's z)."""
 
@@ -162,9 +169,9 @@ class StylizeSettings(Settings):
     band: Annotated[int, Field(ge=0, le=20), _LABELS, _BASE_DETAIL, _BLENDING] = 1
     """The width of the band around details in which base and detail are blended."""
 
-    cohesion: Annotated[float, Field(ge=0, le=2), _LABELS, _BASE_DETAIL] = 0.1
-    """How strongly neighbours hold together in the band; 0 lays detail straight over base, which
-    is the paper's quick preview."""
+    cohesion: Annotated[float, Field(ge=0, le=2), _LABELS, _BASE_DETAIL] = 0.0
+    """How strongly neighbours hold together in the band, by a second cut; 0 lays detail straight
+    over base."""
 
     alpha: Annotated[float, Field(ge=0, le=1), _LABELS, _UNIFIED] = 0.8
     """Unified style: the share of local against global contrast."""
@@ -191,6 +198,10 @@ class StylizeSettings(Settings):
     """What becomes of all but the subject; by default, calm. Without a subject, any but keep looks
     for one."""
 
+    exact_scribbles: Annotated[bool, _SCRIBBLES] = False
+    """Make all that a white scribble covers paper. Otherwise, on a dark area, it lightens the area
+    and keeps its features."""
+
     people: Annotated[Literal["detail", "silhouette"], PEOPLE] = "detail"
     """Draw tracked people in full detail over a calmer background, or alone as silhouettes."""
 
@@ -208,6 +219,17 @@ class StylizeSettings(Settings):
 
     binary: Annotated[bool, PIXELS, _SMOOTH] = False
     """Pure two-level pixels, without anti-aliasing."""
+
+    @property
+    def draws_fine(self) -> bool:
+        """Whether `fine` is on, in the one style that has details to draw again."""
+        return self.fine and self.style == "base-detail"
+
+    @property
+    def scribbles_lighten(self) -> bool:
+        """Whether a paper stroke on a dark area lowers the level, in place of forcing pixels."""
+        has_level = self.style == "base-detail" and self.tone > 0 and self.people != "silhouette"
+        return has_level and self.method == "extended" and not (self.invert or self.exact_scribbles)
 
     @property
     def asks_for_subject(self) -> bool:
@@ -237,13 +259,16 @@ class StylizeSettings(Settings):
         return [name for name in super().given() if getattr(self, name) != preset.get(name)]
 
     @model_serializer(mode="wrap")
-    def _with_method_unless_implied(self, serialize: Any, info: Any) -> Any:
-        """A batch knows finished jobs by this dump, and older journals have only the preset."""
+    def _as_journals_record_it(self, serialize: Any, info: Any) -> Any:
+        """A batch knows finished jobs by this dump, so a preset must always dump the same."""
         values = serialize(self)
         if info.exclude_defaults:
             values["method"] = self.method
             if self.method == PRESETS[self.preset].get("method", "extended"):
                 del values["method"]
+            if self.preset == "stencil" and PRESETS["stencil"].items() <= values.items():
+                values = {it: values[it] for it in values if it not in PRESETS["stencil"]}
+                values = _FIRST_STENCIL | values
         return values
 
     @model_validator(mode="before")

@@ -8,7 +8,8 @@ from vidbw.imaging import gaussian
 from vidbw.settings.stylize import StylizeSettings, rgb
 from vidbw.stylizing.borders import border_distance
 from vidbw.stylizing.despeckle import despeckle
-from vidbw.stylizing.statistics import CR_CB, Statistics, Y
+from vidbw.stylizing.pyramid import CR_CB, Y
+from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.temporal import Bias
 from vidbw.stylizing.tuning import TUNING
 

@@ -40,18 +40,18 @@ def compose(
     The unary terms are strong on details, weak in the band round them, and hard elsewhere.
     """
     before = np.zeros_like(fine_base) if bias.paper is None else bias.paper
-    detail = np.empty(before.shape, np.int8)
-    margin, unary = np.empty_like(before), np.empty_like(before)
+    detail, margin = np.empty(before.shape, np.int8), np.empty_like(before)
     limits = settings.threshold, TUNING.detail_bias
     _threshold(fine_base, stats.weighted_contrast, before, *limits, detail, margin)
     band = dilate(detail != 0, settings.band)
+    if not settings.cohesion:  # Mould and Grant's trivial composite.
+        return Labeling(bias.constrain(margin) > 0, margin, base, detail, band)
+    unary = np.empty_like(before)
     weights = TUNING.detail_unary, TUNING.band_unary, TUNING.band_bias * settings.cohesion, HARD
     _fill_unary(detail, band, margin, before, weights, unary)
-    unary = bias.constrain(unary)
-    if not settings.cohesion:  # Mould and Grant's trivial composite.
-        return Labeling(unary > 0, margin, base, detail, band)
     pairwise = smoothness(stats.gradient, 1) * np.float32(settings.cohesion)
-    return Labeling(min_cut(Energy.from_pixel_weights(unary, pairwise)), margin, base, detail, band)
+    paper = min_cut(Energy.from_pixel_weights(bias.constrain(unary), pairwise))
+    return Labeling(paper, margin, base, detail, band)
 
 
 @kernel
@@ -65,10 +65,11 @@ def _threshold(
     margin: Floats,
 ) -> None:
     """Fill `detail` and `margin` from each pixel's evidence for paper, in thresholds."""
+    one, weight, unit = np.float32(1), np.float32(bias_weight), np.float32(threshold)
     for y in range(base.shape[0]):
         for x in range(base.shape[1]):
-            evidence = bias_weight * min(max(bias[y, x], -1), 1) - local_contrast[y, x] / threshold
-            detail[y, x] = int(evidence > 1) - int(evidence < -1)
+            evidence = weight * min(max(bias[y, x], -one), one) - local_contrast[y, x] / unit
+            detail[y, x] = np.int8(evidence > one) - np.int8(evidence < -one)
             margin[y, x] = base[y, x] + evidence
 
 

@@ -1,12 +1,10 @@
-"""Removing small connected components."""
+"""Removing small connected components, which are found on runs of pixels."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask
 from vidbw.kernels import kernel
-from vidbw.solvers import HARD
 from vidbw.stylizing.temporal import Bias
 from vidbw.stylizing.tuning import TUNING
 
@@ -18,47 +16,67 @@ def despeckle(paper: Mask, least: float, margin: Floats | None, bias: Bias) -> M
     half to double by the temporal bias, so that a spot near the limit does not blink. A spot with a
     scribble on it stays.
     """
-    weights = np.ones(paper.shape, np.float32)
-    if margin is not None:
-        _weigh_by_margin(margin.ravel(), weights.ravel(), *TUNING.speckle_weights)
-    if bias.paper is not None:
-        _weigh_by_history(paper.ravel(), bias.paper.ravel(), weights.ravel())
-    if bias.scribbles is not None:
-        weights[bias.scribbles != 0] = HARD
-    paper = paper.copy()
-    for colour in (True, False):
-        count, spots = cv2.connectedComponents((paper == colour).view(np.uint8))
+    paper, (height, width), unused = paper.copy(), paper.shape, np.empty((0, 0), np.float32)
+    planes = tuple(unused if it is None else it for it in (margin, bias.paper, bias.scribbles))
+    inside = np.zeros(height * (width + 1) + 1, np.bool_)  # An extra column parts the rows' runs.
+    for is_ink in (False, True):
+        inside[:-1].reshape(height, -1)[:, 1:] = ~paper if is_ink else paper
+        runs = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2)
         # A picture that is one small spot has nothing to be filled with.
-        if count > 2 or not spots.all():
-            _fill_light_spots(spots.ravel(), count, weights.ravel(), float(least), paper.ravel())
+        if np.count_nonzero(inside) < paper.size:
+            roots = _link_runs(runs, width + 1)
+            _fill_light_spots(runs, roots, planes, TUNING.speckle_weights, float(least), paper)
     return paper
 
 
 @kernel
-def _weigh_by_margin(margin: Floats, weights: Floats, faintest: float, boldest: float) -> None:
-    for p in range(weights.size):
-        weights[p] *= faintest + min(abs(margin[p]) / 2, boldest)
+def _link_runs(runs: NDArray[np.intp], stride: int) -> NDArray[np.intp]:
+    """Return the first run of each run's 8-connected component, by union-find."""
+    roots, first_above = np.arange(len(runs)), 0
+    for run in range(len(runs)):
+        while runs[first_above, 1] + stride < runs[run, 0]:
+            first_above += 1
+        above = first_above
+        while runs[above, 0] + stride <= runs[run, 1]:
+            one, other = _root(roots, above), _root(roots, run)
+            roots[max(one, other)] = min(one, other)
+            above += 1
+    for run in range(len(runs)):
+        roots[run] = roots[roots[run]]
+    return roots
 
 
 @kernel
-def _weigh_by_history(paper: Mask, before: Floats, weights: Floats) -> None:
-    for p in range(weights.size):
-        agreement = before[p] if paper[p] else -before[p]
-        weights[p] *= (1 + max(agreement, 0)) / (1 - min(agreement, 0))
+def _root(roots: NDArray[np.intp], run: int) -> int:
+    while roots[run] != run:
+        roots[run] = roots[roots[run]]
+        run = roots[run]
+    return run
 
 
 @kernel
 def _fill_light_spots(
-    spots: NDArray[np.generic], count: int, weights: Floats, least: float, paper: Mask
+    runs: NDArray[np.intp],
+    roots: NDArray[np.intp],
+    planes: tuple[Floats, ...],
+    weights: tuple[float, float],
+    least: float,
+    paper: Mask,
 ) -> None:
-    totals = np.zeros(count)
-    current, run = 0, 0.0
-    for p in range(spots.size):
-        if spots[p] != current:
-            totals[current] += run
-            current, run = spots[p], 0.0
-        run += weights[p]
-    totals[current] += run
-    totals[0] = np.inf
-    for p in range(spots.size):
-        paper[p] ^= totals[np.uint32(spots[p])] < least
+    """`planes` are the margin, the bias and the scribbles, any of which may be empty."""
+    (margin, before, scribbles), (faintest, boldest) = planes, weights
+    stride, totals = paper.shape[1] + 1, np.zeros(len(runs))
+    for run in range(len(runs)):
+        y, start = divmod(runs[run, 0], stride)
+        for x in range(start, runs[run, 1] - y * stride):
+            if totals[roots[run]] >= least:  # Most pixels need never be weighed.
+                break
+            weight = faintest + min(abs(margin[y, x]) / 2, boldest) if margin.size else 1.0
+            if before.size:
+                agreement = before[y, x] if paper[y, x] else -before[y, x]
+                weight *= (1 + max(agreement, 0)) / (1 - min(agreement, 0))
+            totals[roots[run]] += np.inf if scribbles.size and scribbles[y, x] else weight
+    for run in range(len(runs)):
+        if totals[roots[run]] < least:
+            y, x = divmod(runs[run, 0], stride)
+            paper[y, x : runs[run, 1] - y * stride] = not paper[y, x]

@@ -15,17 +15,25 @@ from vidbw.stylizing.tuning import TUNING
 _STEEPEST = 1141.0  # just above the largest Sobel magnitude of 8-bit pixels: the published GM
 
 
-def base_energy(stats: Statistics, margin: Floats, settings: StylizeSettings, bias: Bias) -> Energy:
+def base_energy(
+    stats: Statistics,
+    margin: Floats,
+    contrast: Floats,
+    settings: StylizeSettings,
+    bias: Bias,
+    area: float = 1,
+) -> Energy:
     """Section 3.3: equations 8 to 12 with a low z and a high k, plus a unary for tone.
 
-    `margin` is `stats.tone_margin` or a smaller version of it, and sets the energy's grid.
+    `margin` is lightness less the level, and `contrast` is weighted by its gain. They set the grid.
+    Areas shrink faster than borders, so on a coarser grid a unary counts `area` times.
     """
     gradient = gradient_magnitude(margin)
     if settings.colour:
         gradient = magnitude(gradient, colour_gradient(resized_like(stats.chroma, margin)))
     pairwise = smoothness(gradient, settings.edges)
 
-    unary = _contrast_unary(resized_like(stats.weighted_contrast, margin), settings.contrast)
+    unary = _contrast_unary(contrast, settings.contrast)
     if settings.tone:
         unary += np.float32(TUNING.tone_unary * settings.tone) * np.tanh(2 * margin)
         pairwise = np.maximum(pairwise, np.float32(TUNING.min_pairwise))
@@ -33,8 +41,7 @@ def base_energy(stats: Statistics, margin: Floats, settings: StylizeSettings, bi
         unary += stats.lightness.mean() * stats.sigma - 128
     if bias.base is not None:
         unary += np.float32(TUNING.base_bias * max(settings.tone, 0.05)) * bias.base
-    # Areas shrink faster than borders, so on a coarser grid a pixel's unary counts for more.
-    unary *= (stats.tone_margin.size / margin.size) ** 0.5
+    unary *= area
     return Energy.from_pixel_weights(bias.constrain(unary), pairwise)
 
 

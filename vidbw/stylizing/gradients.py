@@ -11,7 +11,7 @@ import numpy as np
 from vidbw.frames import Floats
 from vidbw.imaging import gaussian
 from vidbw.kernels import kernel
-from vidbw.stylizing.pyramid import resized_like
+from vidbw.stylizing.pyramid import halved, resized_like
 from vidbw.stylizing.tuning import TUNING
 
 
@@ -33,27 +33,42 @@ def gradient_magnitude(plane: Floats) -> Floats:
 
 
 class StructureTensor:
-    """Of lightness at half size, in sigmas; normalized, as a vector at twice the gradient's angle.
+    """Of lightness in sigmas; normalized, as a vector at twice the gradient's angle.
 
     Its length, `coherence`, is 1 along a clean line and 0 where no direction prevails.
     """
 
     def __init__(self, half: Floats) -> None:
         x, y = sobel(half)
-        xx, xy, yy = (gaussian(product, 2) for product in (x * x, x * y, y * y))
+        xx, xy, yy = x * x, x * y, y * y
+        self.gradient: Floats = np.sqrt(xx + yy)
+        xx, xy, yy = (gaussian(product, 2) for product in (xx, xy, yy))
         energy = xx + yy + np.float32(0.01)
         self._cosine, self._sine = np.divide(xx - yy, energy), np.divide(xy + xy, energy)
         self.coherence = magnitude(self._cosine, self._sine)
 
     def smooth(self, plane: Floats, length: float, texture: Floats) -> Floats:
-        """Average along lines, `length` times the usual reach, and all round as `texture` says."""
+        """Average a plane of twice this size along lines, and all round as `texture` says.
+
+        `length` is a factor for the usual reach.
+        """
         reach, most = TUNING.stroke_reach * length, TUNING.stroke_max_change
         smoothed = np.empty_like(plane)
         padded = np.pad(plane, int(reach) + 1, mode="edge")
         _average_along(padded, self._cosine, self._sine, self.coherence, reach, smoothed)
-        smoothed += resized_like(texture, plane) * (gaussian(smoothed, 2) - smoothed)
-        smoothed -= plane
-        return plane + np.clip(smoothed, -most, most, out=smoothed)
+        blurred, texture = (
+            resized_like(it, plane) for it in (gaussian(halved(smoothed), 0.85), texture)
+        )
+        _blend(smoothed.ravel(), blurred.ravel(), texture.ravel(), plane.ravel(), most)
+        return smoothed
+
+
+@kernel
+def _blend(smoothed: Floats, blurred: Floats, share: Floats, plane: Floats, most: float) -> None:
+    limit = np.float32(most)
+    for p in range(smoothed.size):
+        change = smoothed[p] + share[p] * (blurred[p] - smoothed[p]) - plane[p]
+        smoothed[p] = plane[p] + min(max(change, -limit), limit)
 
 
 @kernel

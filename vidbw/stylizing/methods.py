@@ -8,14 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import dilate, gaussian
+from vidbw.imaging import box_blur, dilate, erode, gaussian
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.solvers import min_cut, propagate_beliefs
-from vidbw.stylizing import cues, energies
+from vidbw.stylizing import energies
+from vidbw.stylizing.areas import Areas, find_areas
 from vidbw.stylizing.bars import without_bars
+from vidbw.stylizing.base_tone import cell_margin
 from vidbw.stylizing.composition import Labeling, compose
 from vidbw.stylizing.despeckle import despeckle
-from vidbw.stylizing.pyramid import quartered, resized_like
+from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.statistics import Statistics, level_at_edges, measure
 from vidbw.stylizing.temporal import Bias
 from vidbw.stylizing.tuning import TUNING
@@ -32,7 +34,11 @@ class StylizingMethod:
 
     def measure(self, picture: Pixels) -> Statistics:
         """Return the statistics of a grey or RGB picture, whose mean parts ink from paper."""
-        return measure(picture, self.settings, lambda smoothed, *_: smoothed.mean(keepdims=True))
+        return measure(picture, self.settings)
+
+    def find_areas(self, stats: Statistics) -> Areas | None:
+        """Return None: as published, one rule serves the whole picture."""
+        return None
 
     def label(self, stats: Statistics, bias: Bias) -> Labeling:
         """Minimize the style's energy, and remove small spots from the result."""
@@ -49,7 +55,9 @@ class StylizingMethod:
     def _base(self, stats: Statistics, bias: Bias) -> tuple[Floats, Floats]:
         """The base, from -1 (ink) to 1 (paper): as it was cut, and at the working size."""
         is_weak = not self.settings.tone and self.settings.contrast <= TUNING.weak_contrast
-        energy = energies.base_energy(stats, stats.tone_margin, self.settings, bias)
+        energy = energies.base_energy(
+            stats, stats.tone_margin, stats.weighted_contrast, self.settings, bias
+        )
         base = _signs(min_cut(energy, TUNING.base_merging if is_weak else TUNING.detail_merging))
         return base, base
 
@@ -65,26 +73,32 @@ class ExtendedMethod(StylizingMethod):
 
     def measure(self, picture: Pixels) -> Statistics:
         """Return the statistics within any letterbox bars, with the ink level found at edges."""
-        filled, bars = without_bars(picture)
+        settings, (filled, bars) = self.settings, without_bars(picture)
         stats = measure(
-            filled,
-            self.settings,
-            lambda _, small, sigma: level_at_edges(small, sigma, self.settings.shadows),
-            noise_floor=TUNING.noise_floor,
-            plain_gain=TUNING.plain_gain,
+            filled, settings, noise_floor=TUNING.noise_floor, plain_gain=TUNING.plain_gain
         )
-        return replace(stats, bars=bars)
+        level = level_at_edges(stats.cells, stats.sigma, settings.shadows) - settings.brightness
+        if bars is None:
+            return replace(stats, level=level)
+        within = erode(resized_like(~bars * np.float32(1), level), 1)
+        return replace(stats, level=level, bars=bars, may_be_fine=np.floor(within))
+
+    def find_areas(self, stats: Statistics) -> Areas | None:
+        """Return the faces, lettering and the like, unless nothing would be done with them."""
+        is_wanted = (self.settings.shadows or self.settings.draws_fine) and not stats.is_flat
+        return find_areas(stats, self.settings) if is_wanted else None
 
     def _base(self, stats: Statistics, bias: Bias) -> tuple[Floats, Floats]:
-        # The base has no small shapes, and at quarter size it is small enough to cut exactly.
-        margin = quartered(stats.tone_margin)
-        margin = margin + stats.texture * (gaussian(margin, TUNING.base_texture_blur) - margin)
-        margin = cues.diffused(margin, stats.defocus)
-        base = _signs(min_cut(energies.base_energy(stats, margin, self.settings, bias)))
-        # Enlarged, its borders are rounded (2.7 restores the blurred step's slope) and follow the
-        # tone. The clip keeps tone from overruling the base away from them.
-        soft: Floats = np.clip(2.7 * gaussian(base, 1.2) + np.clip(6 * margin, -1.95, 1.95), -1, 1)
-        return base, resized_like(soft, stats.tone_margin)
+        # The base has no small shapes, and on cells it is small enough to cut exactly.
+        cells, margin = stats.cells, cell_margin(stats, self.settings.brightness)
+        held = margin if bias.base is None else margin + TUNING.level_hysteresis * bias.base
+        contrast = (box_blur(cells, 1) - cells) * stats.gain * (1 - stats.texture)
+        energy = energies.base_energy(stats, held, contrast, self.settings, bias, TUNING.base_area)
+        base = _signs(min_cut(energy))
+        # Enlarged, its borders are rounded and follow the tone. The clip keeps tone from overruling
+        # the base away from them.
+        soft: Floats = np.clip(2 * gaussian(base, 1.2) + np.clip(4.4 * margin, -1.44, 1.44), -1, 1)
+        return base, resized_like(soft - stats.emphasis, stats.smoothed)
 
     def _cleaned(self, labeling: Labeling, stats: Statistics, bias: Bias) -> Labeling:
         paper, margin = labeling.paper, labeling.margin

@@ -1,16 +1,22 @@
-"""The user's hard constraints: read from a picture, and followed through a shot."""
+"""The user's strokes: read from a picture, and followed through a shot."""
+
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from vidbw.errors import UsageError
 from vidbw.frames import Floats, Pixels, Size
-from vidbw.imaging import Roi, box_blur, resize
+from vidbw.imaging import Roi, box_blur, label_components, opening, resize
+from vidbw.settings.stylize import StylizeSettings
+from vidbw.stylizing import dodging
 from vidbw.stylizing.optical_flow import OpticalFlow, pixel_grid
-from vidbw.stylizing.pyramid import resized_like
+from vidbw.stylizing.pyramid import halved, resized_like
+from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.tuning import TUNING
 
 _PURE_WITHIN, _SAME_WITHIN = 24, 12  # grey levels, which allow for compression
+_SOFT = 0.5
 
 
 class ScribbleError(UsageError):
@@ -26,16 +32,16 @@ class ScribbleTracker:
         self._first: Floats | None = None
         self._has_ended = False
 
-    def update(self, lightness: Floats, flow: OpticalFlow | None) -> Floats | None:
-        """Take the next frame, in sigmas. Return the marks in it, or None after a cut."""
-        now = resized_like(lightness - lightness.mean(), self._marks)
+    def update(self, stats: Statistics, flow: OpticalFlow | None) -> Floats | None:
+        """Take the next frame. Return the marks in it, or None after a cut."""
+        now = resized_like(stats.lightness - stats.lightness.mean(), self._marks)
         if self._first is None:
             self._first = now
             return self._marks
         if flow is None or self._has_ended:
             self._has_ended = True
             return None
-        self._origin = flow.warp_everywhere(self._origin)
+        self._origin = np.dstack([flow.warp(it, everywhere=True) for it in _split(self._origin)])
         # Passers-by drag the flow with them. Under a still camera, what is unchanged is put back.
         unchanged = box_blur(np.abs(now - self._first), 3) < TUNING.scribble_unchanged
         if unchanged.mean() > 0.75 and flow.still(Size.of(now)).mean() > 0.75:
@@ -46,6 +52,41 @@ class ScribbleTracker:
         )
         marks[box_blur(np.abs(now - first), 3) > TUNING.scribble_occluded] = 0
         return marks
+
+
+def _split(planes: Floats) -> Floats:
+    return np.ascontiguousarray(planes.transpose(2, 0, 1))
+
+
+def soften(marks: Floats, stats: Statistics) -> Floats:
+    """Return the marks with a lesser value on each paper stroke that lies on a dark area.
+
+    Such a stroke asks to see what is there. One on a light area can only be meant to erase.
+    """
+    ground = dodging.ground_of(halved(stats.pyramid.analysis_grey))
+    is_dark = (stats.cells < stats.level) | (ground < TUNING.scribble_dark)
+    strokes = label_components(marks > 0).ravel()
+    dark = np.bincount(strokes, resized_like(opening(is_dark, 2) * np.float32(1), marks).ravel())
+    lightens = dark > TUNING.scribble_dark_share * np.bincount(strokes)
+    return np.where((marks > 0) & lightens[strokes].reshape(marks.shape), np.float32(_SOFT), marks)
+
+
+def hard_marks(marks: Floats) -> Floats:
+    """Return the marks without those that `soften` has picked."""
+    return np.trunc(marks)
+
+
+def lightened(stats: Statistics, marks: Floats, settings: StylizeSettings) -> Statistics:
+    """Judge the areas under softened strokes against their own tone."""
+    strokes = resized_like((marks == _SOFT).astype(np.float32), stats.level)
+    if not strokes.any():
+        return stats
+    ground = dodging.ground_of(halved(stats.pyramid.analysis_grey))
+    share, tone = dodging.scribbled_areas(strokes, ground)
+    stats = dodging.dodged(stats, share, tone, max(settings.brightness, 0), TUNING.scribbled_level)
+    # Black has no tone to be lighter than, and out of focus it would be flattened to ink again.
+    extra = np.float32(TUNING.scribble_margin) * (share + 2 * strokes)
+    return replace(stats, level=stats.level - extra, defocus=stats.defocus * (1 - share))
 
 
 def read_marks(scribbles: Pixels, first: Pixels, size: Size, roi: Roi = np.s_[:, :]) -> Floats:

@@ -2,33 +2,29 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 import numpy as np
 
 from vidbw.errors import UsageError
-from vidbw.frames import Floats, Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
-from vidbw.imaging import Roi, to_uint8
+from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
+from vidbw.imaging import to_uint8
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import RunContext, warn_of_no_effect
-from vidbw.settings.stylize import INTERMEDIATES, StylizeSettings, rgb
+from vidbw.settings.stylize import StylizeSettings
 from vidbw.settings.subject import AUTO, NONE
 from vidbw.stylizing import subject as subjects
-from vidbw.stylizing.accent import accent_distance, accent_margin
-from vidbw.stylizing.artwork import Artwork, Layer, paint
-from vidbw.stylizing.borders import border_distance, coverage
-from vidbw.stylizing.composition import Labeling
+from vidbw.stylizing.accent import accent_margin
+from vidbw.stylizing.artwork import Artwork, paint
+from vidbw.stylizing.labeler import Labeler, MeasuredFrame
 from vidbw.stylizing.methods import StylizingMethod, method_for
-from vidbw.stylizing.optical_flow import FlowEstimator
 from vidbw.stylizing.pyramid import working_picture
-from vidbw.stylizing.scribbles import ScribbleTracker, read_marks
-from vidbw.stylizing.statistics import Statistics
+from vidbw.stylizing.redrawing import Redrawer
+from vidbw.stylizing.scribbles import read_marks
 from vidbw.stylizing.subject_choice import checked_mask, subject_request
-from vidbw.stylizing.temporal import Bias, Planes, TemporalPrior
 
 AnyFrame: TypeAlias = Pixels | Frame | TrackedFrame
 
@@ -61,6 +57,8 @@ def stylize(
     Raises:
         UsageError: A setting, a picture or the scribbles cannot be used.
     """
+    if getattr(settings.get("subject"), "shape", ())[1:] in ((2,), (4,)):  # points or boxes
+        settings["subject"] = settings["subject"].tolist()
     mask = settings.pop("subject") if getattr(settings.get("subject"), "ndim", 0) > 1 else None
     chosen = StylizeSettings.of(**settings)
     if is_picture(source):
@@ -68,7 +66,8 @@ def stylize(
     if mask is not None or chosen.subject not in ((), AUTO, NONE):
         raise UsageError("points, boxes and masks mark the subject of one picture, not of frames")
     warn_of_no_effect(chosen, RunContext())
-    return (paint(art) for art in draw(source, chosen, scribbles))
+    frames = (it if isinstance(it, TrackedFrame) else copied_frame(it) for it in source)
+    return (paint(art) for art in draw(frames, chosen, scribbles))
 
 
 def _draw_picture(
@@ -98,7 +97,7 @@ def draw_photograph(
     """
 
     def drawn(item: MeasuredFrame, method: StylizingMethod) -> Artwork:
-        return _redraw(item, *Labeler(method, scribbles).update(item), settings)
+        return Redrawer(settings).draw(Labeler(method, scribbles).update(item))
 
     method, pixels = method_for(settings), frame.pixels
     if subject is None or settings.people == "silhouette":
@@ -131,45 +130,32 @@ def draw_photograph(
 
 
 def draw(
-    frames: Iterable[AnyFrame], settings: StylizeSettings, scribbles: Pixels | None = None
+    frames: Iterable[Frame | TrackedFrame],
+    settings: StylizeSettings,
+    scribbles: Pixels | None = None,
 ) -> Generator[Artwork, None, None]:
     """Yield each frame's artwork. Only labeling needs the frame before, so the rest overlaps it."""
     method = method_for(settings)
-    labeler = Labeler(method, scribbles)
-    snapshots = (_snapshot(item, settings) for item in frames)
-    measured = map_ahead(lambda it: measure_frame(*it, method), snapshots, threads=2)
-    labeled = map_ahead(lambda it: (it, *labeler.update(it), labeler.marks), measured, ahead=1)
-    with closing(measured), closing(labeled):
-        for item, labeling, distances, marks in labeled:
-            art = _redraw(item, labeling, distances, settings)
-            if item.subject is not None:
+    labeler, redrawer = Labeler(method, scribbles), Redrawer(settings)
+    pairs = (_with_people(item, settings) for item in frames)
+    measured = map_ahead(lambda it: measure_frame(*it, method), pairs, threads=2)
+    followed = map_ahead(labeler.follow, measured)
+    labeled = map_ahead(labeler.label, followed)
+    with closing(measured), closing(followed), closing(labeled):
+        for item in labeled:
+            art, subject = redrawer.draw(item), item.measured.subject
+            if subject is not None:
                 ground = art if settings.background in (None, "keep", "calm") else None
-                art = subjects.set_off(art, ground, item.subject, settings, marks)
+                art = subjects.set_off(art, ground, subject, settings, item.marks)
             yield art
 
 
-@dataclass(frozen=True, slots=True)
-class MeasuredFrame:
-    """All that can be known of a frame without the one before, at the working size."""
-
-    frame: Frame
-    stats: Statistics
-    accent: Floats | None
-    """Positive where the accent belongs."""
-    silhouettes: Floats | None = None
-    """Positive inside tracked people, if they are to be drawn as silhouettes."""
-    subject: Pixels | None = None
-    """Otherwise their coverage, at full size."""
-    roi: Roi = subjects.WHOLE
-    """The part of the frame that was measured."""
-
-
-def _snapshot(item: AnyFrame, settings: StylizeSettings) -> tuple[Frame, Mask | None]:
-    """A caller's frame, safe to read on another thread, and its people if they are tracked."""
+def _with_people(
+    item: Frame | TrackedFrame, settings: StylizeSettings
+) -> tuple[Frame, Mask | None]:
+    """A frame, and its people if they are tracked."""
     settings.check_for_video(is_tracked=isinstance(item, TrackedFrame))
-    if isinstance(item, TrackedFrame):
-        return item.frame, item.ids > 0
-    return copied_frame(item), None
+    return (item.frame, item.ids > 0) if isinstance(item, TrackedFrame) else (item, None)
 
 
 def measure_frame(frame: Frame, tracked: Mask | None, method: StylizingMethod) -> MeasuredFrame:
@@ -194,66 +180,3 @@ def measure_frame(frame: Frame, tracked: Mask | None, method: StylizingMethod) -
 def _measure_picture(frame: Frame, picture: Pixels, method: StylizingMethod) -> MeasuredFrame:
     stats = method.measure(picture)
     return MeasuredFrame(frame, stats, accent_margin(picture, stats, method.settings))
-
-
-class Labeler:
-    """Labels frames in order, each biased by the one before."""
-
-    def __init__(self, method: StylizingMethod, scribbled: Pixels | None) -> None:
-        self._method, self._settings, self._scribbled = method, method.settings, scribbled
-        self._flow = FlowEstimator() if method.settings.temporal or scribbled is not None else None
-        self._prior = TemporalPrior(method.settings.temporal)
-        self._scribbles: ScribbleTracker | None = None
-        self._shape: tuple[int, ...] = ()
-        self.marks: Floats | None = None
-        """Where the scribbles lie in the latest frame: -1 for ink, and 1 for paper."""
-
-    def update(self, item: MeasuredFrame) -> tuple[Labeling, Planes]:
-        """Label the next frame. Return that, and the signed distances to its layers' borders."""
-        self._admit(item)
-        flow = self._flow.update(item.stats.lightness) if self._flow else None
-        marks = self._scribbles.update(item.stats.lightness, flow) if self._scribbles else None
-        self.marks = -marks if marks is not None and self._settings.invert else marks
-        bias = self._prior.bias(flow, marks)
-        labeling, planes = self._label(item, bias)
-        if item.accent is not None:
-            planes["accent"] = accent_distance(item.accent, bias, self._settings.speckle)
-        self._prior.update(flow, planes)
-        if self._prior.is_due_for_check:
-            self._prior.correct_drift(self._label(item, Bias(scribbles=marks))[1])
-        return labeling, planes
-
-    def _admit(self, item: MeasuredFrame) -> None:
-        """The first frame sets the size, and is the one that the scribbles were drawn on."""
-        pixels = item.frame.pixels
-        if not self._shape and self._scribbled is not None:
-            marks = read_marks(self._scribbled, pixels, Size.of(item.stats.tone_margin), item.roi)
-            self._scribbles = ScribbleTracker(-marks if self._settings.invert else marks)
-        self._shape = self._shape or pixels.shape[:2]
-        if pixels.shape[:2] != self._shape:
-            raise UsageError(f"the frames' shape changes from {self._shape} to {pixels.shape[:2]}")
-
-    def _label(self, item: MeasuredFrame, bias: Bias) -> tuple[Labeling, Planes]:
-        if item.silhouettes is None:
-            labeling = self._method.label(item.stats, bias)
-        else:
-            margin = -item.silhouettes
-            if bias.scribbles is not None:
-                margin = np.where(bias.scribbles != 0, bias.scribbles, margin)
-            labeling = Labeling(margin > 0, margin)
-        planes: Planes = {"paper": border_distance(labeling.paper, labeling.margin)}
-        return labeling, planes if labeling.base is None else planes | {"base": labeling.base}
-
-
-def _redraw(
-    item: MeasuredFrame, labeling: Labeling, distances: Planes, settings: StylizeSettings
-) -> Artwork:
-    """Draw each layer's borders at the frame's own size."""
-    cover = partial(coverage, size=Size.of(item.frame.pixels[item.roi]), binary=settings.binary)
-    ink = cover(-distances["paper"] if settings.invert else distances["paper"], outside=True)
-    layers = [Layer("ink", rgb(settings.ink_colour), ink)]
-    if settings.accent:
-        layers.append(Layer("accent", rgb(settings.accent), cover(distances["accent"])))
-    paper = None if settings.paper_colour == "transparent" else rgb(settings.paper_colour)
-    planes = item.stats.weighted_contrast, labeling.base, labeling.detail, labeling.band
-    return Artwork(item.frame, tuple(layers), paper, dict(zip(INTERMEDIATES, planes, strict=True)))

@@ -11,7 +11,7 @@ from vidbw.frames import Floats, Mask, Pixels, Size
 from vidbw.imaging import Roi, as_grey, dilate, erode, gaussian, inpaint, resize, to_uint8
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.stylizing.artwork import Artwork
-from vidbw.stylizing.borders import border_distance, coverage
+from vidbw.stylizing.borders import border_distance, coverage, steepened
 from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.statistics import Statistics
 from vidbw.stylizing.tuning import TUNING
@@ -47,9 +47,11 @@ def window(cover: Pixels, settings: StylizeSettings) -> tuple[Roi, float]:
 def subject_alone(picture: Pixels, cover: Pixels) -> Pixels:
     """Return a working picture with the subject continued over its background."""
     inside = resized_like(cover, picture) > 127
-    core = erode(inside, TUNING.subject_fringe)
+    # Enlarging spreads the border over two of the photograph's pixels.
+    fringe = max(TUNING.subject_fringe, round(2 * len(picture) / len(cover)))
+    core = erode(inside, fringe)
     # Thin parts have no core, and keep their own pixels.
-    known = core | (erode(inside, 1) & ~dilate(core, 2 * TUNING.subject_fringe))
+    known = core | (erode(inside, 1) & ~dilate(core, 2 * fringe))
     if not known.any():
         return picture
     # Continued without end, a rim of light would count for more than all of the subject.
@@ -68,17 +70,18 @@ def as_figure(
 ) -> Statistics:
     """Correct the statistics of `subject_alone`, for a light or flat subject, and a loose mask."""
     # Against its own tones alone, half of a white subject would be ink.
-    grey = gaussian(resized_like(as_grey(picture), stats.tone_margin).astype(np.float32), 1.5)
-    margin = (grey - TUNING.subject_light) / np.float32(stats.sigma) + settings.brightness
+    level = np.minimum(stats.level, stats.to_lightness[TUNING.subject_light] - settings.brightness)
+    grey = resized_like(as_grey(picture), stats.level)
     if grey.std() < TUNING.flat_spread and grey.mean() < TUNING.flat_white:
         # A logo of one colour has no tones of its own, and is judged against the paper.
-        return replace(stats, tone_margin=np.full_like(grey, settings.brightness - 1))
+        return replace(stats, level=stats.cells + 1 - settings.brightness, is_flat=True)
     # Light lines just inside the outline are mostly the old background.
     contrast = stats.local_contrast
     inner = gaussian(erode(resized_like(cover, contrast), 2 * TUNING.subject_fringe), 2)
     contrast = np.maximum(contrast, contrast * (inner / np.float32(255)))
-    tone: Floats = np.maximum(stats.tone_margin, margin, dtype=np.float32)
-    return replace(stats, tone_margin=tone, local_contrast=contrast)
+    # Fine details are drawn from the photograph itself, which still has its background.
+    within = erode(resized_like(cover, level) > 127, 3).astype(np.float32)
+    return replace(stats, level=level, local_contrast=contrast, may_be_fine=within)
 
 
 def calm_settings(settings: StylizeSettings) -> StylizeSettings:
@@ -98,17 +101,18 @@ def calmed(stats: Statistics, picture: Pixels, settings: StylizeSettings) -> Sta
     side = 1 if lightness > TUNING.calm_dark else -1
     # Contrast is in the background's own sigmas, which magnify the grain of a plain wall.
     gain = stats.gain * np.float32(TUNING.calm_gain * min(stats.sigma / TUNING.calm_sigma, 1))
-    return replace(stats, gain=gain, tone_margin=np.full_like(stats.tone_margin, 3 * side))
+    return replace(stats, gain=gain, level=stats.cells - 3 * side, is_flat=True)
 
 
 def emphasized(stats: Statistics, inside: Floats, *, calm: bool = True) -> Statistics:
     """Draw more where `inside` is positive and, if `calm`, less elsewhere."""
-    share = resized_like((inside + 1) / 2, stats.gain)
+    share = resized_like(np.asarray((inside + 1) / 2, np.float32), stats.gain)
     on_subject = dilate(share, 1) * np.maximum(stats.gain, TUNING.people_gain)
     if not calm:
         return replace(stats, gain=np.maximum(stats.gain, on_subject))
     gain = np.maximum(stats.gain * TUNING.background_gain, on_subject)
-    return replace(stats, gain=gain, texture=np.maximum(stats.texture, 1 - dilate(share, 2)))
+    texture = np.maximum(stats.texture, 1 - dilate(share, 2))
+    return replace(stats, gain=gain, texture=texture, may_be_fine=share)
 
 
 def set_off(
@@ -195,21 +199,16 @@ def _drawn(distance: Floats, size: Size, binary: bool) -> Pixels:
     """The coverage of a distance in units of two pixels, which leaves room for enlarging it."""
     zoom = (size.area / distance.size) ** 0.5
     levels = resize(cv2.convertScaleAbs(distance, alpha=127, beta=127.5), size, "area")
-    return _steepened(np.asarray(levels, np.uint8), max(4 * zoom, 2), binary)
+    return steepened(np.asarray(levels, np.uint8), max(4 * zoom, 2), binary)
 
 
 def _crisp(cover: Pixels, binary: bool) -> Pixels:
     """Anti-aliased over one pixel, whether the mask is two-level or feathered."""
-    hard = _steepened(cover, 1, binary=True)
+    hard = steepened(cover, 1, binary=True)
     smooth = gaussian(np.minimum(np.maximum(cover, erode(hard, 1)), dilate(hard, 1)), 0.7)
     # No pixel changes sides, so the thinnest parts stay.
     smooth = np.minimum(np.maximum(smooth, hard & 128), hard | 127)
-    return _steepened(smooth, 1.7, binary)
-
-
-def _steepened(levels: Pixels, slope: float, binary: bool) -> Pixels:
-    ramp = (np.arange(256) - 127.5) * (np.inf if binary else slope) + 127.5
-    return np.asarray(cv2.LUT(levels, np.rint(ramp.clip(0, 255)).astype(np.uint8)), np.uint8)
+    return steepened(smooth, 1.7, binary)
 
 
 def _stroke(marked: Mask, size: Size, settings: StylizeSettings) -> Pixels:

@@ -55,13 +55,21 @@ class TemporalPrior:
         """Return the last result, warped to the next frame and weighted by flow's confidence."""
         if flow is None or not self._strength:
             return Bias(scribbles=scribbles)
-        biases, full = {}, TUNING.full_bias_distance
+        biases = {}
         for name, plane in self._planes.items():
-            biases[name] = bias = np.clip(flow.warp(plane), -full, full)
             error = TUNING.base_error if name == "base" else TUNING.border_error
-            bias *= flow.confidence(Size.of(plane), error)
-            bias *= self._strength / full
+            weights = flow.confidence(Size.of(plane), error)
+            biases[name] = flow.warp(plane)
+            _to_bias(
+                biases[name].ravel(), weights.ravel(), TUNING.full_bias_distance, self._strength
+            )
         return Bias(biases.get("paper"), biases.get("base"), biases.get("accent"), scribbles)
+
+    def stillness(self, flow: OpticalFlow | None, size: Size) -> Floats:
+        """Return the bias's strength where the last frame holds unwarped, and 0 elsewhere."""
+        if flow is None:
+            return np.zeros(size.shape, np.float32)
+        return flow.confidence(size, TUNING.border_error) * flow.still(size) * self._strength
 
     def update(self, flow: OpticalFlow | None, planes: Planes) -> None:
         """Remember a frame's result, after undoing, in place, the jitter of its still borders."""
@@ -85,6 +93,13 @@ class TemporalPrior:
             # A rim one pixel wide is only jitter, and stays as it is.
             drifted = dilate(erode(count, 1), 2) == limit
             self._planes[name] = np.where(drifted, alone, self._planes[name])
+
+
+@kernel
+def _to_bias(distances: Floats, weights: Floats, full: float, strength: float) -> None:
+    most, scale = np.float32(full), np.float32(strength / full)
+    for p in range(distances.size):
+        distances[p] = min(max(distances[p], -most), most) * weights[p] * scale
 
 
 @kernel

@@ -1,0 +1,55 @@
+"""The areas that are drawn by rules of their own: faces and the like, and lettering."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vidbw.frames import Floats
+from vidbw.settings.stylize import StylizeSettings
+from vidbw.stylizing import dodging
+from vidbw.stylizing.lettering import find_lettering, with_lettering
+from vidbw.stylizing.reflectance import Reflectance
+from vidbw.stylizing.small_faces import small_face_evidence
+from vidbw.stylizing.statistics import Statistics
+from vidbw.stylizing.tuning import TUNING
+
+
+class Areas(NamedTuple):
+    """Maps on cells. They belong to things, so in video they can be carried along by the flow."""
+
+    share: Floats
+    """From 0 to 1: how far a cell is judged against its own area."""
+    tone: Floats
+    """That area's lightness, over the picture's mean. Unlike lightness, it survives a fade."""
+    small: Floats
+    """From 0 to 1: the faces whose features are too small for the working size."""
+    lettering: Floats
+    """Up to 1 on small dark letters, and down to -1 on light ones."""
+
+
+def find_areas(stats: Statistics, settings: StylizeSettings) -> Areas:
+    """Search a picture for the kinds of area that the settings ask for."""
+    surface = Reflectance(stats.pyramid)
+    lettering = find_lettering(stats) if settings.draws_fine else np.zeros_like(stats.level)
+    share, tone, faces = dodging.featured_areas(surface, lettering, small_face_evidence(surface))
+    faces *= settings.draws_fine
+    return Areas(share, tone / _mean_grey(stats), faces, lettering)
+
+
+def with_areas(stats: Statistics, areas: Areas, settings: StylizeSettings) -> Statistics:
+    """Return the statistics with the areas' own level, gain and fineness."""
+    share = areas.share * np.float32(min(settings.shadows, 1))
+    grey = areas.tone * _mean_grey(stats)
+    stats = dodging.dodged(stats, share, grey, settings.brightness, TUNING.dodged_level)
+    # Filtered over time, the maps never quite reach 0 or 1.
+    letters, faces = (
+        np.clip(np.abs(it) * np.float32(1.6) - 0.3, 0, 1) * stats.may_be_fine
+        for it in (areas.lettering, areas.small)
+    )
+    stats = with_lettering(stats, np.copysign(letters, areas.lettering))
+    return replace(stats, fineness=np.where(faces > letters, -faces, letters))
+
+
+def _mean_grey(stats: Statistics) -> np.float32:
+    return np.float32(stats.pyramid.analysis_grey[::2, ::2].mean() + 0.01)
