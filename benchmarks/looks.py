@@ -87,7 +87,7 @@ TINTS = (0.55, 0.8, 1), (0.6, 1, 0.65), (1, 0.55, 0.95), (1, 0.7, 0.35)
 
 
 def portraits(folder: Path) -> None:
-    """Every third portrait was kept out of the tuning. Copies are judged as the original."""
+    """Every third portrait was kept out of the search. Copies are judged as the original."""
     tones, sound = [], {"as taken": [], "grey": [], "tinted": [], "backlit": []}
     for n, path in enumerate(sorted(folder.glob("*.jpg"))):
         photo, parts = read_still(path), np.asarray(Image.open(path.with_suffix(".png")))

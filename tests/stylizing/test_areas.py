@@ -84,6 +84,13 @@ def test_small_lettering_keeps_its_shapes(ground, letters, height):
     assert overlap(fine, truth) > 0.75 > overlap(coarse, truth)
 
 
+@pytest.mark.parametrize("height", [70, 100, 140])
+def test_a_bold_title_stays_solid(height):
+    picture = np.full((1080, 1920), 240, np.uint8)
+    cv2.putText(picture, "WHITE MINIMUM", (100, 500), 15, cv2.FontFace("sans"), height, 800)
+    assert ink_of(picture)[cv2.dilate(picture, None) < 128].mean() > 0.99
+
+
 def test_a_caption_is_fine_as_soon_as_it_appears_and_then_holds_still():
     blank, (picture, truth) = caption(230, 230)[0], caption(230, 20)
     noise = np.random.default_rng(0).normal(0, 2, (12, *blank.shape))

@@ -62,6 +62,28 @@ def test_a_journal_names_the_method_only_where_the_preset_does_not():
     assert recorded(preset="paper", method="extended") == "extended"
 
 
+def test_a_journal_knows_a_stencil_job_as_the_first_release_did():
+    def recorded(**settings):
+        return StylizeSettings(**settings).model_dump(exclude_defaults=True)
+
+    first = {"preset": "stencil", "resolution": 480, "brightness": -0.15, "threshold": 0.38}
+    first |= {
+        "radius": 9,
+        "speckle": 25,
+        "texture": 0.6,
+        "strokes": 0.5,
+        "band": 2,
+        "cohesion": 0.25,
+    }
+    assert recorded(preset="stencil") == first
+    assert recorded(preset="stencil", threshold=0.5) == first | {"threshold": 0.5}
+    assert recorded(cohesion=0) == {"cohesion": 0}
+    assert first not in (
+        recorded(preset="stencil", texture=0.6),
+        recorded(preset="stencil", fine=True),
+    )
+
+
 def test_presets_differ_from_each_other(astronaut):
     looks = [paper_of(astronaut, preset=preset) for preset in PRESETS if preset != "portrait"]
     assert min((a != b).mean() for n, a in enumerate(looks) for b in looks[:n]) > 0.05

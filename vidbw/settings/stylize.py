@@ -266,10 +266,23 @@ class StylizeSettings(Settings):
             values["method"] = self.method
             if self.method == PRESETS[self.preset].get("method", "extended"):
                 del values["method"]
-            if self.preset == "stencil" and PRESETS["stencil"].items() <= values.items():
-                values = {it: values[it] for it in values if it not in PRESETS["stencil"]}
-                values = _FIRST_STENCIL | values
+            if "cohesion" in self.model_fields_set:  # 0 was not always the default.
+                values["cohesion"] = self.cohesion
+            if self.preset == "stencil":
+                self._record_as_first_stencil(values)
         return values
+
+    def _record_as_first_stencil(self, values: dict[str, Any]) -> None:
+        for name in PRESETS["stencil"] | _FIRST_STENCIL:
+            value, default = getattr(self, name), type(self).model_fields[name].default
+            first = _FIRST_STENCIL.get(name, default)
+            if value == PRESETS["stencil"].get(name, default):
+                value = first
+            elif value == first:  # Chosen by hand, so it must differ from the preset's.
+                value = [value]
+            values.pop(name, None)
+            if value != default:
+                values[name] = value
 
     @model_validator(mode="before")
     @classmethod

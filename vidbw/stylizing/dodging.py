@@ -9,8 +9,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats, Pixels
-from vidbw.imaging import box_blur, closing, dilate, erode, gaussian, opening, to_uint8
+from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import (
+    box_blur,
+    closing,
+    dilate,
+    erode,
+    gaussian,
+    label_components,
+    opening,
+    to_uint8,
+)
 from vidbw.stylizing import cues
 from vidbw.stylizing.domain_transform import DomainTransform
 from vidbw.stylizing.gradients import gradient_magnitude
@@ -69,12 +78,16 @@ def featured_areas(
     in_large = _ramp(_widely(seeds * surface.skin), TUNING.large_face)
     faces = np.clip(small_faces - TUNING.large_face_penalty * in_large, 0, 1)
     faces = np.clip(2 * gaussian(dilate(faces, 2), 1.5) - 0.4, 0, 1)
+    faces *= dilate(np.abs(lettering), 5) == 0
     seeds = np.maximum(np.maximum(seeds, faces) * (erode(lettering, 5) >= 0), lettering)
     density, tone = _spread(seeds, ground, regions, TUNING.dodge_reach)
     # A road or a backdrop outvotes the few seeds at its rim. A page does not outvote its text.
     against = np.clip(5 * (TUNING.min_shading - shading), 0, 1) * (dilate(lettering, 20) <= 0)
     density -= TUNING.vote_against * regions.smooth([against], TUNING.dodge_reach)[0]
     share = _ramp(density, TUNING.dodge_density)
+    if lettering.max() > 0:
+        panels = _labelled_panels(lettering > 0.5, ground)
+        share[panels], tone[panels] = 1, ground[panels]
     own = box_blur(faces * ground, 4) / (box_blur(faces, 4) + np.float32(1e-6))
     return np.maximum(share, faces), np.asarray(tone + faces * (own - tone), np.float32), faces
 
@@ -86,6 +99,13 @@ def scribbled_areas(strokes: Floats, ground: Floats) -> tuple[Floats, Floats]:
     share = _ramp(density, TUNING.scribble_density * float(np.average(density, weights=strokes)))
     tone = np.where(strokes > 0.5, np.minimum(ground, tone), tone)
     return np.maximum(share, strokes), tone
+
+
+def _labelled_panels(letters: Mask, ground: Floats) -> Mask:
+    """The plain areas, each as a whole, of which dark letters cover a fair part."""
+    panels = label_components(gradient_magnitude(ground) < TUNING.panel_gradient)
+    covered, area = np.bincount(panels.ravel(), letters.ravel()), np.bincount(panels.ravel())
+    return dilate((covered > TUNING.panel_share * area)[panels] & (panels > 0), 1)
 
 
 def _regions(ground: Floats) -> DomainTransform:

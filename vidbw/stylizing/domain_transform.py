@@ -15,9 +15,15 @@ class DomainTransform:
         self._down, self._right = (_distances(it, floor) for it in (guide, _transposed(guide)))
 
     def smooth(self, planes: list[Floats], reach: float) -> list[Floats]:
-        """Return each plane's mean, with weights that fall by e over `reach` pixels."""
+        """Return each plane's mean, with weights that fall by e over `reach` pixels.
+
+        A region much smaller than that comes out level, at about the value of its upper left.
+        """
         # The second round, at half the reach, hides the stripes that the first leaves.
-        down, right = (np.exp(it * np.float32(-1 / reach)) for it in (self._down, self._right))
+        # The limit keeps the weights from being subnormal, which is slow.
+        down, right = (
+            np.exp(-np.minimum(it / np.float32(reach), 12)) for it in (self._down, self._right)
+        )
         short_down, short_right = down * down, right * right
         results = []
         for plane in planes:
@@ -31,7 +37,7 @@ class DomainTransform:
 def _distances(guide: Floats, floor: float) -> Floats:
     """From each pixel to the one above."""
     distances = np.ones_like(guide)
-    distances[1:] += np.clip(np.abs(guide[1:] - guide[:-1]) - floor, 0, 150)
+    distances[1:] += np.maximum(np.abs(guide[1:] - guide[:-1]) - floor, 0)
     return distances
 
 

@@ -36,6 +36,7 @@ class FineDetail:
         """Gather the maps, which are on cells. `bias` says how firmly to keep the last frame."""
         slope = np.gradient(stats.to_lightness)[halved(stats.pyramid.analysis_grey)]
         step = TUNING.fine_threshold * threshold / (stats.gain * slope + np.float32(1e-4))
+        step = np.maximum(step, TUNING.fine_min_step)
         base = np.clip(2 * gaussian(base, 0.8), -1, 1) - TUNING.fine_emphasis * stats.emphasis
         return cls(
             Size.of(stats.smoothed), np.asarray(cv2.merge([fineness, base, step, bias]), np.float32)

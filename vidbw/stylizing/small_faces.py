@@ -6,8 +6,8 @@ The template alone fires on much else, so it counts only on smooth ground that h
 import cv2
 import numpy as np
 
-from vidbw.frames import Floats, Pixels, Size
-from vidbw.imaging import box_blur, closing, dilate, opening, resize
+from vidbw.frames import Floats, Mask, Pixels, Size
+from vidbw.imaging import box_blur, closing, dilate, erode, opening, resize
 from vidbw.kernels import kernel
 from vidbw.stylizing.pyramid import resized_like
 from vidbw.stylizing.reflectance import Reflectance
@@ -38,7 +38,21 @@ def small_face_evidence(surface: Reflectance) -> Floats:
         density(smooth, 12, 0.02),  # no clutter
     )
     evidence = sum(weight * it for weight, it in zip(TUNING.small_face_weights, cues, strict=True))
-    return np.asarray(evidence - TUNING.small_face_threshold, np.float32)
+    darkness = np.minimum(box_blur(surface.log(surface.cells), 3) - TUNING.log_black, 0)
+    evidence += TUNING.small_face_black_penalty * darkness - TUNING.small_face_threshold
+    found = np.asarray(evidence, np.float32)
+    return np.where(_is_graphic(sharp, found), np.float32(-1), found) if found.max() > 0 else found
+
+
+def _is_graphic(grey: Pixels, cells: Floats) -> Mask:
+    """Where most pixels near an edge have one of two levels, as in a title or a logo."""
+    high, low = dilate(grey, 8), erode(grey, 8)
+    near_edge = high - low > 60
+    extreme = near_edge & (np.minimum(high - grey, grey - low) <= (high - low) // 16)
+    some, every = (
+        box_blur(resized_like(it * np.uint8(255), cells), 4) for it in (extreme, near_edge)
+    )
+    return np.asarray(some > every // 2 + 6)
 
 
 def _matches(surface: Reflectance, sharp: Pixels) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
-from vidbw.imaging import to_uint8
+from vidbw.imaging import dilate, to_uint8
 from vidbw.outlines import TrackedFrame
 from vidbw.pipeline import map_ahead
 from vidbw.settings.effects import RunContext, warn_of_no_effect
@@ -21,7 +21,7 @@ from vidbw.stylizing.accent import accent_margin
 from vidbw.stylizing.artwork import Artwork, paint
 from vidbw.stylizing.labeler import Labeler, MeasuredFrame
 from vidbw.stylizing.methods import StylizingMethod, method_for
-from vidbw.stylizing.pyramid import working_picture
+from vidbw.stylizing.pyramid import resized_like, working_picture
 from vidbw.stylizing.redrawing import Redrawer
 from vidbw.stylizing.scribbles import read_marks
 from vidbw.stylizing.subject_choice import checked_mask, subject_request
@@ -179,4 +179,8 @@ def measure_frame(frame: Frame, tracked: Mask | None, method: StylizingMethod) -
 
 def _measure_picture(frame: Frame, picture: Pixels, method: StylizingMethod) -> MeasuredFrame:
     stats = method.measure(picture)
-    return MeasuredFrame(frame, stats, accent_margin(picture, stats, method.settings))
+    accent = accent_margin(picture, stats, method.settings)
+    if accent is not None:  # It has the working size's borders, which fine ink would not meet.
+        clear = ~dilate(resized_like(accent, stats.cells) > 0, 3)
+        stats = replace(stats, may_be_fine=stats.may_be_fine * clear.astype(np.float32))
+    return MeasuredFrame(frame, stats, accent)

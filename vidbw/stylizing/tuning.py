@@ -17,7 +17,7 @@ class StylizingTuning:
     """The least sigma, in grey levels. A flatter picture is not stretched any further."""
     shadow_gamma: float = 0.35
     """How far the tone curve's exponent falls below 1, for each unit of `shadows`."""
-    warmth: tuple[float, float] = (0.18, -0.05)
+    warmth: tuple[float, float] = (0.09, -0.05)
     """The weights of Cr and Cb in lightness: skin stays paper, and red parts from green."""
     plain_gain: float = 3.5
     """The gain of local contrast while `texture` is 0."""
@@ -132,7 +132,7 @@ class StylizingTuning:
     """The reach of the means of smoothness, hue and lightness."""
     far_reach: float = 6.6
     """That of features and shading."""
-    smooth_roughness: float = 3.7
+    smooth_roughness: float = 4.5
     """The departure from a 3x3 mean, in grey levels, at which a cell is half smooth."""
     grain_share: float = 0.8
     """The most of the picture's least roughness that is put down to grain."""
@@ -150,11 +150,11 @@ class StylizingTuning:
     """What light marks take off."""
     feature_depth: float = 2.3
     """The depth up to which a mark counts with its fourth power."""
-    usual_features: float = 0.015
+    usual_features: float = 0.011
     """The density of features that is no evidence either way."""
-    feature_floor: float = 0.01
+    feature_floor: float = 0.015
     """The share of it that a featureless cell is credited with."""
-    feature_weight: float = 0.39
+    feature_weight: float = 0.48
     """The weight, in the evidence for a face, of the features' logarithm."""
     smooth_weight: float = 3.4
     """That of the logarithm of smoothness."""
@@ -182,9 +182,9 @@ class StylizingTuning:
     """How far the evidence is spread over its region."""
     vote_against: float = 0.71
     """The weight of the cells that vote against."""
-    dodge_density: float = 0.25
+    dodge_density: float = 0.28
     """The density of evidence at which an area is wholly judged against itself."""
-    dodged_level: float = 0.463
+    dodged_level: float = 0.46
     """The level there, as a share of the area's own grey above black."""
     hazy_black: float = 0.8
     """That black, as a share of the picture's darkest grey."""
@@ -196,7 +196,7 @@ class StylizingTuning:
     """The radius of the features that are filled in, in cells."""
     feature_min_depth: float = 0.06
     """How much darker than their ground they must be, as a share of it."""
-    feature_emphasis: float = 5
+    feature_emphasis: float = 4
     """The thresholds that a whole such share adds to the evidence for ink."""
 
     # Small faces and lettering
@@ -208,6 +208,8 @@ class StylizingTuning:
     """Of the template, a patch of skin, features, upright marks, and calm around."""
     small_face_threshold: float = -6.4
     """The weighted sum at which a face begins to be found."""
+    small_face_black_penalty: float = 4
+    """The weight in that sum of being darker than `log_black`."""
     large_face: float = 0.35
     """The density of skin-like evidence at which a cell lies in a large face."""
     large_face_penalty: float = 1.5
@@ -216,10 +218,18 @@ class StylizingTuning:
     """The mean depth of upright strokes, in grey levels, that is wholly text."""
     lettering_ratio: float = 6
     """How many times those above and below are taken off that."""
+    lettering_ground: float = 0.4
+    """How far the ground may differ from the letters' own before their map fades."""
     lettering_gain: float = 4.1
     """The gain on text, times its range of lightness."""
+    panel_gradient: float = 10
+    """The Sobel magnitude of grey levels, on cells, under which a sign or a page is plain."""
+    panel_share: float = 0.08
+    """How much of it dark lettering must cover for all of it to be paper."""
     fine_threshold: float = 1.3
     """A factor for `threshold` in fine detail."""
+    fine_min_step: float = 5
+    """The least threshold there, in grey levels, which keeps grain out."""
     fine_radius: float = 2.5
     """The radius of its neighbourhood."""
     fine_blurs: tuple[float, float] = (0.28, 0.55)
