@@ -118,6 +118,11 @@ def test_a_paper_scribble_on_a_light_area_erases(astronaut):
     assert not ink_of(astronaut, scribbles=marks)[EYES[0]].any()
 
 
+def test_a_blurred_background_is_not_taken_for_a_face(astronaut):
+    picture = np.hstack([astronaut, cv2.GaussianBlur(astronaut // 2, None, 7)])
+    assert ink_of(picture)[:, 540:].mean() > ink_of(picture, focus=0)[:, 540:].mean() + 0.1
+
+
 def test_a_graded_backdrop_takes_one_side():
     picture = np.tile(np.linspace(70, 120, 600).astype(np.uint8), (600, 1))
     cv2.circle(picture, (200, 300), 90, 10, -1)

@@ -21,14 +21,13 @@ PRESETS: dict[str, dict[str, Any]] = {
     "sketch": {"brightness": 3.0, "threshold": 0.3, "radius": 4, "resolution": 800},
     "stencil": {
         "resolution": 480,
-        "brightness": -0.1,
-        "threshold": 0.7,
+        "threshold": 0.55,
         "radius": 8,
         "speckle": 70,
         "strokes": 1.2,
         "fine": False,
     },
-    "portrait": {"subject": AUTO, "background": "paper", "brightness": 0.2, "threshold": 0.33},
+    "portrait": {"subject": AUTO, "background": "paper", "threshold": 0.35},
     "paper": {
         "method": "published",
         "resolution": 0,

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from vidbw.frames import Floats
+from vidbw.imaging import box_blur, closing, dilate, opening
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.stylizing import dodging
 from vidbw.stylizing.lettering import find_lettering, with_lettering
+from vidbw.stylizing.pyramid import halved
 from vidbw.stylizing.reflectance import Reflectance
 from vidbw.stylizing.small_faces import small_face_evidence
 from vidbw.stylizing.statistics import Statistics
@@ -33,7 +35,14 @@ def find_areas(stats: Statistics, settings: StylizeSettings) -> Areas:
     surface = Reflectance(stats.pyramid)
     lettering = find_lettering(stats) if settings.draws_fine else np.zeros_like(stats.level)
     share, tone, faces = dodging.featured_areas(surface, lettering, small_face_evidence(surface))
-    faces *= settings.draws_fine
+    # A dark look lifts little but skin, if any can be seen.
+    skin = np.minimum(3 * box_blur(dilate(surface.skin, 3), 3), 1)
+    darkness = min(max(-settings.brightness, 0), 1) * float(skin.max())
+    doubt = np.maximum(_blurred(stats), darkness * (1 - skin))
+    share = np.asarray(np.maximum(share * (1 - doubt), faces), np.float32)
+    # A face this wide is dodged like a small one, but the working size holds its features.
+    wide = opening(closing(surface.skin, 2), TUNING.wide_face_radius)
+    faces *= settings.draws_fine * (1 - np.clip(3 * box_blur(dilate(wide, 5), 2) - 0.5, 0, 1))
     return Areas(share, tone / _mean_grey(stats), faces, lettering)
 
 
@@ -49,6 +58,20 @@ def with_areas(stats: Statistics, areas: Areas, settings: StylizeSettings) -> St
     )
     stats = with_lettering(stats, np.copysign(letters, areas.lettering))
     return replace(stats, fineness=np.where(faces > letters, -faces, letters))
+
+
+def _blurred(stats: Statistics) -> Floats:
+    """From 0 to 1: the background that is out of focus, and so looks as smooth as skin.
+
+    A backlit face is as dull as such a background, but it has fine contrast beside the coarse.
+    """
+    soft, defocus = box_blur(stats.lightness, 1), np.minimum(stats.defocus, 1)
+    fine, coarse = (
+        box_blur(box_blur(halved(np.abs(band)) * defocus, 8), 8)
+        for band in (stats.lightness - soft, soft - box_blur(soft, 4))
+    )
+    is_blurred = np.clip((TUNING.blurred_below - fine / (coarse + 1e-6)) / 0.07, 0, 1)
+    return np.asarray(is_blurred * np.minimum(2 * box_blur(defocus, 3), 1), np.float32)
 
 
 def _mean_grey(stats: Statistics) -> np.float32:

@@ -46,7 +46,6 @@ def dodged(
     own -= TUNING.dodged_brightness * brightness * tone
     level = stats.level + share * np.minimum(own - stats.level, 0)
     wanted = cues.limited(TUNING.dodged_gain / tone, stats.max_gain)
-    wanted /= 1 + TUNING.defocus_penalty * stats.defocus
     gain = stats.gain + share * np.maximum(wanted - stats.gain, 0)
     # An iris or a brow is wider than a line, and lighter than so low a level.
     cells = stats.cells

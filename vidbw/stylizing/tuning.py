@@ -184,13 +184,15 @@ class StylizingTuning:
     """The weight of the cells that vote against."""
     dodge_density: float = 0.28
     """The density of evidence at which an area is wholly judged against itself."""
+    blurred_below: float = 0.33
+    """The ratio of fine to coarse contrast under which a soft background is not dodged."""
     dodged_level: float = 0.46
     """The level there, as a share of the area's own grey above black."""
     hazy_black: float = 0.8
     """That black, as a share of the picture's darkest grey."""
     dodged_brightness: float = 0.12
     """How far a unit of `brightness` moves the level, as a share of that lightness."""
-    dodged_gain: float = 18
+    dodged_gain: float = 14
     """The gain there, times that lightness."""
     feature_radius: int = 3
     """The radius of the features that are filled in, in cells."""
@@ -214,6 +216,8 @@ class StylizingTuning:
     """The density of skin-like evidence at which a cell lies in a large face."""
     large_face_penalty: float = 1.5
     """What that takes off the sum."""
+    wide_face_radius: int = 9
+    """Half the width of skin, in cells, from which a face needs no fine detail."""
     lettering_contrast: float = 16
     """The mean depth of upright strokes, in grey levels, that is wholly text."""
     lettering_ratio: float = 6
@@ -234,7 +238,7 @@ class StylizingTuning:
     """The radius of its neighbourhood."""
     fine_blurs: tuple[float, float] = (0.28, 0.55)
     """The sigmas of the blur before it, for lettering and for faces."""
-    fine_emphasis: float = 0.35
+    fine_emphasis: float = 0.5
     """How much of the features' emphasis it keeps."""
 
     # Paper scribbles
@@ -322,7 +326,7 @@ class StylizingTuning:
     """How much must move there."""
     border_error: float = 0.1
     """The warping error, in sigmas, that halves the temporal bias of borders."""
-    base_error: float = 0.12
+    base_error: float = 0.09
     """The same for the base."""
     full_bias_distance: float = 0.25
     """The distance from a warped border at which the temporal bias is whole."""
@@ -332,7 +336,7 @@ class StylizingTuning:
     """How far a cell's margin leans to its side in the frame before."""
     map_memory: float = 0.93
     """How much of the level and the areas is kept from one frame to the next."""
-    map_error: float = 0.25
+    map_error: float = 0.15
     """The warping error, in sigmas, that halves that."""
     map_slack: float = 0.4
     """The change in them that counts as small."""
@@ -340,7 +344,7 @@ class StylizingTuning:
     """How fast small changes are followed, against large ones."""
     area_interval: int = 8
     """The most frames between searches for areas."""
-    area_change: float = 0.4
+    area_change: float = 0.2
     """The share of the picture that may be new before a search is due."""
     area_jump: float = 0.003
     """The sudden rise in that share that makes one due at once."""
