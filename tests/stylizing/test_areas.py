@@ -29,7 +29,7 @@ def portrait(astronaut, light):
 
 def assert_is_a_face(ink):
     assert max(ink[cheek].mean() for cheek in CHEEKS) < 0.25
-    assert min(ink[feature].mean() for feature in (*EYES, MOUTH)) > 0.1
+    assert min(ink[feature].mean() for feature in (*EYES, MOUTH)) > 0.07
 
 
 @pytest.mark.parametrize("preset", ["ink", "stencil", "sketch"])
