@@ -54,7 +54,8 @@ class StructureTensor:
         """
         reach, most = TUNING.stroke_reach * length, TUNING.stroke_max_change
         smoothed = np.empty_like(plane)
-        padded = np.pad(plane, int(reach) + 1, mode="edge")
+        rim = int(reach) + 1
+        padded = cast("Floats", cv2.copyMakeBorder(plane, rim, rim, rim, rim, cv2.BORDER_REPLICATE))
         _average_along(padded, self._cosine, self._sine, self.coherence, reach, smoothed)
         blurred, texture = (
             resized_like(it, plane) for it in (gaussian(halved(smoothed), 0.85), texture)

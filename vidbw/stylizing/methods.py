@@ -10,7 +10,7 @@ import numpy as np
 from vidbw.frames import Floats, Mask, Pixels
 from vidbw.imaging import box_blur, dilate, erode, gaussian
 from vidbw.settings.stylize import StylizeSettings
-from vidbw.solvers import min_cut, propagate_beliefs
+from vidbw.solvers import HARD, min_cut, propagate_beliefs
 from vidbw.stylizing import energies
 from vidbw.stylizing.areas import Areas, find_areas
 from vidbw.stylizing.bars import without_bars
@@ -94,6 +94,11 @@ class ExtendedMethod(StylizingMethod):
         held = margin if bias.base is None else margin + TUNING.level_hysteresis * bias.base
         contrast = (box_blur(cells, 1) - cells) * stats.gain * (1 - stats.texture)
         energy = energies.base_energy(stats, held, contrast, self.settings, bias, TUNING.base_area)
+        if bias.base is not None:
+            # Inside areas where the tone agrees with a sure past, the cut has nothing to decide.
+            settled = erode(np.minimum(bias.base, 4 * margin) > TUNING.settled_bias, 1)
+            settled |= erode(np.maximum(bias.base, 4 * margin) < -TUNING.settled_bias, 1)
+            energy.unary[settled] += np.copysign(HARD / 2, margin[settled])
         base = _signs(min_cut(energy))
         # Enlarged, its borders are rounded and follow the tone. The clip keeps tone from overruling
         # the base away from them.

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
+from vidbw.cores import cores
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels, copied_frame, is_picture
 from vidbw.imaging import dilate, to_uint8
@@ -138,8 +139,13 @@ def draw(
     method = method_for(settings)
     labeler, redrawer = Labeler(method, scribbles), Redrawer(settings)
     pairs = (_with_people(item, settings) for item in frames)
-    measured = map_ahead(lambda it: measure_frame(*it, method), pairs, threads=2)
-    followed = map_ahead(labeler.follow, measured)
+    measured = map_ahead(lambda it: measure_frame(*it, method), pairs, threads=1 + (cores() > 2))
+    # On two cores, a further thread would only pass the GIL to and fro.
+    followed = (
+        map_ahead(labeler.follow, measured)
+        if cores() > 2
+        else (labeler.follow(it) for it in measured)
+    )
     labeled = map_ahead(labeler.label, followed)
     with closing(measured), closing(followed), closing(labeled):
         for item in labeled:

@@ -334,6 +334,8 @@ class StylizingTuning:
     """The temporal bias of the base, for each unit of `tone`."""
     level_hysteresis: float = 0.4
     """How far a cell's margin leans to its side in the frame before."""
+    settled_bias: float = 0.6
+    """The bias from which a cell whose tone agrees with it is left out of the base's cut."""
     map_memory: float = 0.93
     """How much of the level and the areas is kept from one frame to the next."""
     map_error: float = 0.15
@@ -342,7 +344,7 @@ class StylizingTuning:
     """The change in them that counts as small."""
     map_creep: float = 0.35
     """How fast small changes are followed, against large ones."""
-    area_interval: int = 8
+    area_interval: int = 12
     """The most frames between searches for areas."""
     area_change: float = 0.2
     """The share of the picture that may be new before a search is due."""
