@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import vidbw
 
@@ -14,8 +15,8 @@ def ink_of(picture, **settings):
     return vidbw.stylize(picture, **settings) < 128
 
 
-def portrait(astronaut, light):
-    """Her head, enlarged, in `light` before a bright wall; and a way back to her coordinates."""
+def portrait(astronaut, light, wall=235):
+    """Her head, enlarged, in `light` before a wall; and a way back to her coordinates."""
     head = cv2.resize(astronaut[10:210, 135:315], None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
     inside = cv2.ellipse(np.zeros(head.shape[:2]), (270, 290), (190, 260), 0, 0, 360, 1, -1)
     inside = cv2.GaussianBlur(inside, None, 1.5)[..., None]
@@ -24,7 +25,7 @@ def portrait(astronaut, light):
         small = cv2.resize(np.float32(ink), (180, 200), interpolation=cv2.INTER_AREA)
         return np.pad(small, ((10, 0), (135, 0)))
 
-    return np.uint8(inside * head * light + (1 - inside) * 235), restored
+    return np.uint8(inside * head * light + (1 - inside) * wall), restored
 
 
 def assert_is_a_face(ink):
@@ -38,6 +39,29 @@ def test_a_face_darker_than_its_surroundings_keeps_skin_and_features(astronaut, 
     picture, restored = portrait(astronaut, 0.4 if light == "grey" else np.array(light))
     picture = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if light == "grey" else picture
     assert_is_a_face(restored(ink_of(picture, preset=preset)))
+
+
+def test_a_sketch_keeps_dark_hair_ink_and_a_dark_backdrop_paper(astronaut):
+    picture, restored = portrait(astronaut, 1, wall=60)
+    filled, outlined = (restored(ink_of(picture, preset="sketch", hair=it)) for it in (True, False))
+    assert filled[85:110, 272:285].mean() > 0.8 > 0.5 > outlined[85:110, 272:285].mean()
+    assert not filled[12:25, 137:150].any()
+    assert_is_a_face(filled)
+
+
+def test_hair_is_not_filled_in_the_middle_of_a_shot(astronaut):
+    picture, restored = portrait(astronaut, 1, wall=60)
+    blurred = cv2.GaussianBlur(picture, None, 25)
+    frames = [cv2.addWeighted(picture, it, blurred, 1 - it, 0) for it in np.linspace(0, 1, 30)]
+    *_, last = vidbw.stylize(frames + [picture] * 30, preset="sketch")
+    assert restored(last < 128)[85:110, 272:285].mean() < 0.5
+
+
+def test_dither_does_not_make_a_dark_block_a_face():
+    picture = np.full((120, 200, 3), (228, 220, 205), np.uint8)
+    picture[10:50, 10:80] = 30, 36, 52
+    dithered = np.asarray(Image.fromarray(picture).convert("P").convert("RGB"))
+    assert ink_of(dithered)[15:45, 15:75].mean() > 0.8
 
 
 def test_resolution_changes_lines_and_not_areas(astronaut):

@@ -98,6 +98,7 @@ _UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unifi
 _CUTS = Needs("on the unified style", lambda it, _: it.style != "unified")
 _DETAILS = Needs("on the unified style", lambda it, run: _CUTS.holds(it, run) or it.accent)
 _LEVEL = Needs("while tone is 0", lambda it, _: it.tone or it.style == "unified")
+_BRIGHT = Needs("unless brightness is above 0", lambda it, _: it.brightness > 0)
 _BLENDING = Needs("while cohesion is 0", lambda it, _: it.cohesion or _has_layers(it))
 _COLOURS = Needs("on DXF, whose colours are fixed", lambda _, run: run.suffixes != {".dxf"})
 _SHEET = Needs(
@@ -159,6 +160,9 @@ class StylizeSettings(Settings):
     fine: Annotated[bool, _LABELS, _BASE_DETAIL, _EXTENDED] = True
     """Draw small lettering and small faces in finer detail."""
 
+    hair: Annotated[bool, _LABELS, _LEVEL, _EXTENDED, _BRIGHT] = True
+    """Keep the dark hair round a large face ink, however bright the look is."""
+
     contrast: Annotated[float, Field(ge=0, le=1), _LABELS, _BASE_DETAIL] = 0.02
     """The weight of local contrast in the base layer (the paper's z)."""
 
@@ -218,6 +222,11 @@ class StylizeSettings(Settings):
 
     binary: Annotated[bool, PIXELS, _SMOOTH] = False
     """Pure two-level pixels, without anti-aliasing."""
+
+    @property
+    def spares_hair(self) -> bool:
+        """Whether dark hair must be found, because the brightness would turn it to paper."""
+        return self.hair and self.brightness > 0
 
     @property
     def draws_fine(self) -> bool:

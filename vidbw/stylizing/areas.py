@@ -1,4 +1,4 @@
-"""The areas that are drawn by rules of their own: faces and the like, and lettering."""
+"""The areas that are drawn by rules of their own: faces and the like, hair, and lettering."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from vidbw.frames import Floats
 from vidbw.imaging import box_blur, closing, dilate, opening
 from vidbw.settings.stylize import StylizeSettings
 from vidbw.stylizing import dodging
+from vidbw.stylizing.hair import find_hair
 from vidbw.stylizing.lettering import find_lettering, with_lettering
 from vidbw.stylizing.pyramid import halved
 from vidbw.stylizing.reflectance import Reflectance
@@ -28,10 +29,12 @@ class Areas(NamedTuple):
     """From 0 to 1: the faces whose features are too small for the working size."""
     lettering: Floats
     """Up to 1 on small dark letters, and down to -1 on light ones."""
+    hair: Floats
+    """From 0 to 1: dark hair, if the look is so bright that it would be lost."""
 
 
-def find_areas(stats: Statistics, settings: StylizeSettings) -> Areas:
-    """Search a picture for the kinds of area that the settings ask for."""
+def find_areas(stats: Statistics, settings: StylizeSettings, before: Areas | None) -> Areas:
+    """Search a picture for the areas that the settings ask for. `before` has its shot's so far."""
     surface = Reflectance(stats.pyramid)
     lettering = find_lettering(stats) if settings.draws_fine else np.zeros_like(stats.level)
     share, tone, faces = dodging.featured_areas(surface, lettering, small_face_evidence(surface))
@@ -43,13 +46,19 @@ def find_areas(stats: Statistics, settings: StylizeSettings) -> Areas:
     # A face this wide is dodged like a small one, but the working size holds its features.
     wide = opening(closing(surface.skin, 2), TUNING.wide_face_radius)
     faces *= settings.draws_fine * (1 - np.clip(3 * box_blur(dilate(wide, 5), 2) - 0.5, 0, 1))
-    return Areas(share, tone / _mean_grey(stats), faces, lettering)
+    hair = np.zeros_like(share)
+    if settings.spares_hair:
+        hair = find_hair(surface, share, before.hair if before else None)
+    return Areas(share, tone / _mean_grey(stats), faces, lettering, hair)
 
 
 def with_areas(stats: Statistics, areas: Areas, settings: StylizeSettings) -> Statistics:
     """Return the statistics with the areas' own level, gain and fineness."""
     share = areas.share * np.float32(min(settings.shadows, 1))
     grey = areas.tone * _mean_grey(stats)
+    if areas.hair.any():
+        spared = areas.hair * np.float32(settings.brightness + TUNING.hair_lean)
+        stats = replace(stats, level=stats.level + spared, spared=spared)
     stats = dodging.dodged(stats, share, grey, settings.brightness, TUNING.dodged_level)
     # Filtered over time, the maps never quite reach 0 or 1.
     letters, faces = (

@@ -30,6 +30,8 @@ def cell_margin(stats: Statistics, brightness: float) -> Floats:
     change = total / (blank + np.float32(1e-6)) - votes
     most = TUNING.flat_max_change * (1 + defocus) * blank
     change = np.minimum(np.maximum(change, most * (stats.dodged - 1)), most)
-    light = at_least_darkest(stats.to_lightness[TUNING.blank_paper], cells) - brightness
+    light = (
+        at_least_darkest(stats.to_lightness[TUNING.blank_paper], cells) - brightness + stats.spared
+    )
     lift = np.maximum(stats.level - light, TUNING.blank_lift) * np.minimum(2 * blank * blank, 1)
     return np.asarray(margin + change + lift, np.float32)

@@ -43,7 +43,7 @@ def dodged(
     black = TUNING.hazy_black * quantile(stats.pyramid.analysis_grey, 0.003)
     tone = stats.lightness_of(to_uint8(grey))
     own = stats.lightness_of(to_uint8(black + ratio * (grey - black)))
-    own -= TUNING.dodged_brightness * brightness * tone
+    own -= TUNING.dodged_brightness * (brightness - stats.spared) * tone
     level = stats.level + share * np.minimum(own - stats.level, 0)
     wanted = cues.limited(TUNING.dodged_gain / tone, stats.max_gain)
     gain = stats.gain + share * np.maximum(wanted - stats.gain, 0)
@@ -135,7 +135,9 @@ def _evidence(surface: Reflectance, regions: DomainTransform) -> tuple[Floats, F
     allowed = TUNING.smooth_roughness * sharpness**TUNING.sharpness_exponent
     smooth: Floats = 1 / (1 + np.square(roughness / allowed))
     smooth, skin, near = regions.smooth([smooth, surface.skin, logs], TUNING.near_reach)
-    shading = np.minimum(gradient_magnitude(logs) / np.float32(TUNING.full_shading), 1)
+    # The median keeps dither and grain from passing for shading.
+    slope = gradient_magnitude(surface.log(np.asarray(cv2.medianBlur(surface.cells, 3), np.uint8)))
+    shading = np.minimum(slope / np.float32(TUNING.full_shading), 1)
     features, shading, far = regions.smooth([_features(surface), shading, logs], TUNING.far_reach)
     # Hair has features too, but is darker than the face beside it.
     weights = smooth * features + np.float32(1e-7)

@@ -52,7 +52,8 @@ class MapFilter:
         self._usual, self._unexplained = new, self._unexplained + new
         is_sudden = new > 1.5 * usual + TUNING.area_jump  # such as a caption
         if is_sudden or self._age >= TUNING.area_interval or self._unexplained > TUNING.area_change:
-            found, keep = self._method.find_areas(stats) or self._areas, keep**self._age
+            found = self._method.find_areas(stats, self._areas) or self._areas
+            keep = keep**self._age
             self._areas = Areas(*(_mix(*it, keep) for it in zip(found, self._areas, strict=True)))
             self._age, self._unexplained = 0, 0.0
 

@@ -36,7 +36,7 @@ class StylizingMethod:
         """Return the statistics of a grey or RGB picture, whose mean parts ink from paper."""
         return measure(picture, self.settings)
 
-    def find_areas(self, stats: Statistics) -> Areas | None:
+    def find_areas(self, stats: Statistics, before: Areas | None = None) -> Areas | None:
         """Return None: as published, one rule serves the whole picture."""
         return None
 
@@ -83,10 +83,11 @@ class ExtendedMethod(StylizingMethod):
         within = erode(resized_like(~bars * np.float32(1), level), 1)
         return replace(stats, level=level, bars=bars, may_be_fine=np.floor(within))
 
-    def find_areas(self, stats: Statistics) -> Areas | None:
+    def find_areas(self, stats: Statistics, before: Areas | None = None) -> Areas | None:
         """Return the faces, lettering and the like, unless nothing would be done with them."""
-        is_wanted = (self.settings.shadows or self.settings.draws_fine) and not stats.is_flat
-        return find_areas(stats, self.settings) if is_wanted else None
+        settings = self.settings
+        is_wanted = settings.shadows or settings.draws_fine or settings.spares_hair
+        return find_areas(stats, settings, before) if is_wanted and not stats.is_flat else None
 
     def _base(self, stats: Statistics, bias: Bias) -> tuple[Floats, Floats]:
         # The base has no small shapes, and on cells it is small enough to cut exactly.

@@ -3,6 +3,8 @@
 The template alone fires on much else, so it counts only on smooth ground that has features.
 """
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
@@ -31,7 +33,7 @@ def small_face_evidence(surface: Reflectance) -> Floats:
 
     skin = closing(box_blur(surface.skin, 2), 2)
     cues = (
-        _matches(surface, sharp),
+        template_scores(surface, TUNING.small_face_eye_distances),
         box_blur(opening(skin, 2) - opening(skin, 13), 2),  # a patch of skin of a face's size
         density(np.clip(across - 0.05, 0, 0.3) * dilate(smooth, 2) ** 2, 4, 5e-4),  # eyes, a mouth
         density(np.clip(-across, 0, 1) ** 2, 12, 5e-4),  # hair, ears and a collar
@@ -55,10 +57,10 @@ def _is_graphic(grey: Pixels, cells: Floats) -> Mask:
     return np.asarray(some > every // 2 + 6)
 
 
-def _matches(surface: Reflectance, sharp: Pixels) -> Floats:
+def template_scores(surface: Reflectance, eye_distances: Iterable[float]) -> Floats:
     """The best score, at any scale, of a template whose face holds the cell."""
-    best = np.zeros(surface.cells.shape, np.float32)
-    for eye_distance in TUNING.small_face_eye_distances:
+    sharp, best = surface.pyramid.standard_grey, np.zeros(surface.cells.shape, np.float32)
+    for eye_distance in eye_distances:
         grey = resize(sharp, Size.of(sharp).scaled(_EYE_DISTANCE / eye_distance), "halving")
         rows = np.asarray(cv2.blur(grey, (3, 1)), np.uint8)
         logs, light = surface.log(grey), surface.log(rows)

@@ -50,6 +50,8 @@ class Statistics:
     """On cells, from 0 to 1: how far the level is that of the cell's own area."""
     emphasis: Floats | float = 0.0
     """On cells: added evidence for ink, in thresholds, that fills a face's features."""
+    spared: Floats | float = 0.0
+    """On cells: what is taken off the brightness setting, to keep dark hair ink."""
     may_be_fine: Floats | float = 1.0
     """On cells, from 0 to 1: where the frame's own pixels show what was measured."""
     is_flat: bool = False

@@ -140,7 +140,7 @@ class StylizingTuning:
     """The roughness of a sharp picture's sharper parts."""
     sharpness_exponent: float = 0.4
     """The power by which the allowed roughness falls in a softer one."""
-    full_shading: float = 0.12
+    full_shading: float = 0.09
     """The Sobel magnitude of logarithms from which a cell counts as shaded."""
     min_shading: float = 0.75
     """The mean shading under which a cell votes against its region."""
@@ -200,6 +200,36 @@ class StylizingTuning:
     """How much darker than their ground they must be, as a share of it."""
     feature_emphasis: float = 4
     """The thresholds that a whole such share adds to the evidence for ink."""
+
+    # Hair
+    large_face_eye_distances: tuple[float, ...] = (60, 76, 96, 120, 150, 190)
+    """The face template's scales, in pixels of the standard size."""
+    large_face_weights: tuple[float, ...] = (1.1, 7, 3.4)
+    """Of the template, of skin or a featured area, and of calm around."""
+    large_face_threshold: float = 17.0
+    """The weighted sum from which there is a face."""
+    large_face_slack: float = 3
+    """How much lower that is once a shot has one."""
+    large_face_spread: float = 1.5
+    """How far under the picture's best sum a face's middle reaches."""
+    hair_roughness: float = 0.024
+    """The departure of logarithms from a 3x3 mean from which a cell can be hair."""
+    hair_darkness: tuple[float, float] = (0.55, 0.75)
+    """The shares of the face's grey under which hair is surely dark, and may be."""
+    hair_reach: tuple[int, int] = (45, 70)
+    """How far from the face's middle the surely dark hair lies, in cells; and most of the rest."""
+    hair_rim: float = 0.6
+    """How much of a smooth, dark patch's rim must be hair for it to be hair too."""
+    hair_arch: float = 0.6
+    """How much of the half circle above the face must have hair."""
+    hair_over_face: float = 0.8
+    """The share of the face's middle that it may cover."""
+    hair_lean: float = 0.2
+    """How much further it leans to ink than in the default look, as lines lighten it."""
+    min_hair_area: int = 40
+    """The cells of a part that must be surely dark."""
+    hair_share: float = 0.7
+    """How much of it must be within reach, which a wood behind someone is not."""
 
     # Small faces and lettering
     small_face_eye_distances: tuple[float, ...] = (11.5, 16, 22, 30)
