@@ -49,12 +49,17 @@ def test_a_sketch_keeps_dark_hair_ink_and_a_dark_backdrop_paper(astronaut):
     assert_is_a_face(filled)
 
 
-def test_hair_is_not_filled_in_the_middle_of_a_shot(astronaut):
+def test_hair_is_found_after_a_fade_from_black(astronaut):
     picture, restored = portrait(astronaut, 1, wall=60)
-    blurred = cv2.GaussianBlur(picture, None, 25)
-    frames = [cv2.addWeighted(picture, it, blurred, 1 - it, 0) for it in np.linspace(0, 1, 30)]
-    *_, last = vidbw.stylize(frames + [picture] * 30, preset="sketch")
-    assert restored(last < 128)[85:110, 272:285].mean() < 0.5
+    frames = [np.uint8(picture * min(it / 30, 1)) for it in range(90)]
+    *_, last = vidbw.stylize(frames, preset="sketch")
+    assert restored(last < 128)[85:110, 272:285].mean() > 0.8
+
+
+def test_more_brightness_never_adds_ink(astronaut):
+    picture, _ = portrait(astronaut, 1, wall=60)
+    shares = [ink_of(picture, brightness=it).mean() for it in (0, 0.05, 0.4)]
+    assert np.diff(shares).max() < 0.002
 
 
 def test_dither_does_not_make_a_dark_block_a_face():

@@ -226,7 +226,7 @@ class StylizeSettings(Settings):
     @property
     def spares_hair(self) -> bool:
         """Whether dark hair must be found, because the brightness would turn it to paper."""
-        return self.hair and self.brightness > 0
+        return self.hair and self.brightness > 0 and (self.tone > 0 or self.style == "unified")
 
     @property
     def draws_fine(self) -> bool:
@@ -284,7 +284,8 @@ class StylizeSettings(Settings):
         for name in PRESETS["stencil"] | _FIRST_STENCIL:
             value, default = getattr(self, name), type(self).model_fields[name].default
             first = _FIRST_STENCIL.get(name, default)
-            if value == PRESETS["stencil"].get(name, default):
+            is_chosen = name in self.model_fields_set and name not in PRESETS["stencil"]
+            if value == PRESETS["stencil"].get(name, default) and not is_chosen:
                 value = first
             elif value == first:  # Chosen by hand, so it must differ from the preset's.
                 value = [value]

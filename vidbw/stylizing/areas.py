@@ -48,16 +48,17 @@ def find_areas(stats: Statistics, settings: StylizeSettings, before: Areas | Non
     faces *= settings.draws_fine * (1 - np.clip(3 * box_blur(dilate(wide, 5), 2) - 0.5, 0, 1))
     hair = np.zeros_like(share)
     if settings.spares_hair:
-        hair = find_hair(surface, share, before.hair if before else None)
-    return Areas(share, tone / _mean_grey(stats), faces, lettering, hair)
+        hair = find_hair(surface, share, stats.bars, before.hair if before else None)
+    return Areas(share, tone / mean_grey(stats), faces, lettering, hair)
 
 
 def with_areas(stats: Statistics, areas: Areas, settings: StylizeSettings) -> Statistics:
     """Return the statistics with the areas' own level, gain and fineness."""
     share = areas.share * np.float32(min(settings.shadows, 1))
-    grey = areas.tone * _mean_grey(stats)
+    grey = areas.tone * mean_grey(stats)
     if areas.hair.any():
-        spared = areas.hair * np.float32(settings.brightness + TUNING.hair_lean)
+        lean = TUNING.hair_lean * max(settings.brightness - 1, 0)
+        spared = areas.hair * np.float32(settings.brightness + lean)
         stats = replace(stats, level=stats.level + spared, spared=spared)
     stats = dodging.dodged(stats, share, grey, settings.brightness, TUNING.dodged_level)
     # Filtered over time, the maps never quite reach 0 or 1.
@@ -83,5 +84,6 @@ def _blurred(stats: Statistics) -> Floats:
     return np.asarray(is_blurred * np.minimum(2 * box_blur(defocus, 3), 1), np.float32)
 
 
-def _mean_grey(stats: Statistics) -> np.float32:
-    return np.float32(stats.pyramid.analysis_grey[::2, ::2].mean() + 0.01)
+def mean_grey(stats: Statistics) -> float:
+    """Return the picture's mean grey level, which is never 0."""
+    return float(stats.pyramid.analysis_grey[::2, ::2].mean() + 0.01)

@@ -7,26 +7,29 @@ from numpy.typing import NDArray
 
 from vidbw.frames import Floats, Mask
 from vidbw.imaging import box_blur, closing, dilate, erode, label_components, opening
-from vidbw.stylizing.pyramid import halved
+from vidbw.stylizing.pyramid import halved, resized_like
 from vidbw.stylizing.reflectance import Reflectance
 from vidbw.stylizing.small_faces import template_scores
 from vidbw.stylizing.tuning import TUNING
 
 
-def find_hair(surface: Reflectance, share: Floats, before: Floats | None) -> Floats:
+def find_hair(
+    surface: Reflectance, share: Floats, bars: Mask | None, before: Floats | None
+) -> Floats:
     """Return a map on cells, from 0 to 1.
 
-    `share` marks the smooth areas with dark features. `before` is the shot's map so far: a shot is
-    a portrait from its first frame or not at all, or hair would come and go.
+    `share` marks the smooth areas with dark features. `before` is the shot's map so far. It takes
+    clear evidence to depart from that, or hair would come and go.
     """
-    if before is not None and before.max() < 0.5:
-        return np.zeros_like(share)
     logs, grey = surface.log(surface.pyramid.analysis_grey), surface.cells
     # In ratios of lightness, even black hair is rougher than a backdrop.
     is_rough = box_blur(halved(np.abs(logs - box_blur(logs, 1))), 1) > TUNING.hair_roughness
     evidence = _face_evidence(surface, share, is_rough)
-    least = TUNING.large_face_threshold - (0 if before is None else TUNING.large_face_slack)
-    if evidence.max() < least:
+    if bars is not None:  # The mirror image that fills them has no face and no hair.
+        outside = resized_like(bars * np.uint8(255), grey)
+        grey, evidence = grey | outside, evidence * (outside == 0)
+    slack = 0 if before is None else np.copysign(TUNING.large_face_slack, before.max() - 0.5)
+    if evidence.max() + slack < TUNING.large_face_threshold:
         return np.zeros_like(share)
     faces = evidence > evidence.max() - TUNING.large_face_spread
     # Hysteresis: a part that is surely dark brings its highlights along.
@@ -39,7 +42,8 @@ def find_hair(surface: Reflectance, share: Floats, before: Floats | None) -> Flo
     hair = ((sure > TUNING.min_hair_area) & (within > TUNING.hair_share * area) & (area > 0))[parts]
     hair = closing(hair, 3)
     hair |= _enclosed((grey < dark) & ~hair, hair)
-    return box_blur(dilate(hair & _frames(hair, y, x), 1).astype(np.float32), 1)
+    found: Floats = dilate(hair & _frames(hair, y, x), 1).astype(np.float32)
+    return box_blur(found, 1)
 
 
 def _frames(hair: Mask, y: int, x: int) -> bool:

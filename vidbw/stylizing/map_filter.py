@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from vidbw.frames import Floats, Size
-from vidbw.stylizing.areas import Areas, with_areas
+from vidbw.stylizing.areas import Areas, mean_grey, with_areas
 from vidbw.stylizing.methods import StylizingMethod
 from vidbw.stylizing.optical_flow import OpticalFlow
 from vidbw.stylizing.pyramid import quantile
@@ -25,6 +25,8 @@ class MapFilter:
         self._before: tuple[Floats, ...] = ()
         self._areas: Areas | None = None
         self._age = 0
+        self._light = 0.0
+        """The mean grey level at the shot's start, or at the end of its fade-in."""
         self._usual = self._unexplained = 0.0
         """The share of the picture that was new in the last frame, and since the last search."""
 
@@ -33,6 +35,7 @@ class MapFilter:
         cells = stats.cells
         if flow is None or not self._memory:
             self._areas, self._age, self._unexplained = self._method.find_areas(stats), 0, 0.0
+            self._light = mean_grey(stats)
         else:
             keep = flow.confidence(Size.of(cells), TUNING.map_error) * np.float32(self._memory)
             level, then = map(flow.warp, self._before)
@@ -52,7 +55,10 @@ class MapFilter:
         self._usual, self._unexplained = new, self._unexplained + new
         is_sudden = new > 1.5 * usual + TUNING.area_jump  # such as a caption
         if is_sudden or self._age >= TUNING.area_interval or self._unexplained > TUNING.area_change:
-            found = self._method.find_areas(stats, self._areas) or self._areas
+            before: Areas | None = self._areas
+            if (light := mean_grey(stats)) > TUNING.fade_in_ratio * self._light:
+                before, self._light = None, light  # Too little could be seen until now.
+            found = self._method.find_areas(stats, before) or self._areas
             keep = keep**self._age
             self._areas = Areas(*(_mix(*it, keep) for it in zip(found, self._areas, strict=True)))
             self._age, self._unexplained = 0, 0.0

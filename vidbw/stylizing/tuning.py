@@ -209,7 +209,7 @@ class StylizingTuning:
     large_face_threshold: float = 17.0
     """The weighted sum from which there is a face."""
     large_face_slack: float = 3
-    """How much lower that is once a shot has one."""
+    """How much lower that is later in a shot that has one, and higher in one that has none."""
     large_face_spread: float = 1.5
     """How far under the picture's best sum a face's middle reaches."""
     hair_roughness: float = 0.024
@@ -224,8 +224,8 @@ class StylizingTuning:
     """How much of the half circle above the face must have hair."""
     hair_over_face: float = 0.8
     """The share of the face's middle that it may cover."""
-    hair_lean: float = 0.2
-    """How much further it leans to ink than in the default look, as lines lighten it."""
+    hair_lean: float = 0.1
+    """How far it leans to ink, for each unit of brightness past 1."""
     min_hair_area: int = 40
     """The cells of a part that must be surely dark."""
     hair_share: float = 0.7
@@ -380,6 +380,8 @@ class StylizingTuning:
     """The share of the picture that may be new before a search is due."""
     area_jump: float = 0.003
     """The sudden rise in that share that makes one due at once."""
+    fade_in_ratio: float = 1.2
+    """The rise in a shot's mean grey after which a search takes no account of those before."""
     single_bias: float = 0.4
     """The temporal bias of the `detail` and `unified` styles, against their data terms."""
     detail_bias: float = 0.95
