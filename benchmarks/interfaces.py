@@ -25,6 +25,7 @@ from peers import decode_and_mog2, published_base_plus_detail, xdog
 from studio_client import StudioClient
 
 import vidbw
+from vidbw.frames import Size
 from vidbw.io.sources import open_source
 from vidbw.io.vectors import VectorLayer, encode_curves
 from vidbw.studio.shapes import shape_of
@@ -124,6 +125,8 @@ def _api(source: Input, feature: Feature) -> Cost:
     frames = _frames(source, max(1, source.frames // API_SHARE))
     settings = {name: value for name, value in feature.settings.items() if name != "bridges"}
     draw = partial(getattr(vidbw, feature.command), **settings)
+    if source.frames == 1:  # A list of one would be a video, which has no subject.
+        draw = partial(map, draw)
     small = [cv2.resize(frames[0], (96, 64))] * 2
     if feature.output == ".svg":
         frames, small = ([art < 128 for art in draw(each)] for each in (frames, small))
@@ -197,7 +200,7 @@ def _export(client: StudioClient, server: psutil.Process, source: Input, feature
     work = {"look": feature.settings, "end": source.frames, "outputs": {feature.command: [output]}}
     if feature.command == "track":
         ids = vidbw.read_outlines(source.outline, open_source(source.path), [0])[0].ids
-        shapes = {id: shape_of(ids == id, (0, 0), source.size) for id in range(1, ids.max() + 1)}
+        shapes = {id: shape_of(ids == id, (0, 0), Size.of(ids)) for id in range(1, ids.max() + 1)}
         work["outlines"] = {0: {id: shape for id, shape in shapes.items() if shape}}
 
     def export() -> None:

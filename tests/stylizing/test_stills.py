@@ -79,6 +79,7 @@ def test_a_journal_knows_a_stencil_job_as_the_first_release_did():
     assert recorded(preset="stencil", threshold=0.5) == first | {"threshold": 0.5}
     assert recorded(cohesion=0) == {"cohesion": 0}
     assert first not in (
+        recorded(preset="stencil", brightness=0),
         recorded(preset="stencil", texture=0.6),
         recorded(preset="stencil", fine=True),
     )
