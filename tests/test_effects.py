@@ -29,6 +29,7 @@ OTHER_VALUES = {
     "band": 0,
     "cohesion": 1.8,
     "fine": False,
+    "hair": False,
     "invert": True,
     "binary": True,
     "alpha": 0.2,
