@@ -64,8 +64,10 @@ def test_more_brightness_never_adds_ink(astronaut):
 
 def test_dither_does_not_make_a_dark_block_a_face():
     picture = np.full((120, 200, 3), (228, 220, 205), np.uint8)
-    picture[10:50, 10:80] = 30, 36, 52
-    dithered = np.asarray(Image.fromarray(picture).convert("P").convert("RGB"))
+    picture[10:50, 10:80] = 32, 40, 56
+    palette = Image.new("P", (1, 1))  # Three bits of red and green, and two of blue, as in GIFs.
+    palette.putpalette(np.uint8(np.argwhere(np.ones((8, 8, 4))) * (36, 36, 85)).tobytes())
+    dithered = np.asarray(Image.fromarray(picture).quantize(palette=palette).convert("RGB"))
     assert ink_of(dithered)[15:45, 15:75].mean() > 0.8
 
 
