@@ -119,6 +119,7 @@ def test_an_endless_stream_takes_flat_memory(walkers):
             assert sum(1 for _ in itertools.islice(stream, count)) == count
             peaks.append(tracemalloc.get_traced_memory()[1])
     finally:
+        stream.close()  # Python crashes if tracing stops while a worker allocates.
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
 
