@@ -97,7 +97,7 @@ _SCRIBBLES = Needs("without scribbles", lambda it, _: getattr(it, "scribbles", T
 _UNIFIED = Needs("unless the style is unified", lambda it, _: it.style == "unified")
 _CUTS = Needs("on the unified style", lambda it, _: it.style != "unified")
 _DETAILS = Needs("on the unified style", lambda it, run: _CUTS.holds(it, run) or it.accent)
-_LEVEL = Needs("while tone is 0", lambda it, _: it.tone or it.style == "unified")
+_LEVEL = Needs("while tone is 0", lambda it, _: it.has_level)
 _BRIGHT = Needs("unless brightness is above 0", lambda it, _: it.brightness > 0)
 _BLENDING = Needs("while cohesion is 0", lambda it, _: it.cohesion or _has_layers(it))
 _COLOURS = Needs("on DXF, whose colours are fixed", lambda _, run: run.suffixes != {".dxf"})
@@ -224,9 +224,14 @@ class StylizeSettings(Settings):
     """Pure two-level pixels, without anti-aliasing."""
 
     @property
+    def has_level(self) -> bool:
+        """Whether a level of lightness parts ink from paper, which brightness can then move."""
+        return self.tone > 0 or self.style == "unified"
+
+    @property
     def spares_hair(self) -> bool:
         """Whether dark hair must be found, because the brightness would turn it to paper."""
-        return self.hair and self.brightness > 0 and (self.tone > 0 or self.style == "unified")
+        return self.hair and self.brightness > 0 and self.has_level
 
     @property
     def draws_fine(self) -> bool:

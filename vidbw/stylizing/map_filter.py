@@ -50,7 +50,9 @@ class MapFilter:
         """Areas are costly to find, so they are only warped until enough of the picture is new."""
         if self._areas is None:
             return
-        self._areas, self._age = Areas(*map(flow.warp, self._areas)), self._age + 1
+        # Most shots have no lettering, no small faces and no hair to carry.
+        self._areas = Areas(*(flow.warp(it) if it.any() else it for it in self._areas))
+        self._age += 1
         usual, new = self._usual, 1 - float(keep.mean()) / self._memory
         self._usual, self._unexplained = new, self._unexplained + new
         is_sudden = new > 1.5 * usual + TUNING.area_jump  # such as a caption
