@@ -35,6 +35,8 @@ class Sighting:
     label: str = "object"
     hidden: bool = False
     """Out of sight: it has a box and no pixels."""
+    confidence: float = 1.0
+    """From 0 to 1: how sure it is that an object is there, and that it has the right id."""
 
 
 @dataclass(frozen=True, slots=True)
