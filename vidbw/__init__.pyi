@@ -9,6 +9,7 @@ from .curves import trace_strokes as trace_strokes
 from .errors import UsageError as UsageError
 from .errors import VidbwError as VidbwError
 from .frames import Frame as Frame
+from .io.annotations import read_detections as read_detections
 from .io.annotations import read_outlines as read_outlines
 from .io.contour_models import load_contour_model as load_contour_model
 from .io.contour_models import save_contour_model as save_contour_model

@@ -31,5 +31,5 @@ def tune_process() -> None:
 
 def return_freed_memory() -> None:
     """Hand the heap's gaps back to the system. It changes no setting, so a library may call it."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).malloc_trim(0)
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

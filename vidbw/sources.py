@@ -102,6 +102,7 @@ class StreamSource(FrameSource):
         if not self._held:
             raise UsageError("there are no frames")
         self._samples: list[Frame] = []
+        self._has_skipped = False
         self.size, self.first = Size.of(self._held[0].pixels), self._held[0].number
 
     def frames(
@@ -110,6 +111,9 @@ class StreamSource(FrameSource):
         if start is not None or end is not None:
             yield from [frame for frame in self._held if _is_within(frame.number, start, end)]
             return
+        if self._has_skipped:
+            message = "a stream cannot be rewound, so the work starts at frame %d"
+            logging.getLogger("vidbw").warning(message, self.first)
         self._samples = []
         while self._held:
             yield self._held.popleft()
@@ -135,9 +139,7 @@ class StreamSource(FrameSource):
             elif is_full and len(held) > 1:
                 held.popleft()
         if held[0].number > self.first and held[-1].number >= through:
-            self.first = held[0].number
-            message = "a stream cannot be rewound, so the work starts at frame %d"
-            logging.getLogger("vidbw").warning(message, self.first)
+            self.first, self._has_skipped = held[0].number, True
         return held[-1].number
 
 

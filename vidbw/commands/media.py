@@ -89,14 +89,14 @@ def track(
     options: Annotated[TrackOptions | None, _FLAGS] = None,
     quiet: Quiet = False,
 ) -> int:
-    """Outline and follow everyone who moves in fixed-camera footage, from one outlined frame.
+    """Outline and follow everyone who moves in fixed-camera footage.
 
-    An output is a video with outlines, ids and trails, a .png of all paths, a folder/ of masks,
-    or tracks as .txt (MOTChallenge), .json (COCO), .xml (CVAT) or .csv. To draw the outlines, run
-    `vidbw studio`.
+    Name what to find, or outline it in one frame. An output is a video with outlines, ids and
+    trails, a .png of all paths, a folder/ of masks, or tracks as .txt (MOTChallenge), .json (COCO),
+    .xml (CVAT) or .csv. To draw the outlines, run `vidbw studio`.
 
     ```
-    vidbw track lobby.mp4 --outlines lobby.json -o tracked.mp4 -o tracks.csv
+    vidbw track lobby.mp4 --find person -o tracked.mp4 -o tracks.csv
     vidbw track lobby.mp4 --outlines mask.png --frame 120 -o masks/
     vidbw track a.mp4 --outlines a.json --line door=300,80,300,400 -o paths.png
     ```

@@ -69,6 +69,9 @@ def plan_jobs(
     """
     for output in outputs:
         check_template(output, options.command)
+    boxes = options.detections if isinstance(options, TrackOptions) else None
+    if boxes and len(sources) > 1 and not _is_per_source([boxes]):
+        raise UsageError(f"{boxes}: detections are of one input. Name each one's with {{stem}}.")
 
     def locate_paths(options: MediaOptions, words: dict[str, str]) -> MediaOptions:
         return options.with_paths(lambda path: Path(locate(_filled(str(path), words))))
@@ -162,7 +165,7 @@ def _share_model(
     others = options.model_copy(update={"save_model": None})
     if isinstance(options, TrackOptions):
         # A model learns from its source too, so the first source's serves the others.
-        if options.outlines and not _is_per_source([options.save_model, *options.outlines]):
+        if not options.model and not _is_per_source([options.save_model, *options.outlines]):
             unset = {"outlines": (), "frame": (), "trust_outlines": False}
             return None, options, others.model_copy(update={"model": options.save_model, **unset})
     elif not _is_per_source(options.paths("input", "output")):

@@ -14,7 +14,7 @@ from vidbw.io.staging import Staging
 from vidbw.jobs.job import Job, Options, Progress, Result, output_target
 from vidbw.settings.effects import RunContext, warn_of_no_effect
 from vidbw.settings.media import MediaOptions
-from vidbw.settings.track import OutlineOptions
+from vidbw.settings.track import OutlineOptions, TrackOptions
 
 Item = TypeVar("Item")
 
@@ -107,7 +107,9 @@ def _open_source(job: Job[MediaOptions]) -> FileSource:
     options = job.options
     targets = [output_target(output, options.command) for output in job.outputs]
     contents = {target.content for target in targets}
-    has_people = isinstance(options, OutlineOptions) and bool(options.outlines or options.model)
+    has_people = isinstance(options, TrackOptions) or (
+        isinstance(options, OutlineOptions) and options.is_taught
+    )
     is_timed = has_people or "video" in contents or options.has_timed_range
     source = open_source(job.source, options, is_timed=is_timed)
     run = RunContext(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Self, TypeAlias
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from vidbw.settings.effects import Needs
+from vidbw.settings.kinds import parse_kinds
 from vidbw.settings.media import InputPath, MediaOptions, OutputPath
 
 Point: TypeAlias = tuple[float, float]
@@ -80,6 +81,13 @@ def _areas(value: Any) -> Any:
 
 PEOPLE = Needs("without tracked people, who need outlines", lambda _, run: run.has_people)
 _OUTLINES = Needs("without outlines", lambda options, _: options.outlines)
+_ONE_KIND = Needs(
+    "with --detections, unless it is one kind, which then labels the boxes",
+    lambda options, _: not options.detections or len(options.find) == 1,
+)
+_Kinds: TypeAlias = Annotated[
+    tuple[str, ...], BeforeValidator(parse_kinds, json_schema_input_type=str | list[str])
+]
 _Coordinates: TypeAlias = Annotated[str, Field(pattern=NUMBERS)]
 _Area: TypeAlias = Annotated[_Coordinates | InputPath, Field(union_mode="left_to_right")]
 
@@ -105,6 +113,11 @@ class OutlineOptions(MediaOptions):
     model: InputPath | None = None
     """What was learned from another recording by the same camera, in place of outlines."""
 
+    @property
+    def is_taught(self) -> bool:
+        """Whether there are outlines or a model."""
+        return bool(self.outlines or self.model)
+
     @field_validator("ignore")
     @classmethod
     def _check_areas(cls, areas: tuple[_Area, ...]) -> tuple[_Area, ...]:
@@ -126,6 +139,14 @@ class OutlineOptions(MediaOptions):
 
 class TrackOptions(OutlineOptions):
     command: ClassVar[str] = "track"
+
+    find: Annotated[_Kinds, _ONE_KIND] = ()
+    """What to track, with no need of outlines: person, car, bicycle, dog and so on, or several with
+    commas between. It downloads two networks once (323 MB)."""
+
+    detections: InputPath | None = None
+    """Boxes from your own detector, as MOTChallenge text, in place of the built-in one's. They
+    need no outlines either."""
 
     line: Annotated[tuple[str, ...], BeforeValidator(_regions)] = ()
     """Count who crosses a line, by direction: NAME=X,Y,X,Y. More points bend it."""
@@ -151,9 +172,12 @@ class TrackOptions(OutlineOptions):
         return texts
 
     @model_validator(mode="after")
-    def _check_outlines_or_model(self) -> Self:
-        if not self.outlines and not self.model:
-            raise ValueError("give --outlines FILE, a frame with the people outlined, or --model")
+    def _check_what_to_track(self) -> Self:
+        if not (self.is_taught or self.find or self.detections):
+            raise ValueError(
+                "say what to track: --find person, --outlines FILE (a frame with the people "
+                "outlined), --model or --detections"
+            )
         if self.events and not self.line and not self.zone:
             raise ValueError("--events needs a --line or a --zone to count at")
         return self

@@ -30,36 +30,41 @@ def outline_closely(sam: Sam, pixels: Pixels, choices: list[Choice]) -> Pixels:
     """Return how much of each pixel the choices cover, from 0 to 255."""
     size = Size.of(pixels)
     covered = np.zeros(size.shape, np.uint8)
-    for group in _groups(choices, size):
-        rows, columns = crop = _crop(group, size)
+    boxes = np.array([choice.box for choice in choices])
+    for group in group_for_crops(boxes, size, TUNING.most_crops):
+        rows, columns = crop = crop_round(boxes[group], size)
         frame = np.divide([columns.start, rows.start, columns.stop, rows.stop], size * 2)
         outliner = Outliner(sam, pixels[crop], TUNING.fine_side)
-        logits = np.max([_logits(outliner, frame, choice) for choice in group], axis=0)
+        logits = np.max([_logits(outliner, frame, choices[index]) for index in group], axis=0)
         return_freed_memory()  # The networks leave 0.4 GB of gaps, too small for a large picture.
         found = borders.coverage(borders.tidied(logits), pixels[crop])
         covered[crop] = np.maximum(covered[crop], found)
     return covered
 
 
-def _groups(choices: list[Choice], size: Size) -> list[list[Choice]]:
-    """A crop is slow, so things share one, unless that would leave them small in it."""
+def group_for_crops(boxes: Doubles, size: Size, most: int) -> list[list[int]]:
+    """Return the rows of `boxes`, which are in shares of the picture, for up to `most` crops.
 
-    def area(group: list[Choice]) -> int:
-        rows, columns = _crop(group, size)
+    A crop is slow, so things share one, unless that would leave them small in it.
+    """
+
+    def area(group: list[int]) -> int:
+        rows, columns = crop_round(boxes[group], size)
         return int((rows.stop - rows.start) * (columns.stop - columns.start))
 
-    groups: list[list[Choice]] = []
-    for choice in sorted(choices, key=lambda it: -area([it])):
-        growths = [area([*it, choice]) / (area(it) + area([choice])) for it in groups]
-        if groups and (min(growths) < TUNING.crop_growth or len(groups) == TUNING.most_crops):
-            groups[int(np.argmin(growths))].append(choice)
+    groups: list[list[int]] = []
+    for index in sorted(range(len(boxes)), key=lambda it: -area([it])):
+        growths = [area([*it, index]) / (area(it) + area([index])) for it in groups]
+        if groups and (min(growths) < TUNING.crop_growth or len(groups) == most):
+            groups[int(np.argmin(growths))].append(index)
         else:
-            groups.append([choice])
+            groups.append([index])
     return groups
 
 
-def _crop(group: list[Choice], size: Size) -> Roi:
-    boxes = np.array([choice.box for choice in group]) * (size * 2)
+def crop_round(boxes: Doubles, size: Size) -> Roi:
+    """Return the crop that holds some `boxes`, in shares of the picture, with a margin."""
+    boxes = boxes * (size * 2)
     start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
     margin = TUNING.crop_margin * np.prod(end - start) ** 0.5 + 1
     left, top = np.maximum(start - margin, 0).astype(int)

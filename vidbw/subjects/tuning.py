@@ -122,6 +122,8 @@ class SubjectTuning:
     """Things share a crop unless it would have this many times the area of their own crops."""
     most_crops: int = 3
     """The most crops for one picture."""
+    most_instance_crops: int = 4
+    """The same where each detected thing is outlined apart, in one look at `coarse_side`."""
     agreement_weight: float = 2.0
     """What a mask's IoU with a region or with the first look counts, against its soundness."""
     least_agreement: float = 0.5

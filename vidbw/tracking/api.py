@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, is_picture
 from vidbw.outlines import Outline, TrackedFrame
+from vidbw.settings.kinds import parse_kinds
 from vidbw.sources import FrameSource, MemorySource, StreamSource
 from vidbw.tracking.model import TrackModel
 from vidbw.tracking.setup import set_up_tracker
@@ -22,6 +23,7 @@ def track(
     frames: FrameSource | Iterable[Pixels | Frame],
     outlines: Outline | NDArray[Any] | Sequence[Outline] = (),
     *,
+    find: str | Sequence[str] = (),
     frame: int = 0,
     fps: float = 25.0,
     ignore: Mask | None = None,
@@ -36,7 +38,9 @@ def track(
             array is sampled throughout. Any other iterable is read once, and its first seconds are
             held back to learn from.
         outlines: `Outline`s, or one array: a mask (boolean, or 0 and 255) or a picture of ids.
-        frame: The frame that such an array outlines.
+        find: The kinds of thing to detect, such as "person" or "car,bicycle". Then, as with a
+            detector among the `parts`, no outlines are needed.
+        frame: The frame that an array of outlines is of.
         fps: Frames a second of plain arrays; `Frame`s bring their own times.
         ignore: True where nothing is to be tracked.
         model: What `learn_tracker` learned from another recording. Outlines then only give ids.
@@ -51,11 +55,11 @@ def track(
     """
     if not isinstance(frames, np.ndarray | FrameSource) and is_picture(frames):
         raise UsageError("track needs frames: a list of them, or any other iterable")
-    given = _as_outlines(outlines, frame)
+    given, kinds = _as_outlines(outlines, frame), parse_kinds(find)
     if frame and all(outline.frame != frame for outline in given):
         logging.getLogger("vidbw").warning("frame has no effect unless the outlines are an array")
-    if not given and model is None:
-        raise UsageError("track needs outlines or a model")
+    if not (given or model or kinds or parts.detector):
+        raise UsageError("track needs outlines or a model, a kind to find, or a detector")
     if not 0 < fps < np.inf:
         raise UsageError(f"fps must be a positive number, not {fps}")
 
@@ -64,6 +68,7 @@ def track(
         setup = set_up_tracker(
             source,
             given,
+            find=kinds,
             model=model,
             ignore=ignore,
             parts=parts,

@@ -1,8 +1,7 @@
 """The one way from footage and outlines to a tracker, for the commands, the API and the studio."""
 
-import ctypes
 import logging
-import sys
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,7 +9,10 @@ from dataclasses import dataclass
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, Size
 from vidbw.outlines import Outline, TrackedFrame
+from vidbw.runtime import return_freed_memory
+from vidbw.settings.kinds import parse_kinds
 from vidbw.sources import FrameSource
+from vidbw.tracking.finding import NothingFound, find_examples
 from vidbw.tracking.model import TrackModel, learn_tracker
 from vidbw.tracking.outline_check import check_outlines, fits_around, refuse_background
 from vidbw.tracking.segmentation import sample_count, shrink_sample
@@ -41,6 +43,7 @@ def set_up_tracker(
     source: FrameSource,
     outlines: Sequence[Outline] = (),
     *,
+    find: str | Sequence[str] = (),
     model: TrackModel | None = None,
     ignore: Mask | None = None,
     check_frames: bool = False,
@@ -51,8 +54,10 @@ def set_up_tracker(
     """Learn to track a source from outlines, or adapt a saved model to it.
 
     Args:
-        source: The footage. Of a stream, only what its buffer reaches is learned from.
+        source: The footage. Of a stream, only what its buffer reaches is learned from. Without
+            outlines or a model, it is read on until there is an example.
         outlines: What to learn from. Beside a model, they only give ids.
+        find: The kinds of thing to detect. Without outlines or a model, examples of them are found.
         model: What was learned from another recording of the same view.
         ignore: True where nothing is to be tracked.
         check_frames: Refuse outlines that fit another frame, and warn of doubtful ones. The readers
@@ -64,7 +69,8 @@ def set_up_tracker(
     Returns:
         What tracks the source, as often as the source can be read.
     """
-    needed = 0 if model else min(outline.frame for outline in outlines)
+    kinds = parse_kinds(find)
+    needed = 0 if model else min((outline.frame for outline in outlines), default=0)
     reach = source.buffer(needed, sample_count(source.size), shrink_sample)
     reached = [outline for outline in outlines if outline.frame <= max(reach, needed)]
     examples = [(_outlined_pixels(source, outline), outline) for outline in reached]
@@ -74,9 +80,17 @@ def set_up_tracker(
     if check_background and not source.is_still:
         refuse_background(examples, source)
     samples = samples or learning_samples(source)
+    while not (model or examples):
+        try:
+            examples = find_examples(source, samples, kinds, parts.detector, ignore)
+        except NothingFound:
+            if (further := _read_on(source, reach)) == reach:
+                raise
+            reach, samples = further, learning_samples(source)
+        return_freed_memory()
     model = model.refit(samples, ignore) if model else learn_tracker(examples, samples, ignore)
     del samples, examples
-    _return_freed_memory()
+    return_freed_memory()  # glibc would keep hundreds of megabytes, in scattered pieces.
     return TrackerSetup(source, model, outlines, parts)
 
 
@@ -85,14 +99,17 @@ def learning_samples(source: FrameSource) -> list[Frame]:
     return source.sample(sample_count(source.size), shrink_sample)
 
 
+def _read_on(source: FrameSource, reach: float) -> float:
+    """Have a stream hold back as many frames again, and return its new reach."""
+    if math.isinf(reach):
+        return reach
+    return source.buffer(
+        2 * int(reach) + 1 - source.first, sample_count(source.size), shrink_sample
+    )
+
+
 def _outlined_pixels(source: FrameSource, outline: Outline) -> Pixels:
     if (frame := source.frame(outline.frame)) is None:
         raise UsageError(f"frame {outline.frame} is outlined, but is not among the frames")
     check_shape(f"the outline of frame {outline.frame}", outline.ids.shape, Size.of(frame.pixels))
     return frame.pixels
-
-
-def _return_freed_memory() -> None:
-    """glibc would keep what learning freed, hundreds of megabytes in scattered pieces."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

@@ -45,6 +45,11 @@ def read_boxes(path: Path) -> np.ndarray:
     return _table(path)[:, :6]
 
 
+def read_scored_boxes(path: Path) -> np.ndarray:
+    """Return the rows of `read_boxes`, each with the file's score after it, or 1 for none."""
+    return _table(path)[:, :7]
+
+
 def read_truth(path: Path) -> GroundTruth:
     """Return a truth's boxes. Rows flagged 0 are not scored; of MOT16's, only pedestrians are."""
     table = _table(path)
