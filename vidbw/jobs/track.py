@@ -1,6 +1,6 @@
 """Run `vidbw track` on files. One pass over the source feeds every output."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,7 +93,8 @@ class TrackProcessor(Processor[TrackOptions, TrackedFrame]):
     def _overlay_frame(self, tracked: TrackedFrame) -> Frame:
         return replace(tracked.frame, pixels=self._overlay.draw(tracked))
 
-    def _record(self, events: Iterable[Event], tracks: Iterable[TrackSummary]) -> None:
+    def _record(self, events: Sequence[Event], tracks: Iterable[TrackSummary]) -> None:
+        self._report.add_events(events)
         for event in events:
             if self._events:
                 self._events.write(event)

@@ -101,14 +101,14 @@ def trial(clip: Clip, work: Work, first: int, progress: Progress) -> dict[str, o
             }
             for who in tracked.objects
         ]
-        counter.update(tracked)
+        report.add_events(counter.update(tracked))
         report.update(tracked)
 
     with closing(clip.tracked_from(first, work)) as frames:
         some = islice(frames, length)
         _, stop = write_frames(clip.whole, some, keep, lambda done: progress(done, length))
     error = stop.replace(str(clip.whole.path), clip.whole.path.name)
-    counter.finish()
+    report.add_events(counter.finish())
     report.finish()
     summary = report.text(clip.whole.path.name, len(found))
     return {

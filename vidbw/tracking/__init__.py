@@ -4,7 +4,9 @@ In the order of the work:
 
 - `setup`: from a source and outlines to a tracker. `outline_check` checks the outlines first,
   `model` holds what is learned, and `hints` carries the user's ids back to their objects' entries.
+- `finding`: makes outlines where the user drew none, in frames that `activity` picks.
 - `tracker`: the loop. `parts` has the interfaces of its segmenter, detector and linker.
+  `recorded` is a detector whose boxes come from a file.
 - `segmentation`: background subtraction, the default segmenter.
 - `identities`: data association, the default linker.
 - `counting`, `summary`: events at lines and zones, and a row for each track.

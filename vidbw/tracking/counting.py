@@ -1,13 +1,16 @@
 """Count who crosses a line, and who stays in a zone.
 
 People are counted by their feet. A crossing or an exit is believed only once they are a step
-clear of the line, so whoever dithers on it counts once, or not at all if they turn back.
+clear of the line, so whoever dithers on it counts once, or not at all if they turn back. The
+path of someone hidden is a guess, so nothing is believed until they are seen again.
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -17,6 +20,11 @@ from vidbw.frames import Size
 from vidbw.outlines import Sighting, TrackedFrame
 from vidbw.settings.track import Point
 from vidbw.tracking.tuning import COUNTING
+
+DOUBTFUL = 0.5
+"""The confidence under which a user should check a track or an event."""
+_LEAD_IN, _MEMORY = 1.0, 30.0
+"""Seconds that count for an event's confidence: before it happens, and at most in all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +41,8 @@ class Event:
     """`left`, `right`, `up` or `down` for a line; `enter` or `exit` for a zone."""
     dwell: float | None = None
     """On an exit, the seconds spent inside."""
+    confidence: float = 1.0
+    """From 0 to 1: the track's mean around the crossing or entry, or over the visit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +71,38 @@ def foot_points(tracked: TrackedFrame) -> Iterator[FootPoint]:
         yield FootPoint(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 
 
+@dataclass(slots=True)
+class _Trail:
+    """An object's recent moves, from when it was first seen."""
+
+    seen: FootPoint
+    """The latest in which it was not hidden."""
+    hidden: list[FootPoint] = field(default_factory=list)
+    """Those since then, which wait for it to be seen again."""
+    recent: deque[FootPoint] = field(default_factory=deque)
+
+    def moves_to(self, step: FootPoint) -> list[tuple[FootPoint, FootPoint]]:
+        """Take the next step, and return the moves that can now be believed."""
+        if step.sighting.hidden:
+            self.hidden.append(step)
+            return []
+        steps = [*self.hidden, step]
+        self.recent += steps
+        while self.recent[0].time < step.time - _MEMORY:
+            self.recent.popleft()
+        moves = list(pairwise([self.seen, *steps]))
+        self.seen, self.hidden = step, []
+        return moves
+
+    def rated(self, events: list[Event]) -> list[Event]:
+        """Return the events that have just been confirmed, with their confidence."""
+        return [replace(event, confidence=self._confidence(event)) for event in events]
+
+    def _confidence(self, event: Event) -> float:
+        since = event.time - (event.dwell or 0) - _LEAD_IN
+        return round(fmean(it.sighting.confidence for it in self.recent if it.time >= since), 2)
+
+
 class Counter:
     """Turns tracked frames into events, and keeps the totals in `lines` and `zones`."""
 
@@ -78,7 +120,7 @@ class Counter:
         self.lines = {name: Line(name, points) for name, points in (lines or {}).items()}
         self.zones = {name: Zone(name, points) for name, points in (zones or {}).items()}
         self.regions: list[Line | Zone] = [*self.lines.values(), *self.zones.values()]
-        self._latest: dict[int, FootPoint] = {}
+        self._trails: dict[int, _Trail] = {}
         self._size: Size | None = None
 
     def update(self, tracked: TrackedFrame) -> list[Event]:
@@ -89,10 +131,13 @@ class Counter:
                 region.reach_edges(np.array(size), max(3, COUNTING.edge_margin * min(size)))
         events: list[Event] = []
         for step in foot_points(tracked):
-            before = self._latest.get(step.sighting.id, step)
-            self._latest[step.sighting.id] = step
-            for region in self.regions:
-                events += region.follow(before, step)
+            if step.sighting.hidden and step.sighting.id not in self._trails:
+                continue
+            trail = self._trails.setdefault(step.sighting.id, _Trail(step))
+            for move in trail.moves_to(step):
+                events += trail.rated(
+                    [it for region in self.regions for it in region.follow(*move)]
+                )
         return events + self._expire(tracked.frame.time - COUNTING.max_age)
 
     def finish(self) -> list[Event]:
@@ -101,10 +146,10 @@ class Counter:
 
     def _expire(self, unseen_since: float) -> list[Event]:
         events: list[Event] = []
-        for gone in [id for id, step in self._latest.items() if step.time < unseen_since]:
-            del self._latest[gone]
-            for region in self.regions:
-                events += region.settle(gone)
+        for id, trail in list(self._trails.items()):
+            if (trail.hidden or trail.recent)[-1].time < unseen_since:
+                del self._trails[id]
+                events += trail.rated([it for region in self.regions for it in region.settle(id)])
         return events
 
 
@@ -143,14 +188,14 @@ class Line:
         self._set_path([(x, y) for x, y in path.tolist()])
 
     def follow(self, before: FootPoint, step: FootPoint) -> list[Event]:
-        """Take an object's move, and return its crossing once it is clear of the line."""
+        """Take an object's move, and return its crossing once it is seen clear of the line."""
         id = step.sighting.id
         if crossed := sum(_crossing(before.point, step.point, *s) for s in pairwise(self._path)):
             balance, _ = self._unsettled.get(id, (0, step))
             self._unsettled[id] = balance + crossed, step
-        if id in self._unsettled and abs(_depth(self._contour, step.point)) > step.stride:
-            return self.settle(id)
-        return []
+        if step.sighting.hidden or id not in self._unsettled:
+            return []
+        return self.settle(id) if abs(_depth(self._contour, step.point)) > step.stride else []
 
     def settle(self, id: int) -> list[Event]:
         """Count an object's pending crossing, if it has ended on the other side."""
@@ -208,10 +253,13 @@ class Zone:
         """Take an object's move, and return the entry or exit that it confirms."""
         depth = _depth(self._contour, step.point)
         if depth < 0:
-            return self.settle(step.sighting.id) if depth < -step.stride else []
+            is_out = depth < -step.stride and not step.sighting.hidden
+            return self.settle(step.sighting.id) if is_out else []
         visit = self._visits.setdefault(step.sighting.id, _Visit(step, step))
         visit.last = step
         visit.seconds_inside += step.time - before.time
+        if step.sighting.hidden:
+            return []
         enough = min(step.stride, self._deep)
         is_well_in = max(depth, math.dist(visit.first.point, step.point) / 2) >= enough
         if visit.entered or not (is_well_in or visit.seconds_inside >= COUNTING.min_dwell):

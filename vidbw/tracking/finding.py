@@ -29,6 +29,8 @@ _LOOKS, _MOST_LOOKS = 4, 12
 _DENSER_SAMPLES = (500, 4000)
 _GOOD = 0.25
 """The merit of an example that ends the search. One that is cut off or stands still has less."""
+_LEAST_MOVING = 0.1
+"""The share of its box in which at least one example of a frame must differ from the background."""
 _MOST_FRAMES = 3
 _UNNAMED = Detection._field_defaults["label"]
 
@@ -80,7 +82,7 @@ def find_examples(
         Examples for `learn_tracker`.
 
     Raises:
-        NothingFound: No frame that was looked at shows anything of those kinds.
+        NothingFound: No frame that was looked at shows anything of those kinds that moves.
         NetworkUnavailable: DETR or SAM is needed, and cannot be had.
     """
     if detector is None:
@@ -101,15 +103,15 @@ def find_examples(
             examples.append((frame.pixels, Outline(ids, frame.number, labels)))
     if not examples:
         raise NothingFound(
-            f"found no {' or '.join(kinds)} in the footage. The detector misses what is tiny or "
+            f"found no {' or '.join(kinds)} that moves. The detector misses what is tiny or "
             "seen from straight above; for that, outline a frame and give --outlines."
             if detector is None
-            else "no sure detection lies on anything to learn from. "
+            else "no sure detection lies on anything that moves. "
             "Check that they are of this footage, or outline a frame and give --outlines."
         )
-    if not chosen[0].good_kinds():
+    if len(samples) > 1 and not chosen[0].good_kinds():
         _log.warning(
-            "frame %d has the best examples found, but they are cut off, crowded or still. "
+            "frame %d has the best examples found, but they are cut off or crowded. "
             "If the result is poor, outline a frame and give --outlines.",
             chosen[0].frame.number,
         )
@@ -130,19 +132,22 @@ def _candidates(
     activity = Activity(samples, ignore)
     candidates: list[_Candidate] = []
     good: set[str] = set()
-    seen: set[int] = set()
-    for numbers in _rounds(source, samples, activity, detector):
-        frames = filter(None, (source.frame(number) for number in numbers if number not in seen))
-        for frame in islice(frames, _MOST_LOOKS):
-            seen.add(frame.number)
-            found = _detections(frame, kinds, detector)
-            if not (found or good or detector) and _LOOKS < len(seen) <= 2 * _LOOKS:
-                found = _sideways(frame.pixels, kinds)
+    seen: set[tuple[int, int]] = set()
+    for numbers, turns in _rounds(source, samples, activity, detector):
+        frames = filter(None, (source.frame(it) for it in numbers if (it, turns) not in seen))
+        for looks, frame in enumerate(islice(frames, _MOST_LOOKS), 1):
+            seen.add((frame.number, turns))
+            found = (
+                _given(detector, frame, kinds) if detector else _sure(frame.pixels, kinds, turns)
+            )
             if found := _not_ignored(found, ignore):
                 motion = resize_mask(activity.motion(frame), source.size)
-                candidates.append(_Candidate(frame, found, _merits(found, motion)))
-                good |= candidates[-1].good_kinds()
-            if len(seen) >= _LOOKS and good and good >= set(kinds):
+                moving = np.array([motion[_roi(it)].mean() for it in _corners(found, source.size)])
+                # From parked cars alone, whatever does move would be tracked as a car.
+                if moving.max() > _LEAST_MOVING or len(samples) == 1:
+                    candidates.append(_Candidate(frame, found, _merits(found, moving, source.size)))
+                    good |= candidates[-1].good_kinds()
+            if looks >= _LOOKS and (good >= set(kinds) if good else turns):
                 break
         if good:
             break
@@ -151,42 +156,42 @@ def _candidates(
 
 def _rounds(
     source: FrameSource, samples: Sequence[Frame], activity: Activity, detector: Detector | None
-) -> Iterator[list[int]]:
-    """The frames worth a look, among ever denser samples: people may pass seldom."""
+) -> Iterator[tuple[list[int], int]]:
+    """The frames worth a look, and the quarter turns to give them.
+
+    DETR knows things upright, and a camera that looks down may be turned either way. Then come
+    ever denser samples, as people may pass seldom.
+    """
     if isinstance(detector, RecordedDetector):  # It may have skipped every one of the samples.
         sure = detector.frames[detector.scores >= _LIKELY]
         sure = sure[(sure >= source.first) & (sure <= samples[-1].number)]
         spread = [part[len(part) // 2] for part in np.array_split(sure, _MOST_LOOKS) if len(part)]
-        yield [int(it) for turn in range(3) for it in spread[turn::3]]
-    yield activity.busiest(samples, _LOOKS)
+        yield [int(it) for start in range(3) for it in spread[start::3]], 0
+    busiest = activity.busiest(samples, _LOOKS)
+    for turns in (0,) if detector else (0, 1, -1):
+        yield busiest, turns
     for count in _DENSER_SAMPLES:
         denser = source.sample(count, thumbnail)
         if len(denser) > len(samples):
-            yield activity.busiest(denser, _LOOKS)
+            yield activity.busiest(denser, _LOOKS), 0
         if len(denser) < count:
             return
 
 
-def _detections(frame: Frame, kinds: Sequence[str], detector: Detector | None) -> list[Detection]:
-    """Those that are sure enough to learn from."""
-    if detector is None:
-        return [it for it in detect(frame.pixels, kinds) if it.score >= _SURE]
+def _sure(pixels: Pixels, kinds: Sequence[str], turns: int) -> list[Detection]:
+    """What DETR is sure of, when it sees the picture after -1, 0 or 1 quarter `turns`."""
+    width, height = Size.of(pixels)
+    found = []
+    for it in detect(np.ascontiguousarray(np.rot90(pixels, turns)), kinds):
+        x, y, across, down = it.box
+        corner = (width - y - down, x) if turns == 1 else (y, height - x - across)
+        found.append(it._replace(box=(*corner, down, across)) if turns else it)
+    return [it for it in found if it.score >= _SURE]
+
+
+def _given(detector: Detector, frame: Frame, kinds: Sequence[str]) -> list[Detection]:
     found = [it for it in detector(frame) if it.score >= _LIKELY and np.isfinite(it.box).all()]
     return [it for it in found if not kinds or it.label in (*kinds, _UNNAMED)]
-
-
-def _sideways(pixels: Pixels, kinds: Sequence[str]) -> list[Detection]:
-    """DETR knows things upright, and a camera that looks down may be turned either way."""
-    width, height = Size.of(pixels)
-    for turns in 1, -1:
-        found = []
-        for it in _detections(Frame(np.ascontiguousarray(np.rot90(pixels, turns))), kinds, None):
-            x, y, across, down = it.box
-            corner = (width - y - down, x) if turns == 1 else (y, height - x - across)
-            found.append(it._replace(box=(*corner, down, across)))
-        if found:
-            return found
-    return []
 
 
 def _not_ignored(found: Sequence[Detection], ignore: Mask) -> list[Detection]:
@@ -194,16 +199,14 @@ def _not_ignored(found: Sequence[Detection], ignore: Mask) -> list[Detection]:
     return [it for it, area in zip(found, areas, strict=True) if area.size and area.mean() < 0.5]
 
 
-def _merits(found: Sequence[Detection], motion: Mask) -> Doubles:
+def _merits(found: Sequence[Detection], moving: Doubles, size: Size) -> Doubles:
     """An example is the better for being sure, whole, clear of the others, and moving."""
-    size = Size.of(motion)
     boxes = _corners(found, size)
     starts, ends = boxes[:, :2], boxes[:, 2:]
     common = (np.minimum(ends[:, None], ends) - np.maximum(starts[:, None], starts)).clip(0).prod(2)
     covered = (common.sum(axis=1) / common.diagonal() - 1).clip(0, 1)
     margin = 0.01 * min(size)
     is_whole = (starts > margin).all(axis=1) & (ends < np.subtract(size, margin)).all(axis=1)
-    moving = np.array([motion[_roi(box)].mean() for box in boxes])
     scores = np.array([it.score for it in found]).clip(0, 1)
     factors = scores, np.where(is_whole, 1, 0.2), 1 - 0.9 * covered**0.5, (4 * moving).clip(0.1, 1)
     return np.asarray(np.prod(factors, axis=0))

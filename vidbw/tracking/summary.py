@@ -17,7 +17,10 @@ class TrackSummary:
     milestone: FootPoint
     """Distance is measured between points a step apart, so that jitter adds none."""
     covered: float = 0.0
+    frames: int = 0
     hidden_frames: int = 0
+    confidence: float = 0.0
+    """From 0 to 1: the mean over its frames."""
 
     @property
     def duration(self) -> float:
@@ -39,6 +42,8 @@ class TrackSummaries:
         for step in foot_points(tracked):
             track = self._open.setdefault(step.sighting.id, TrackSummary(step, step, step))
             track.last = step
+            track.frames += 1
+            track.confidence += (step.sighting.confidence - track.confidence) / track.frames
             track.hidden_frames += step.sighting.hidden
             if math.dist(track.milestone.point, step.point) > step.stride:
                 track.covered, track.milestone = track.distance, step

@@ -33,9 +33,16 @@ class CocoFile(TextFile):
         self._defer(number, _json(image | more))
 
     def add_object(
-        self, number: int, id: int, label: str, box: Sequence[int], area: int, segmentation: object
+        self,
+        number: int,
+        id: int,
+        label: str,
+        box: Sequence[int],
+        area: int,
+        segmentation: object,
+        **more: object,
     ) -> None:
-        """Add an object to a frame. `box` is left, top, width and height, and `area` in pixels."""
+        """Add an object to a frame, with any `more` fields. `box` and `area` are in pixels."""
         self._annotations += 1
         annotation = {
             "id": self._annotations,
@@ -48,7 +55,7 @@ class CocoFile(TextFile):
             "iscrowd": 0,
             "segmentation": segmentation,
         }
-        self._file.write("," * (self._annotations > 1) + "\n" + _json(annotation))
+        self._file.write("," * (self._annotations > 1) + "\n" + _json(annotation | more))
 
     def _finish(self) -> None:
         self._file.write('\n],"images":[')
@@ -72,7 +79,8 @@ class CocoWriter(CocoFile, TrackWriter):
             who, corner, mask = silhouette
             box, area = (*corner, *Size.of(mask)), cv2.countNonZero(mask)
             segmentation = _segmentation(silhouette, size)
-            self.add_object(number, int(who.id), who.label, box, area, segmentation)
+            score = round(float(who.confidence), 2)
+            self.add_object(number, int(who.id), who.label, box, area, segmentation, score=score)
 
 
 def encode_rle(mask: Pixels) -> object:

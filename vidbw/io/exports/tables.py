@@ -29,7 +29,7 @@ class MotWriter(TrackWriter):
 class SightingsWriter(TrackWriter):
     """A row for each object in each frame. Frames and pixels count from 0."""
 
-    _header = "frame,time,id,label,left,top,width,height,centre_x,centre_y,area,hidden\n"
+    _header = "frame,time,id,label,left,top,width,height,centre_x,centre_y,area,hidden,confidence\n"
 
     def write(self, tracked: TrackedFrame) -> None:
         areas = {each.sighting.id: cv2.countNonZero(each.mask) for each in silhouettes(tracked)}
@@ -37,8 +37,8 @@ class SightingsWriter(TrackWriter):
         for who in tracked.objects:
             left, top, width, height = who.box
             centre = left + width / 2, top + height / 2
-            area = areas.get(who.id, 0)
-            self._file.write(_row(*when, who.id, who.label, *who.box, *centre, area, who.hidden))
+            seen = areas.get(who.id, 0), who.hidden, who.confidence
+            self._file.write(_row(*when, who.id, who.label, *who.box, *centre, *seen))
 
 
 class SummaryWriter(TextFile):
@@ -46,7 +46,7 @@ class SummaryWriter(TextFile):
 
     _header = (
         "id,label,first_frame,last_frame,start_time,end_time,duration,hidden_frames,"
-        "start_x,start_y,end_x,end_y,distance,speed\n"
+        "start_x,start_y,end_x,end_y,distance,speed,confidence\n"
     )
 
     def write(self, track: TrackSummary) -> None:
@@ -57,6 +57,7 @@ class SummaryWriter(TextFile):
             *map(_Seconds, (first.time, last.time, track.duration)),
             *(track.hidden_frames, *first.point, *last.point, track.distance),
             track.distance / track.duration if track.duration else None,
+            track.confidence,
         )
         self._defer(last.sighting.id, row)
 
@@ -64,13 +65,13 @@ class SummaryWriter(TextFile):
 class EventsWriter(TextFile):
     """A row for each event, by the frame in which it happened."""
 
-    _header = "frame,time,id,label,region,event,dwell\n"
+    _header = "frame,time,id,label,region,event,dwell,confidence\n"
 
     def write(self, event: Event) -> None:
         """Add an event. They may come in any order."""
         dwell = None if event.dwell is None else _Seconds(event.dwell)
         when = event.frame, _Seconds(event.time)
-        row = _row(*when, event.id, event.label, event.region, event.kind, dwell)
+        row = _row(*when, event.id, event.label, event.region, event.kind, dwell, event.confidence)
         self._defer(event.frame, row)
 
 
