@@ -138,7 +138,7 @@ class StreamSource(FrameSource):
                     break
             elif is_full and len(held) > 1:
                 held.popleft()
-        if held[0].number > self.first and held[-1].number >= through:
+        if held[0].number > self.first:
             self.first, self._has_skipped = held[0].number, True
         return held[-1].number
 

@@ -171,6 +171,7 @@ def test_a_stream_is_read_on_until_someone_comes(offline, monkeypatch, caplog):
     tracked = list(vidbw.track(frames_of(scene), parts=parts))
     assert 0 < tracked[0].frame.number <= 200
     assert caplog.text.count("cannot be rewound") == 1
+    assert f"starts at frame {tracked[0].frame.number}" in caplog.text
     assert scene.ids_of(tracked, 1) == {1}
     with pytest.raises(NothingFound):
         list(vidbw.track(frames_of(Scene([], 20)), parts=parts))

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions
 
 _SECTIONS = {
-    "Start here": "--output --preset --example --outlines --frame",
+    "Start here": "--output --preset --example --find --outlines --frame",
     "The look": "--style --brightness --threshold --radius --speckle --resolution --temporal "
     "--scribbles --method --line-width --soft --overlay",
     "The subject": "--subject --background",
@@ -17,7 +17,7 @@ _SECTIONS = {
     "Curves and stencils": "--width --smoothing --bridges --min-feature",
     "Counting": "--line --zone --summary --events",
     "Tracked people": "--people --outlines --frame --trust-outlines --ignore --model",
-    "Learning": "--trust-outlines --ignore --model --save-model",
+    "Learning": "--detections --trust-outlines --ignore --model --save-model",
     "Range and files": "--start --end --fps --overwrite --quiet",
 }
 _THE_REST = "Fine tuning"
@@ -26,6 +26,7 @@ _VALUES = {
     "--start": "WHEN",
     "--end": "WHEN",
     "--example": "PHOTO DRAWING...",
+    "--find": "KIND[,KIND]",
     "--ignore": "REGION...",
     "--subject": "WHICH...",
     "--line": "NAME=POINTS...",

@@ -44,7 +44,7 @@ def read_detections(
     if boxes[:, 2:].max() <= 1:
         raise VidbwError(f"{path}: its boxes are in shares of the picture. Give them in pixels.")
     scores = _unit_scores(rows[:, 6], path)
-    is_kept = scores > 0
+    is_kept = (scores > 0) | (rows[:, 6] != 0)  # Not the rows that a truth flags.
     detector = RecordedDetector(frames[is_kept], boxes[is_kept], scores[is_kept], label)
     if source:
         _check_places(detector.boxes, path, source)
