@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
-
 from vidbw.frames import Pixels, Size
 from vidbw.networks.detr import Detr
 from vidbw.settings.kinds import KINDS
@@ -20,7 +18,7 @@ def detect(pixels: Pixels, kinds: Sequence[str], area: float = 300_000) -> list[
     scores = probabilities[:, [KINDS[kind] for kind in kinds]]
     corners = corners * (size * 2)
     return [
-        Detection((left, top, right - left, bottom - top), float(row.sum()), kinds[np.argmax(row)])
+        Detection((left, top, right - left, bottom - top), float(row.sum()), kinds[row.argmax()])
         for (left, top, right, bottom), row in zip(corners.tolist(), scores, strict=True)
         if row.sum() > 0.3
     ]

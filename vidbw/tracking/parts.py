@@ -38,6 +38,8 @@ class Evidence(NamedTuple):
     foreground: Mask
     detections: Sequence[Detection] = ()
     camera: CameraMotion = CameraMotion()
+    searched: bool = False
+    """The detector looked at this frame, even if it found nothing."""
 
 
 class Hint(NamedTuple):

@@ -4,10 +4,12 @@ import logging
 import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Mask, Pixels, Size
+from vidbw.networks import fetch
+from vidbw.networks.catalogue import DETR
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.runtime import return_freed_memory
 from vidbw.settings.kinds import parse_kinds
@@ -70,6 +72,8 @@ def set_up_tracker(
         What tracks the source, as often as the source can be read.
     """
     kinds = parse_kinds(find)
+    if kinds and not parts.detector:
+        fetch([DETR.name])  # It was asked for, so the job does not go on without.
     needed = 0 if model else min((outline.frame for outline in outlines), default=0)
     reach = source.buffer(needed, sample_count(source.size), shrink_sample)
     reached = [outline for outline in outlines if outline.frame <= max(reach, needed)]
@@ -88,7 +92,10 @@ def set_up_tracker(
                 raise
             reach, samples = further, learning_samples(source)
         return_freed_memory()
-    model = model.refit(samples, ignore) if model else learn_tracker(examples, samples, ignore)
+    if model:
+        model = replace(model.refit(samples, ignore), kinds=kinds or model.kinds)
+    else:
+        model = learn_tracker(examples, samples, ignore, kinds or (() if parts.detector else None))
     del samples, examples
     return_freed_memory()  # glibc would keep hundreds of megabytes, in scattered pieces.
     return TrackerSetup(source, model, outlines, parts)

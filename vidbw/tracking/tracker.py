@@ -7,8 +7,10 @@ from itertools import takewhile
 
 from vidbw.errors import UsageError
 from vidbw.frames import Frame, Size, checked_pixels
+from vidbw.networks import NetworkUnavailable
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.pipeline import map_ahead
+from vidbw.tracking.attention import Attention, is_ignored, say_unavailable
 from vidbw.tracking.hints import Reader, find_hints
 from vidbw.tracking.identities import Shapes, TemplateLinker
 from vidbw.tracking.model import TrackModel
@@ -55,6 +57,9 @@ class Tracker:
         self._segmenter = parts.segmenter(model.segmentation)
         self._linker = parts.linker(model.shapes, model.size, outlines, ())
         self._view_change: ViewChanged | None = None
+        self._attention = None
+        if model.kinds and not parts.detector:
+            self._attention = Attention(model.shapes, model.kinds, model.segmentation.ignore)
 
     def run(self, frames: Iterable[Frame]) -> Generator[TrackedFrame, None, None]:
         """Track all the `frames`, with the segmenter and the detector on a second thread.
@@ -112,8 +117,20 @@ class Tracker:
     def _observe(self, frame: Frame) -> tuple[Frame, Evidence]:
         frame = replace(frame, pixels=checked_pixels(frame.pixels))
         foreground, camera = self._segmenter.segment(frame)
-        detections = _detect(self._parts.detector, frame) if self._parts.detector else ()
-        return frame, Evidence(foreground, detections, camera)
+        found = None
+        if self._parts.detector:
+            ignore = self.model.segmentation.ignore
+            found = [
+                it for it in _detect(self._parts.detector, frame) if not is_ignored(it, ignore)
+            ]
+            found = found or None
+        elif self._attention:
+            try:
+                found = self._attention.look(frame, foreground)
+            except NetworkUnavailable as error:
+                say_unavailable(error)
+                self._attention = None
+        return frame, Evidence(foreground, found or (), camera, searched=found is not None)
 
     def _finish_before(self, change: ViewChanged) -> Iterator[TrackedFrame]:
         """A change takes a few frames to be sure of, and those are not delivered."""

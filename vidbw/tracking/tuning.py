@@ -11,8 +11,6 @@ class LinkingTuning:
     """Seconds for which a frame is held back, to be corrected with hindsight."""
     longest_lost: float = 10.0
     """Seconds more for which a lost object can get its id back."""
-    least_detection_score: float = 0.5
-    """From 0 to 1. A weaker detection starts no track."""
     shape_samples: int = 48
     """Frames whose masks teach the objects' shapes and the perspective."""
     first_trace: int = 1000
@@ -26,6 +24,38 @@ class LinkingTuning:
     def longest_gap(self) -> float:
         """Seconds after which an id that is not reported never comes back, with one to spare."""
         return self.look_ahead + self.longest_lost + 1
+
+
+@dataclass(frozen=True)
+class AttentionTuning:
+    """Whether, when and where the built-in detector looks. Times are in seconds."""
+
+    speck: float = 0.15
+    """A blob with less than this share of a usual object's pixels is passed over."""
+    group: float = 1.5
+    """One with this many times its pixels is a group."""
+    crowded: float = 0.55
+    """The detector is needed if groups hold more than this share of the samples' foreground..."""
+    eye_level_weight: float = 3.0
+    """...where a group seen from eye level counts this many times more than from above."""
+    group_interval: float = 0.2
+    """Between looks, while there is a group."""
+    linger: float = 0.6
+    """The looks stay that frequent for this long after it has parted."""
+    lone_interval: float = 1.0
+    """Between looks otherwise."""
+    area: int = 220_000
+    """The most pixels that the network is shown."""
+    least_side: int = 320
+    """The shortest side that it is shown, in pixels."""
+    longest_aspect: float = 2.5
+    """Of a crop."""
+    object_size: float = 90
+    """The square root of the least object's area, in pixels, beyond which nothing is enlarged."""
+    calibration: float = 6.6
+    """DETR is overconfident. Its scores are raised to this power, which makes 0.9 a half."""
+    sure_score: float = 0.5
+    """After calibration."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +101,4 @@ class OutlineCheckTuning:
 
 
 LINKING, COUNTING, OUTLINE_CHECK = LinkingTuning(), CountingTuning(), OutlineCheckTuning()
+ATTENTION = AttentionTuning()

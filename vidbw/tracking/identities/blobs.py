@@ -42,6 +42,12 @@ def outlined_blobs(outline: Outline) -> dict[int, Blob]:
     return blobs
 
 
+def drawn_boxes(outline: Outline) -> list[Box]:
+    """The boxes of an outline's objects, or of its connected pieces if it names none."""
+    blobs = connected_blobs(outline.ids > 0) if outline.binary else outlined_blobs(outline).values()
+    return [blob.box for blob in blobs]
+
+
 def connected_blobs(mask: Mask, label: str = UNLABELLED) -> list[Blob]:
     """The largest connected pieces of a mask, without its specks."""
     _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))

@@ -18,6 +18,8 @@ class Clock:
         self.time = 0.0
         self.duration = _USUAL_DURATION
         """Of the latest frame."""
+        self.interval = _USUAL_DURATION
+        """The usual time between frames, by the timestamps."""
         self._stamp: float | None = None
         self._rate = 1.0
         self._speeds: deque[float] = deque(maxlen=300)
@@ -28,6 +30,7 @@ class Clock:
         if previous is None:
             return
         elapsed = stamp - previous if stamp - previous > 1e-4 else self.duration / self._rate
+        self.interval *= (elapsed / self.interval) ** 0.1
         if len(self._speeds) >= 10:
             wanted = min(median(self._speeds) / _BRISK, _FASTEST, _LONGEST_HASTENED / elapsed)
             # Gradually, because the objects' velocities are by this clock.

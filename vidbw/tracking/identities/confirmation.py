@@ -6,7 +6,8 @@ from itertools import pairwise
 from statistics import median
 
 from vidbw.tracking.identities.shapes import Box, Shapes
-from vidbw.tracking.identities.tracks import Track
+from vidbw.tracking.identities.tracks import Step, Track
+from vidbw.tracking.identities.tuning import CONFIRMATION, MEASUREMENT
 
 _SMALL = 0.3
 """Of the area that is usual at that place."""
@@ -21,11 +22,30 @@ _MOST_OVERFLOW = 0.08
 _STEADY_SECONDS = 1.5
 
 
-def is_confirmed(track: Track, now: float) -> bool:
-    """Judge a new layer by its steps so far. A cut-off look-ahead lowers the demands."""
+def is_confirmed(track: Track, now: float, picture: Box) -> bool:
+    """Judge a new track by its steps so far. A cut-off look-ahead lowers the demands."""
     steps = track.steps
     if any(step.claim for step in steps):
         return True
+    detected = sum(step.score * step.duration for step in steps) / MEASUREMENT.interval
+    missed = sum(step.missed for step in steps)
+    demand = min(1.0, (now - steps[0].time) / 1.5 + 0.3)
+    if detected >= CONFIRMATION.detections * demand + CONFIRMATION.per_miss * missed:
+        return True
+    fitted = [step for step in steps if not step.score]
+    if not any(step.seen and _has_entered(step.box, picture) for step in fitted):
+        return False
+    travel = fitted[0].box.distance(fitted[-1].box) / fitted[-1].box.size
+    return (missed < 2 or travel > CONFIRMATION.undetected_travel) and _fits_well(fitted, now)
+
+
+def _has_entered(box: Box, picture: Box) -> bool:
+    """In a close-up, an object may be larger than the picture."""
+    most = min(box.width, picture.width) * min(box.height, picture.height)
+    return box.shared_area(picture) > CONFIRMATION.least_inside * most
+
+
+def _fits_well(steps: Sequence[Step], now: float) -> bool:
     if sum(step.seen for step in steps) < 3 and steps[-1].time < now:
         return False
     demand = min(1.0, (now - steps[0].time) / 2)
@@ -39,7 +59,7 @@ def is_confirmed(track: Track, now: float) -> bool:
     if alone >= _EVIDENCE_ALONE * demand:
         return True
     # What appears against someone and then stays put is an opened door or a suitcase.
-    settled = steps[min(track.index_at(steps[0].time + 1), len(steps) // 3)].box
+    settled = steps[min(sum(it.time < steps[0].time + 1 for it in steps), len(steps) // 3)].box
     travel = median(
         math.hypot(step.box.x - settled.x, step.box.foot - settled.foot)
         for step in steps[len(steps) // 2 :]
@@ -58,8 +78,10 @@ def is_confirmed_blob(blob: Track, time: float, now: float, shapes: Shapes, pict
     ahead = steps[blob.index_at(time) : blob.index_at(time + _STEADY_SECONDS) + 1]
     box = ahead[0].box
     usual = shapes.least_area(box)
-    if not ahead[0].seen:
+    if not ahead[0].seen or any(step.missed for step in steps):
         return False
+    if not any(picture.holds(step.box, margin=1) for step in steps) and box.area < _SMALL * usual:
+        return False  # A foot of someone who passes outside.
     if box.area > min(_SMALL * usual, _NEVER_SMALL * picture.area):
         return sum(step.seen * step.duration for step in steps) >= min(0.3, now - time)
     lasts = ahead[-1].time >= min(time + _STEADY_SECONDS, now)

@@ -1,6 +1,9 @@
 """Follow objects from one frame to the next: fit those we know, add newcomers, drop the lost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
 
 from vidbw.tracking.identities.claims import Claim, first_guess, matched
 from vidbw.tracking.identities.colour_grid import ColourGrid
@@ -12,15 +15,18 @@ from vidbw.tracking.identities.occlusion import LEAST_GAIN
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step, Track
+from vidbw.tracking.identities.trajectories import POSITION, VELOCITY, Trajectory
+from vidbw.tracking.identities.tuning import MEASUREMENT
 from vidbw.tracking.identities.unexplained import UnexplainedBlobs
 
 _TRIAL_EVERY = 0.3
 """Seconds between trials of one layer for two, and of two for one."""
+_KNOWN = 1.1
+"""Seconds after its last detection for which the detector counts as knowing an object."""
 _TIGHTEST = 0.8
 _LEAST_EXPOSURE = 0.15
 
 _Present = dict[Track, KalmanFilter]
-_Detections = Sequence[tuple[str, Box]]
 
 
 class Follower:
@@ -39,51 +45,74 @@ class Follower:
         time: float,
         duration: float,
         claims: Mapping[Claim, Box],
-        detections: _Detections,
-    ) -> None:
+        is_watched: bool,
+        is_searched: bool,
+    ) -> list[Box]:
+        """Add a step to each track that has none at this time, and return everyone's box.
+
+        While the detector watches, it alone places those that it knows and whoever touches them.
+        """
         priors = self._priors
         present = {track: track.motion for track in self.tracks if track.motion}
         for motion in present.values():
             motion.predict(time, priors.shapes)
         claimed = self._claim(present, claims, time) if claims else {}
-        if detections:
-            self._start_detected(cells, present, detections, time)
 
         layers = [priors.layer(track, motion.box) for track, motion in present.items()]
         stack = Stack(cells, priors.occlusion, layers)
-        gains = _fit_all(stack, list(present.values()))
+        held = {index for index, track in enumerate(present) if track.step_at(time)}
+        known = [is_watched and track.is_detected_near(time, _KNOWN) for track in present]
+        if any(known):
+            held.update(np.nonzero(stack.touches() & np.logical_or.outer(known, known))[0].tolist())
+        gains = _fit_all(stack, list(present.values()), held)
         layers = [layer._replace(box=stack.box(index)) for index, layer in enumerate(layers)]
 
+        detected = list(compress(layers, known))
         newcomers, loose = find_newcomers(
-            cells, priors.occlusion, priors.shapes, layers, stack.cover()
+            cells, priors.occlusion, priors.shapes, layers, stack.cover(), detected
         )
         for kind, layer, gain in newcomers:
             self._start(kind, layer.box, time, present)
             layers.append(layer)
             gains.append(gain)
+            known.append(False)
         if newcomers:
             stack = Stack(cells, priors.occlusion, layers)
-        self.unexplained.update(loose, [layer.box for layer in layers], time, duration)
+        self.unexplained.update(loose, [it.box for it in layers], time, duration, is_searched)
 
         for index, (track, motion) in enumerate(present.items()):
-            box, gain, moved = stack.box(index), gains[index], motion.speed * duration
-            # Only passers-by teach where things stand in the way: a poor fit that stays would too.
-            view = stack.observe(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
-            if self._is_body_part(track, box, view, layers):
-                gain, view = min(gain, 0.0), view._replace(exposure=0.0)
-            if gain > FULL_GAIN:
-                box = self._tightened(box, view)
-            step = Step.measured(time, duration, box, gain, view, claimed.get(track))
-            track.add(step)
-            motion.correct(box, step.visibility)
-            priors.observe(track, step, moved)
-            if track.is_lost(priors.picture):
+            step, moved = None, motion.speed * duration
+            if index not in held:
+                measured = self._measure(track, stack, index, gains[index], moved, layers)
+                doubt = MEASUREMENT.fit_beside_detections if known[index] else 1.0
+                step = Step.measured(time, duration, *measured, claimed.get(track), doubt)
+                step.missed = is_searched
+            if step and (not known[index] or step.clarity > MEASUREMENT.clear):
+                track.add(step)
+                motion.correct(step.box, step.visibility)
+                priors.observe(track, step, moved)
+            is_stale = not track.steps or time - track.steps[-1].time > MEASUREMENT.watch
+            if is_stale or track.is_lost(priors.picture):
                 track.lose()
         priors.end_frame(duration)
         if time - self._last_trial >= _TRIAL_EVERY:
-            self._last_trial, by_track = time, dict(zip(present, layers, strict=True))
+            pairs = enumerate(zip(present, layers, strict=True))
+            free = [pair for index, pair in pairs if not (known[index] or index in held)]
+            self._last_trial, by_track = time, dict(free)
             self._merger.trial(cells, by_track)
             self.tracks += self._splitter.trial(cells, by_track)
+        return [layer.box for layer in layers]
+
+    def resume(self, track: Track) -> None:
+        """Follow a track on from its last step, which a detection has given it."""
+        trajectory, step = Trajectory(track.steps, self._priors), track.steps[-1]
+        (x, top, foot), (across, *down) = trajectory.forward[-1, :, [POSITION, VELOCITY]].tolist()
+        height, kind = max(foot - top, step.box.height), track.kind
+        width = height * kind.width / kind.height if kind.upright else step.box.width
+        box = Box(x, top + height / 2, width, height)
+        motion = KalmanFilter(kind, box, step.time, self._priors.shapes)
+        track.motion = motion.moving((across, sum(down) / 2))
+        self._priors.observe(track, step, motion.speed * step.duration)
 
     def speeds(self) -> list[float]:
         """Of those in plain view, in sizes a second."""
@@ -110,16 +139,21 @@ class Follower:
                 claimed[self._start(kind, whole, time, present)] = claim
         return claimed
 
-    def _start_detected(
-        self, cells: ColourGrid, present: _Present, detections: _Detections, time: float
-    ) -> None:
-        """Start a track at each detection that has none, the best first."""
-        shapes, picture = self._priors.shapes, self._priors.picture
-        boxes = [motion.box for motion in present.values()]
-        pairs = matched([box for _, box in detections], boxes, [0.0] * len(boxes), picture)
-        for index, (label, box) in enumerate(detections):
-            if index not in pairs and _is_new(box, cells, present):
-                self._start(*first_guess(label, box, shapes, picture), time, present)
+    def _measure(
+        self,
+        track: Track,
+        stack: Stack,
+        index: int,
+        gain: float,
+        moved: float,
+        layers: list[Sprite],
+    ) -> tuple[Box, float, View]:
+        box = stack.box(index)
+        # Only passers-by teach where things stand in the way: a poor fit that stays would too.
+        view = stack.observe(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
+        if self._is_body_part(track, box, view, layers):
+            gain, view = min(gain, 0.0), view._replace(exposure=0.0)
+        return self._tightened(track.kind, box, view) if gain > FULL_GAIN else box, gain, view
 
     def _start(self, kind: Category, box: Box, time: float, present: _Present) -> Track:
         motion = KalmanFilter(kind, box, time, self._priors.shapes)
@@ -140,24 +174,23 @@ class Follower:
         usual = self._priors.shapes.usual_box(track.kind, box)
         return box.height < 0.75 * usual.height or is_dwarfed(box, alike)
 
-    def _tightened(self, box: Box, view: View) -> Box:
+    def _tightened(self, kind: Category, box: Box, view: View) -> Box:
         """Thin legs hold a template's end only loosely. In plain view the pixels say it better."""
         tight = box._replace(y=(view.top + view.bottom) / 2, height=view.bottom - view.top)
         plain = view.crowding < 0.02 and self._priors.picture.holds(tight, margin=1)
-        return tight if plain and tight.height > _TIGHTEST * box.height else box
+        usual = min(box.height, self._priors.shapes.usual_box(kind, tight).height)
+        return tight if plain and tight.height > _TIGHTEST * usual else box
 
 
-def _is_new(box: Box, cells: ColourGrid, present: _Present) -> bool:
-    """A second box on someone would start a rival track, and then neither explains them."""
-    left, top, width, height = (max(round(value), 0) for value in box.corner_and_size)
-    foreground = (cells[top : top + height, left : left + width] >= 0).sum()
-    shares = (box.shared_area(m.box) / min(box.area, m.box.area) for m in present.values())
-    return foreground > 0.25 * box.area and max(shares, default=0) < 0.75
+def _fit_all(stack: Stack, motions: list[KalmanFilter], held: set[int]) -> list[float]:
+    """Fit each layer that is not held, and those that touch a second time. Return their gains."""
+    gains = [0.0] * len(motions)
 
+    def fit(indices: Iterable[int]) -> None:
+        for index in indices:
+            if index not in held:
+                gains[index] = stack.fit(index, motions[index].box, motions[index].spread)
 
-def _fit_all(stack: Stack, motions: list[KalmanFilter]) -> list[float]:
-    """Fit each layer in turn, and those that touch a second time. Return their gains."""
-    gains = [stack.fit(index, motion.box, motion.spread) for index, motion in enumerate(motions)]
-    for index in stack.touching():
-        gains[index] = stack.fit(index, motions[index].box, motions[index].spread)
+    fit(range(len(motions)))
+    fit(np.flatnonzero(stack.touches().any(axis=1)).tolist())
     return gains

@@ -27,6 +27,12 @@ class KalmanFilter:
         self._elapsed = 0.0
         self._measured = 0.0
 
+    def moving(self, velocity: tuple[float, float]) -> "KalmanFilter":
+        """The same, with a velocity that is known."""
+        self._velocity = velocity
+        self._covariance = (_JITTER**2, 0.0, _AGILITY**2 / 4)
+        return self
+
     def beside(self, box: Box) -> "KalmanFilter":
         """The motion of a companion."""
         companion = copy(self)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Doubles, Floats
+from vidbw.frames import Doubles, Floats, Mask
 from vidbw.kernels import kernel
 from vidbw.tracking.identities.colour_grid import COLOURS, ColourGrid
 from vidbw.tracking.identities.shapes import BOX_COLUMNS, BOX_ROWS, COLUMNS, ROWS, USUAL_MISS, Box
@@ -70,11 +70,11 @@ class Stack:
         self._cells, self._boxes, self._templates = cells, boxes, templates
         self._arrays = cells, occlusion, boxes, templates, odds, order
 
-    def touching(self) -> list[int]:
-        """The layers whose templates may overlap another's."""
+    def touches(self) -> Mask:
+        """For each pair of layers, whether their templates may overlap."""
         centres, sizes = self._boxes[:, :2], self._boxes[:, 2:]
         near = np.abs(centres[:, None] - centres) < 0.6 * (sizes[:, None] + sizes)
-        return list(np.flatnonzero(near.all(axis=2).sum(axis=1) > 1).tolist())
+        return np.asarray(near.all(axis=2) & ~np.eye(len(near), dtype=bool))
 
     def box(self, index: int) -> Box:
         return Box(*self._boxes[index].tolist())

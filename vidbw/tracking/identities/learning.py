@@ -28,6 +28,7 @@ _HEIGHT_SPREAD = 0.12
 """How much objects of one kind differ in log height at one place."""
 _ASPECT_SPREAD = 0.45
 _MOST_KINDS = 4
+_ROLLED = 0.8
 
 
 def learn_shapes(outlines: Sequence[Outline], masks: Sequence[Mask]) -> Shapes:
@@ -147,11 +148,14 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
         return np.asarray(weight * _bell(np.log(height / np.maximum(expected, 1)) / _HEIGHT_SPREAD))
 
     anchors = np.argsort(-weight, kind="stable")[:40]
-    slopes = np.linspace(0, 1.1, 34)
-    lines = (height[anchors, None] + slopes[:, None, None] * (y - y[anchors, None])).reshape(
-        -1, len(blobs)
-    )
-    expected = lines[np.argmax(agreement(lines).sum(axis=1))]
+    # Size grows downwards, unless the camera is rolled, which takes more evidence.
+    angles, slopes = np.meshgrid(np.radians([0, 45, -45, 90, -90]), np.linspace(0, 1.1, 34))
+    gradients = (slopes * np.array([np.sin(angles), np.cos(angles)])).reshape(2, -1).T
+    rises = gradients @ np.array([x, y])
+    lines = height[anchors, None] + rises[:, None] - rises[:, anchors, None]
+    merits = agreement(lines).sum(axis=2) * np.where(angles.reshape(-1, 1), _ROLLED, 1)
+    best = np.unravel_index(merits.argmax(), merits.shape)
+    expected, guess = lines[best], np.array([0, gradients[best[0], 0], 0])
     centre = np.average([x, y, height], axis=1, weights=agreement(expected))
     places = np.column_stack([np.ones_like(x), x - centre[0], y - centre[1]])
     # Cameras are level more often than not, so a slope across the picture needs more evidence.
@@ -159,7 +163,7 @@ def _perspective(drawn: list[Blob], found: list[Blob]) -> Shapes:
     for _ in range(6):
         weighted = places.T * agreement(expected) / np.maximum(expected, 1) ** 2
         level, per_column, per_row = fit = np.linalg.solve(
-            weighted @ places + ridge, weighted @ height
+            weighted @ places + ridge, weighted @ height + ridge @ guess
         )
         expected = places @ fit
     least, greatest = np.quantile(

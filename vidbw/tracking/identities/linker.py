@@ -1,77 +1,68 @@
-"""The default linker: fits templates to the foreground, and corrects ids within a look-ahead."""
+"""The default linker: weighs foreground, detections and colours, within a look-ahead."""
 
+import logging
+import math
 from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vidbw.camera import CameraMotion
-from vidbw.frames import Frame, Size
-from vidbw.outlines import Ids, Outline, TrackedFrame
-from vidbw.tracking.identities.blobs import outlined_blobs
-from vidbw.tracking.identities.claims import claims_by_frame
+from vidbw.frames import Frame, Mask, Size
+from vidbw.outlines import Outline, TrackedFrame
+from vidbw.tracking.identities.association import Association
+from vidbw.tracking.identities.claims import Claim, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.colour_grid import ColourGrid, cell_step, colour_grid
-from vidbw.tracking.identities.confirmation import is_confirmed, is_confirmed_blob
 from vidbw.tracking.identities.following import Follower
-from vidbw.tracking.identities.naming import Namer
-from vidbw.tracking.identities.painting import paint
+from vidbw.tracking.identities.looks import Look, measure_look
+from vidbw.tracking.identities.newcomers import MOST_LAYERS
 from vidbw.tracking.identities.priors import ScenePriors
-from vidbw.tracking.identities.relinking import relink
+from vidbw.tracking.identities.reporting import Reporter, WaitingFrame
 from vidbw.tracking.identities.retracing import retrace_newcomers
 from vidbw.tracking.identities.shapes import Box, Shapes
-from vidbw.tracking.identities.sightings import erase_sliver, sighting, update_limbs, with_limbs
 from vidbw.tracking.identities.tracks import Track
-from vidbw.tracking.identities.unexplained import is_attended
-from vidbw.tracking.parts import Evidence, Hint
+from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT
+from vidbw.tracking.parts import Detection, Evidence, Hint
 from vidbw.tracking.tuning import LINKING
 
-# Seconds.
-_RELINK_EVERY = 0.5
 _HISTORY = 2.0
-"""Steps are kept this long after their frame is finished."""
+"""Steps are kept for this many seconds after their frame is finished."""
 
 _LOOK_AHEAD_BYTES = 350_000_000
 _MOST_WAITING = 300
 _MOST_LOST = 30
 
 
-@dataclass(frozen=True, slots=True)
-class _Waiting:
-    frame: Frame
-    time: float
-    packed_mask: NDArray[np.uint8]
-    cells: ColourGrid
-    camera: CameraMotion
-
-
 class TemplateLinker:
-    """A `Linker` that explains the foreground with one template for each object.
+    """A `Linker` that measures objects by detections, or else by templates on the foreground.
 
-    A detection that no track covers starts one. Camera motion is only passed on to the result.
+    Camera motion is only passed on to the result.
     """
 
     def __init__(
         self, shapes: Shapes, size: Size, outlines: Sequence[Outline], hints: Sequence[Hint] = ()
     ) -> None:
-        self._size = size
         self._step = step = cell_step(shapes, *size.shape)
         rows, columns = (-(-length // step) for length in size.shape)
         self._priors = ScenePriors(shapes.shrunk(step), rows, columns)
         self._follower = Follower(self._priors)
         self._outlines = {outline.frame: outline for outline in outlines}
         self._claims = claims_by_frame(outlines, hints, step)
-        reserved = (claim.id for claims in self._claims.values() for claim in claims)
-        self._namer = Namer(max(reserved, default=0))
-        self._waiting: deque[_Waiting] = deque()
+        reserved = max((it.id for claims in self._claims.values() for it in claims), default=0)
+        self._reporter = Reporter(self._follower, self._priors, step, self._outlines, reserved)
+        self._waiting: deque[WaitingFrame] = deque()
         self._clock = Clock()
-        self._relinked = 0.0
+        self._looks: list[Look] = []
+        self._foreground: Mask = np.zeros((rows, columns), bool)
+        # When each last happened, by the clock.
+        self._associated = self._followed = self._moved = 0.0
+        self._searched = -math.inf
+        self._said: set[str] = set()
 
     @property
     def former_ids(self) -> dict[int, int]:
-        return self._namer.former_ids
+        return self._reporter.namer.former_ids
 
     def update(self, frame: Frame, evidence: Evidence) -> Iterator[TrackedFrame]:
         mask = evidence.foreground
@@ -80,109 +71,111 @@ class TemplateLinker:
         if outline := self._outlines.get(frame.number):
             mask = mask | (outline.ids > 0)
         cells = colour_grid(frame.pixels, mask, self._step)
-        detections = [
-            (found.label, Box.at(*found.box).scaled(1 / self._step))
-            for found in sorted(evidence.detections, key=lambda found: -found.score)
-            if found.score >= LINKING.least_detection_score
-        ]
-        self._follower.update(cells, now, duration, self._claims.get(frame.number, {}), detections)
-        self._clock.note_speeds(self._follower.speeds())
-        waiting = _Waiting(frame, now, np.packbits(mask), cells, evidence.camera)
+        # A flash or a damaged frame says nothing, and tracks are carried across it.
+        if evidence.camera.is_registered or evidence.detections or mask.any():
+            self._measure(cells, evidence, frame.number)
+        waiting = WaitingFrame(frame, now, np.packbits(mask), cells, evidence.camera)
         self._waiting.append(waiting)
         frame_bytes = frame.pixels.nbytes + waiting.packed_mask.nbytes + cells.nbytes
         room = min(max(_LOOK_AHEAD_BYTES // frame_bytes, 4), _MOST_WAITING)
-        if now - self._relinked >= min(_RELINK_EVERY, room * duration / 4):
-            self._relink()
+        if now - self._associated >= min(ASSOCIATION.every, room * duration / 4):
+            self._associate()
         while len(self._waiting) > room or now - self._waiting[0].time > LINKING.look_ahead:
-            yield self._finish_oldest()
+            yield self._reporter.finish(self._waiting.popleft(), now)
 
     def finish(self) -> Iterator[TrackedFrame]:
         """The frames that are still waiting."""
         if self._waiting:
-            self._relink()
+            self._associate()
         for track in self._follower.tracks:
             if track.has_vanished:
                 track.lose()
         while self._waiting:
-            yield self._finish_oldest()
+            yield self._reporter.finish(self._waiting.popleft(), self._clock.time)
 
-    def _relink(self) -> None:
-        now, since = self._clock.time, self._waiting[0].time
-        tracks = self._follower.tracks
-        self._follower.unexplained.forget_before(since - _HISTORY)
-        relink(tracks, since, self._relinked, self._priors.picture)
-        self._relinked = now
-        grids = [(frame.time, frame.cells) for frame in self._waiting]
-        retrace_newcomers(tracks, grids, self._priors)
+    def _measure(self, cells: ColourGrid, evidence: Evidence, number: int) -> None:
+        """Add this frame's steps: the detections first, and then templates for everyone else."""
+        now, duration, follower = self._clock.time, self._clock.duration, self._follower
+        self._skip_freeze(cells >= 0)
+        is_jump = now - self._followed > MEASUREMENT.longest_step
+        if is_jump:  # Templates would settle on the wrong people. Association bridges the gap.
+            for track in follower.tracks:
+                track.lose()
+        self._followed = now
+
+        claims, waited = self._claims.get(number, {}), now - self._searched
+        is_searched = evidence.searched or bool(evidence.detections)
+        is_searched &= waited > MEASUREMENT.shortest_look
+        is_drawn = any(claim.drawn for claim in claims)
+        if is_searched or (is_drawn and waited < MEASUREMENT.watch):
+            self._take_detections(evidence.detections, claims, cells)
+            claims = {}
+        is_watched = now - self._searched < MEASUREMENT.watch
+        boxes = follower.update(cells, now, duration, claims, is_watched, is_searched)
+        self._clock.note_speeds(follower.speeds())
+        waited = now - self._looks[-1].time if self._looks else math.inf
+        if waited >= ASSOCIATION.cut_interval and not is_watched:
+            self._looks.append(Look.at_foreground(now, boxes))
+        if len(boxes) >= MOST_LAYERS:
+            self._warn(number, f"over {MOST_LAYERS} objects are in view, and the rest get no ids")
+        if self._clock.interval > MEASUREMENT.longest_interval and len(boxes) > 1:
+            self._warn(number, "frames are seconds apart, so ids and counts are unreliable")
+
+    def _warn(self, number: int, limit: str) -> None:
+        if limit not in self._said:
+            self._said.add(limit)
+            logging.getLogger("vidbw").warning("frame %d is beyond the tracker: %s", number, limit)
+
+    def _skip_freeze(self, foreground: Mask) -> None:
+        """If all stood stock-still and then jumped, the recorder froze: take back those steps."""
+        before, self._foreground = self._foreground, foreground
+        kept = np.count_nonzero(before & foreground)
+        areas = np.count_nonzero(before), np.count_nonzero(foreground)
+        if kept > MEASUREMENT.frozen_overlap * max(areas):
+            return
+        frozen, self._moved = self._moved, self._clock.time
+        is_jump = 2 * kept < min(areas) and self._followed - frozen > MEASUREMENT.shortest_freeze
+        if is_jump and self._waiting:
+            self._followed = frozen = max(frozen, self._waiting[0].time)
+            for track in self._follower.tracks:
+                track.cut_tail(math.nextafter(frozen, math.inf))
+            self._looks = [look for look in self._looks if look.time <= frozen]
+            self._waiting = deque(replace(it, time=min(it.time, frozen)) for it in self._waiting)
+
+    def _take_detections(
+        self, detections: Sequence[Detection], claims: Mapping[Claim, Box], cells: ColourGrid
+    ) -> None:
+        now, tracks = self._clock.time, self._follower.tracks
+        duration = min(now - self._searched, MEASUREMENT.interval)
+        boxes = [(Box.at(*it.box).scaled(1 / self._step), it.score, it.label) for it in detections]
+        look = measure_look(boxes, claims, cells, self._priors, now, duration)
+        self._looks.append(look)
+        self._searched = now
+        for step, kind in zip(look.steps, look.kinds, strict=True):
+            if step.score >= MEASUREMENT.sure_score:
+                tracks.append(Track(kind, None))
+                tracks[-1].add(step)
+        Association(tracks, self._looks, self._priors, now).sweep(now)
         for track in tracks:
-            if track.motion:
-                track.forget_before(since - _HISTORY)
+            if track.step_at(now):
+                self._follower.resume(track)
+
+    def _associate(self) -> None:
+        """Weigh all links within the look-ahead again, and forget what lies behind it."""
+        now, since = self._clock.time, self._waiting[0].time
+        tracks, lost = self._follower.tracks, LINKING.longest_lost
+        self._follower.unexplained.forget_before(since - _HISTORY)
+        self._looks = [look for look in self._looks if look.time > since - lost]
+        Association(tracks, self._looks, self._priors, now).sweep(since)
+        self._associated = now
+        retrace_newcomers(tracks, [(it.time, it.cells) for it in self._waiting], self._priors)
+        self._reporter.forget_trajectories()
         # Finished tracks stay a while, in case their objects come back.
-        done = [t for t in tracks if not t.motion and (not t.steps or t.steps[-1].time < since)]
-        lost = LINKING.longest_lost
-        recent = [t for t in done if t.id and t.steps and since - t.steps[-1].time < lost]
+        done = {t for t in tracks if not t.motion and (not t.steps or t.steps[-1].time < since)}
+        recent = [t for t in tracks if t in done and t.id and t.steps]
+        recent = [track for track in recent if since - track.steps[-1].time < lost]
         recent.sort(key=lambda track: -track.steps[-1].time)
-        dropped = set(done) - set(recent[:_MOST_LOST])
-        tracks[:] = [track for track in tracks if track not in dropped]
-
-    def _finish_oldest(self) -> TrackedFrame:
-        waiting = self._waiting.popleft()
-        boxes = self._named_boxes(waiting.time)
-        ids, extents = self._paint(waiting, boxes)
-        outline = self._outlines.get(waiting.frame.number)
-        if outline and not outline.binary:
-            ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, outline.ids))
-            ids = ids.astype(np.int32)
-            extents = {name: blob.box for name, blob in outlined_blobs(Outline(ids)).items()}
-        picture = Box.at(0, 0, *self._size)
-        objects = []
-        for track in sorted(boxes, key=lambda track: track.id):
-            box, extent = boxes[track].scaled(self._step), extents.get(track.id)
-            if extent and not outline and erase_sliver(ids, track.id, box, extent, picture):
-                continue
-            update_limbs(track, box, extent, waiting.time)
-            if found := sighting(track, with_limbs(track, box), extent, picture):
-                objects.append(found)
-        return TrackedFrame(waiting.frame, ids, tuple(objects), waiting.camera)
-
-    def _named_boxes(self, time: float) -> dict[Track, Box]:
-        """Everyone and everything in the frame at that time."""
-        follower, now = self._follower, self._clock.time
-        boxes = {
-            track: box
-            for track in follower.tracks
-            if (box := track.box_at(time)) and (track.id or is_confirmed(track, now))
-        }
-        objects = list(boxes.values())
-        for blob in follower.unexplained.tracks:
-            if not (step := blob.step_at(time)):
-                continue
-            if blob.id:
-                # What began as a head over a wall has grown into someone.
-                heir = next(
-                    (t for t, box in boxes.items() if not t.id and box.gap(step.box) < 0), None
-                )
-                if heir and blob.steps[-1].time < now:
-                    if not heir.claimed:
-                        heir.id, heir.label = blob.id, heir.kind.label
-                    blob.id = 0
-                    continue
-            elif is_attended(step.box, objects) or not is_confirmed_blob(
-                blob, time, now, self._priors.shapes, self._priors.picture
-            ):
-                continue
-            boxes[blob] = step.box
-        self._namer.name(list(boxes), follower.tracks, time)
-        return boxes
-
-    def _paint(self, waiting: _Waiting, boxes: dict[Track, Box]) -> tuple[Ids, dict[int, Box]]:
-        seen, unseen = {}, {}
-        for track, box in boxes.items():
-            step = track.step_at(waiting.time)
-            if step and step.seen:
-                seen[track.id] = self._priors.layer(track, step.box)
-            else:
-                unseen[track.id] = self._priors.layer(track, box)
-        bits = np.unpackbits(waiting.packed_mask, count=self._size.area)
-        mask = bits.reshape(self._size.shape).view(bool)
-        return paint(mask, waiting.cells, self._step, self._priors.occlusion, seen, unseen)
+        tracks[:] = [track for track in tracks if track not in done or track in recent[:_MOST_LOST]]
+        for track in tracks:
+            if track not in done:
+                track.forget_before(since - _HISTORY)

@@ -25,6 +25,8 @@ class Namer:
             claims = [step.claim for step in track.steps[track.index_at(time) :] if step.claim]
             drawn = [claim for claim in claims if claim.drawn]
             likeliest = Counter(drawn[:1] or claims).most_common(1)
+            if likeliest and not drawn and _has_rival(*likeliest[0], everyone):
+                likeliest = []
             if likeliest and all(other.id != likeliest[0][0].id for other in shown):
                 self._hand_over(likeliest[0][0], track, everyone)
             else:
@@ -38,3 +40,8 @@ class Namer:
             if other.id == claim.id and other is not track:
                 other.id, other.label = track.id, track.label
         track.id, track.label = claim.id, claim.label
+
+
+def _has_rival(claim: Claim, count: int, everyone: Sequence[Track]) -> bool:
+    """A few hints may fall on a neighbour, while most are on a track that has not shown yet."""
+    return any(sum(step.claim == claim for step in track.steps) > count for track in everyone)

@@ -17,7 +17,7 @@ _BIRTH_GAIN = 0.6
 _LEAST_LOOSE = 0.012
 _LEAST_BORN = 0.08
 _MOST_TRIES = 24
-_MOST_LAYERS = 150
+MOST_LAYERS = 150
 
 
 class Newcomer(NamedTuple):
@@ -32,14 +32,24 @@ class _Piece(NamedTuple):
 
 
 def find_newcomers(
-    cells: ColourGrid, occlusion: Floats, shapes: Shapes, known: Sequence[Sprite], cover: Floats
+    cells: ColourGrid,
+    occlusion: Floats,
+    shapes: Shapes,
+    known: Sequence[Sprite],
+    cover: Floats,
+    detected: Sequence[Sprite] = (),
 ) -> tuple[list[Newcomer], list[Box]]:
-    """Return the new layers, and the loose pieces that are still left, largest first."""
+    """Return the new layers, and the loose pieces that are still left, largest first.
+
+    What touches a `detected` layer is left to the detector.
+    """
     layers, found = list(known), []
     tried: list[_Piece] = []
     pieces = _unexplained(cells, cover, shapes)
-    while pieces and len(tried) < _MOST_TRIES and len(layers) < _MOST_LAYERS:
+    while pieces and len(tried) < _MOST_TRIES and len(layers) < MOST_LAYERS:
         tried.append(pieces.pop())
+        if not _is_loose(tried[-1].box, detected):
+            continue
         if newcomer := _explain(cells, occlusion, shapes, layers, tried[-1]):
             found.append(newcomer)
             layers.append(newcomer.layer)

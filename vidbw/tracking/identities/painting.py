@@ -1,6 +1,6 @@
 """Share a frame's foreground pixels out among its objects."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import cv2
 import numpy as np
@@ -22,10 +22,12 @@ def paint(
     occlusion: Floats,
     seen: Mapping[int, Sprite],
     unseen: Mapping[int, Sprite],
+    bounded: Container[int],
 ) -> tuple[Ids, dict[int, Box]]:
     """Return the picture of ids, and the extent of each id in it.
 
     Each connected piece goes to the objects on it. Unseen ones only get what is left over.
+    The boxes of `bounded` ones hold all their limbs, so they get nothing far outside.
     """
     extents: dict[int, Box] = {}
     ids = np.zeros(mask.shape, np.int32)
@@ -49,12 +51,20 @@ def paint(
             blur = max(0.8, 0.05 * min(layer.box.size for layer in owners.values()))
             parts = _divided(pixels, shares * (inside / shares.sum(axis=0)), blur, step)
         for name, part in zip(owners, parts, strict=True):
+            if name in bounded:
+                _trim(part, owners[name].box.scaled(step), left * step, top * step)
             x, y, across, down = cv2.boundingRect(part.view(np.uint8))
             if across:
                 np.copyto(ids[window], name, where=part)
                 extent = Box.at(left * step + x, top * step + y, across, down)
                 extents[name] = Box.around([extent, extents.get(name, extent)])
     return ids, extents
+
+
+def _trim(part: Mask, box: Box, left: int, top: int) -> None:
+    """Clear what lies well outside a box, in a mask whose corner is at `left` and `top`."""
+    part[:, abs(np.arange(part.shape[1]) + left - box.x) > box.width / 2 + 0.25 * box.size] = False
+    part[abs(np.arange(part.shape[0]) + top - box.y) > box.height / 2 + 0.1 * box.size] = False
 
 
 def _divided(pixels: Mask, shares: Floats, blur: float, step: int) -> list[Mask]:

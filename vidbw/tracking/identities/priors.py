@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from vidbw.frames import Doubles
 from vidbw.tracking.identities.colour_grid import COLOURS
 from vidbw.tracking.identities.layers import BANDS, Sprite
 from vidbw.tracking.identities.occlusion import filled_in, starting_occlusion
 from vidbw.tracking.identities.shapes import Box, Category, Shapes
 from vidbw.tracking.identities.tracks import Step, Track
+from vidbw.tracking.identities.tuning import MOTION
 
 _COLOUR_MEMORY_SECONDS = 120.0
 _FIRST_GUESS = 0.005
@@ -33,6 +35,17 @@ class ScenePriors:
     @property
     def shapes(self) -> Shapes:
         return self._perspective.shapes
+
+    def foreshortening(self, heights: Doubles) -> Doubles:
+        """How far the column, the top and the foot of such boxes move, for one pace on the ground.
+
+        The steeper the perspective, the lower the camera. Its focal length is taken to be the
+        picture's longer side.
+        """
+        slope = self.shapes.plane[2]
+        foot = heights / max(slope * max(self.picture[2:]), 1e-6)
+        shares = np.array([np.ones_like(foot), foot * max(abs(1 - slope), 0.7), foot])
+        return np.asarray(shares.T.clip(MOTION.least_vertical, 1))
 
     def layer(self, track: Track, box: Box) -> Sprite:
         """An object's colours count by how rare they are, within limits, as light changes."""

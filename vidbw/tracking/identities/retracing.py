@@ -8,6 +8,7 @@ from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import Stack, spread_of
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.tracks import Past, Step, Track
+from vidbw.tracking.identities.tuning import MEASUREMENT
 
 _KNOWN_SECONDS = 1.0
 """Its speed and colours are known after this long. It is also followed so far while hidden."""
@@ -19,6 +20,10 @@ def retrace_newcomers(
     """`frames` are the times and cells of the frames that are not finished yet."""
     for track in tracks:
         if track.id or track.retraced:
+            continue
+        if any(
+            it.score or it.missed or it.duration > MEASUREMENT.longest_step for it in track.steps
+        ):
             continue
         if sum(step.duration for step in track.steps if step.fits) >= _KNOWN_SECONDS:
             track.retraced = True

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.errors import VidbwError
-from vidbw.frames import Floats
+from vidbw.frames import Floats, Mask
 
 BOX_ROWS, BOX_COLUMNS = 24, 10
 """The cells of a template that lie inside the object's box."""
@@ -90,6 +90,11 @@ class Box(NamedTuple):
             return 0.0
         return min(across, self.width, other.width) * min(down, self.height, other.height)
 
+    def filled(self, mask: Mask) -> float:
+        """The share of it that a mask covers. It must lie within the mask."""
+        left, top, width, height = map(round, self.corner_and_size)
+        return np.count_nonzero(mask[top : top + height, left : left + width]) / self.area
+
     def iou(self, other: "Box") -> float:
         """Intersection over union."""
         shared = self.shared_area(other)
@@ -106,6 +111,11 @@ class Category:
     width: float
     height: float
     """Both in units of `Shapes.scale_at`."""
+
+    @property
+    def fill(self) -> float:
+        """The area of its silhouette, as a share of its box."""
+        return float(self.template.sum()) / (BOX_ROWS * BOX_COLUMNS)
 
     @property
     def upright(self) -> bool:
@@ -137,6 +147,10 @@ class Shapes:
 
     def least_area(self, place: Box) -> float:
         return min(self.usual_box(kind, place).area for kind in self.kinds)
+
+    def usual_pixels(self, place: Box) -> float:
+        """The area of the silhouette of the largest kind, standing there."""
+        return max(self.usual_box(kind, place).area * kind.fill for kind in self.kinds)
 
     def shrunk(self, step: int) -> "Shapes":
         """The same shapes for a picture `step` times smaller."""

@@ -13,18 +13,22 @@ _SLIVER_OF_PICTURE = 0.012
 _LONGEST_LIMB = 0.5
 """In widths. What reaches further is a shadow or a neighbour."""
 _STRIDE_SECONDS = 0.5
+_HIDDEN = 0.8
+"""The factor on the confidence of a box with no pixels."""
 
 
-def sighting(track: Track, box: Box, extent: Box | None, picture: Box) -> Sighting | None:
+def sighting(
+    track: Track, box: Box, extent: Box | None, picture: Box, confidence: float
+) -> Sighting | None:
     """`box` is the whole object's and `extent` that of its pixels, if it has any."""
     inside = box.within(picture)
     if extent is None:
         if inside is None or inside.area < box.area / 2:
             return None
-        return Sighting(track.id, inside.corner_and_size, track.label, hidden=True)
+        return Sighting(track.id, inside.corner_and_size, track.label, True, _HIDDEN * confidence)
     if inside is None or not inside.shared_area(extent):
         inside = extent
-    return Sighting(track.id, inside.corner_and_size, track.label)
+    return Sighting(track.id, inside.corner_and_size, track.label, False, confidence)
 
 
 def update_limbs(track: Track, box: Box, extent: Box | None, time: float) -> None:

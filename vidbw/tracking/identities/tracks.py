@@ -1,5 +1,6 @@
 """One object's recent path and its looks."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,6 @@ from itertools import takewhile
 from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vidbw.frames import Floats
 from vidbw.tracking.identities.claims import Claim
@@ -15,6 +15,7 @@ from vidbw.tracking.identities.colour_grid import COLOURS
 from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import BANDS, View
 from vidbw.tracking.identities.shapes import Box, Category
+from vidbw.tracking.identities.tuning import MEASUREMENT
 
 FULL_GAIN = 2.0
 """The least gain of an object in plain view."""
@@ -27,8 +28,6 @@ _LONGEST_ABSENT = 0.4
 _COVERED = 0.3
 _LOOK_MEMORY = 15.0
 """Seconds in plain view after which old colours have mostly faded."""
-_SMOOTHING = 0.5
-"""Seconds: about one step, so that a box does not sway with the legs."""
 
 
 @dataclass(slots=True)
@@ -46,7 +45,17 @@ class Step:
     """From 0 to 1: how far its box and colours are its own and not a neighbour's."""
     colours: Floats
     """Weighted by clarity and duration."""
+    size: float = 1.0
+    """Of the whole object."""
+    errors: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    """Standard deviations of the box's centre column, top and foot."""
     claim: Claim | None = None
+    score: float = 0.0
+    """The detection's, or 0 for a template that was fitted to the foreground."""
+    missed: bool = False
+    """The detector looked at this frame, and did not find the object."""
+    margin: float = math.inf
+    """By how much the link from the step before beat the next best, as a log likelihood."""
 
     @classmethod
     def measured(
@@ -57,11 +66,17 @@ class Step:
         gain: float,
         view: View,
         claim: Claim | None = None,
+        doubt: float = 1.0,
     ) -> "Step":
+        """A fitted template. Its errors grow with `doubt`, and with the frames in a second."""
         clarity = _visibility(gain) * max(1 - 1.5 * view.crowding, 0.1)
         colours = view.colours * (clarity**2 * duration)
         shown = view.crowding, view.exposure, view.overflow
-        return cls(time, duration, box, gain, *shown, clarity, colours, claim)
+        repeats = max(MEASUREMENT.interval / duration, 1)
+        factor = doubt * box.size * math.sqrt(repeats / (0.05 + clarity))
+        x, top, foot = (error * factor for error in MEASUREMENT.fit_errors)
+        errors = x, top, foot
+        return cls(time, duration, box, gain, *shown, clarity, colours, box.size, errors, claim)
 
     @property
     def visibility(self) -> float:
@@ -92,9 +107,11 @@ class Past:
     colours: Floats = field(default_factory=no_colours)
     clear_time: float = 0.0
     evidence: float = 0.0
+    drawn_id: int = 0
+    """The id with which the user last outlined the object."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, weakref_slot=True)
 class Track:
     kind: Category
     motion: KalmanFilter | None
@@ -120,6 +137,17 @@ class Track:
         self.claimed |= step.claim is not None
         self.seconds_apart += step.duration * (step.clarity > 0.7 and step.crowding < 0.05)
 
+    def put(self, step: Step) -> None:
+        """Add a step at any time, in place of one that is there."""
+        if rival := self.step_at(step.time):
+            self.remove(rival)
+        self.add(step)
+        self.steps.sort(key=attrgetter("time"))
+
+    def remove(self, step: Step) -> None:
+        del self.steps[self.index_at(step.time)]
+        self.colours -= step.colours
+
     def index_at(self, time: float) -> int:
         """Of the first step at or after a time."""
         return bisect_left(self.steps, time, key=attrgetter("time"))
@@ -128,6 +156,10 @@ class Track:
         index = self.index_at(time)
         found = index < len(self.steps) and self.steps[index].time == time
         return self.steps[index] if found else None
+
+    def is_detected_near(self, time: float, reach: float = 0.55) -> bool:
+        first, end = self.index_at(time - reach), self.index_at(time + reach)
+        return any(step.score for step in self.steps[first:end])
 
     def steps_since_fitting(self) -> list[Step]:
         return list(takewhile(lambda step: not step.fits, reversed(self.steps)))
@@ -182,7 +214,7 @@ class Track:
         """Stop following, and take back the guesses made since it was last seen."""
         self.motion = None
         while self.steps and not self.steps[-1].seen:
-            self.steps.pop()
+            self.colours -= self.steps.pop().colours
 
     def forget_before(self, time: float) -> None:
         """Fold old steps into the past, all but the last one seen, from which gaps are filled."""
@@ -195,54 +227,29 @@ class Track:
             self.colours -= faded
             self.past.clear_time += clear_time
             self.past.evidence += max(step.gain, 0) * step.duration
+            if step.claim and step.claim.drawn:
+                self.past.drawn_id = step.claim.id
         del self.steps[:anchor]
 
-    def exchange_tails(self, other: "Track", time: float) -> None:
-        """From that time on, each continues as the other did."""
-        mine, theirs = self.index_at(time), other.index_at(time)
-        self.steps[mine:], other.steps[theirs:] = other.steps[theirs:], self.steps[mine:]
-        self.motion, other.motion = other.motion, self.motion
-        self.claimed = other.claimed = self.claimed or other.claimed
-        self.seconds_apart = other.seconds_apart = max(self.seconds_apart, other.seconds_apart)
-        for track in (self, other):
-            if track.motion is None:
-                track.lose()
-            track.colours = total_colours(track.steps) + track.past.colours
+    def cut_tail(self, time: float) -> "Track":
+        """End before that time, and return the rest as a track of its own."""
+        index = self.index_at(time)
+        steps = self.steps[index:]
+        tail = Track(self.kind, self.motion, steps, colours=total_colours(steps))
+        tail.claimed, tail.seconds_apart = self.claimed, self.seconds_apart
+        tail.retraced = self.retraced or index > 0
+        del self.steps[index:]
+        self.colours -= tail.colours
+        self.lose()
+        return tail
 
-    def box_at(self, time: float) -> Box | None:
-        """The smoothed box, carried across gaps; None before the first step and after the last."""
-        if not self.steps or not self.steps[0].time <= time <= self.steps[-1].time:
-            return None
-        first = self.index_at(time - 2.5 * _SMOOTHING)
-        last = min(self.index_at(time + 2.5 * _SMOOTHING), len(self.steps) - 1)
-        while first > 0 and (self.steps[first].time > time or not self.steps[first].seen):
-            first -= 1
-        while last < len(self.steps) - 1 and not self.steps[last].seen:
-            last += 1
-        near = self.steps[first : last + 1]
-        times = np.array([step.time for step in near]) - time
-        boxes = np.array([step.box for step in near])
-        if self.step_at(time) is None:
-            return Box(*(float(np.interp(0, times, values)) for values in boxes.T))
-        _bridge_unseen(boxes, times, np.array([step.seen for step in near]))
-        weights = np.array([0.05 + step.clarity for step in near])
-        weights *= np.exp(-0.5 * (times / _SMOOTHING) ** 2)
-        weights /= weights.sum()
-        mean_time, mean = weights @ times, weights @ boxes
-        offsets = times - mean_time
-        slope = (weights * offsets) @ boxes / (weights @ offsets**2 + 1e-4)
-        mean[:2] -= slope[:2] * mean_time
-        return Box(*mean.tolist())
-
-
-def _bridge_unseen(
-    boxes: NDArray[np.float64], times: NDArray[np.float64], seen: NDArray[np.bool_]
-) -> None:
-    """A hidden layer drifts to whatever covers it. Where it came out again is the better guide."""
-    if seen.any() and not seen.all():
-        guessed = ~seen & (times > times[seen][0]) & (times < times[seen][-1])
-        for values in boxes.T:
-            values[guessed] = np.interp(times[guessed], times[seen], values[seen])
+    def join(self, tail: "Track", time: float) -> None:
+        """From that time on, continue as another track did."""
+        self.cut_tail(time)
+        self.steps += tail.steps
+        self.colours += tail.colours
+        self.motion, self.claimed = tail.motion, self.claimed or tail.claimed
+        self.seconds_apart = max(self.seconds_apart, tail.seconds_apart)
 
 
 def total_colours(steps: Sequence[Step]) -> Floats:

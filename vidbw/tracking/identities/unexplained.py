@@ -24,7 +24,12 @@ class UnexplainedBlobs:
         self._present: list[Track] = []
 
     def update(
-        self, pieces: Sequence[Box], objects: Sequence[Box], time: float, duration: float
+        self,
+        pieces: Sequence[Box],
+        objects: Sequence[Box],
+        time: float,
+        duration: float,
+        is_searched: bool,
     ) -> None:
         """Match this frame's loose pieces by nearness. `objects` may cover missing ones."""
         free = list(pieces)
@@ -52,6 +57,8 @@ class UnexplainedBlobs:
             )
             self.tracks.append(present[-1])
         self._present = present
+        for track in present:
+            track.steps[-1].missed = is_searched
 
     def forget_before(self, time: float) -> None:
         self.tracks = [track for track in self.tracks if track.steps[-1].time >= time]
@@ -65,4 +72,5 @@ def is_attended(piece: Box, objects: Iterable[Box]) -> bool:
 
 
 def _step(time: float, duration: float, box: Box, gain: float, attended: bool) -> Step:
-    return Step(time, duration, box, gain, float(attended), 0.0, 0.0, max(gain, 0), _NO_COLOURS)
+    shown = float(attended), 0.0, 0.0
+    return Step(time, duration, box, gain, *shown, max(gain, 0), _NO_COLOURS, box.size)
