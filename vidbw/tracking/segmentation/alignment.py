@@ -1,6 +1,6 @@
 """Make sample frames comparable: one size, one view, one illumination."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,18 +9,20 @@ from vidbw.frames import Mask, Pixels, Size
 from vidbw.imaging import as_rgb, resize
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator
 from vidbw.tracking.segmentation.registration import Registrar, displacement, warp_to_reference
-from vidbw.tracking.segmentation.tuning import REGISTRATION, SIZING
+from vidbw.tracking.segmentation.tuning import ILLUMINATION, REGISTRATION, SIZING
 
 
 def align_samples(
     images: Sequence[Pixels], reference: Pixels, exclude: Mask
-) -> Iterator[tuple[Pixels, Affine]]:
-    """Yield each image in the reference's view and light, with the camera motion that was undone.
+) -> list[tuple[Pixels, Affine]]:
+    """Return each image in the reference's view and light, with the camera motion that was undone.
 
-    Images of another view are dropped. Nothing is measured under `exclude`.
+    Images of another view are dropped, and so are those that stay far more unlike the reference
+    than others do, as in night mode. Nothing is measured under `exclude`.
     """
     registrar, size = Registrar(reference, exclude), Size.of(reference)
     count = min(len(images), SIZING.max_samples)
+    aligned, mismatches = [], []
     for index in np.linspace(0, len(images) - 1, count).round().astype(int):
         pixels = as_rgb(resize(images[index], size, "halving"))
         found = registrar.register(pixels)
@@ -28,4 +30,8 @@ def align_samples(
         if is_same_view and displacement(found.affine, size) <= REGISTRATION.max_shake:
             illumination = IlluminationCompensator(reference)
             pixels = warp_to_reference(pixels, found.affine, reference)
-            yield illumination.compensate(pixels, exclude), found.affine
+            aligned.append((illumination.compensate(pixels, exclude), found.affine))
+            mismatches.append(illumination.mismatch)
+    # The very best may be the reference itself and its neighbours.
+    limit = max(sorted(mismatches)[:4], default=0) + ILLUMINATION.max_sample_mismatch
+    return [each for each, mismatch in zip(aligned, mismatches, strict=True) if mismatch < limit]

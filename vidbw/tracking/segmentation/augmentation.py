@@ -54,6 +54,8 @@ def synthetic_samples(
         for pasted in objects:
             pasted.draw(canvas[pasted.roi])
             foreground[pasted.roi] |= pasted.mask
+        for _ in range(AUGMENTATION.glares):
+            _add_glare(canvas, random)
         image = to_uint8(canvas @ np.tile(LUMA, (3, 1)).T if is_grey else canvas)
         yield TrainingSample(image, foreground, np.ones_like(traffic), AUGMENTATION.sample_pixels)
         total_area += area
@@ -76,6 +78,28 @@ def _jitter_background(image: Pixels, patches: int, random: Generator) -> Floats
         gain = random.uniform(-0.35, 0.35) * (1 + random.normal(0, 0.1, 3))
         part *= 1 + patch[..., None] * gain.astype(np.float32)
     return canvas
+
+
+def _add_glare(canvas: Floats, random: Generator) -> None:
+    """Draw a pool of light, or the blur of an insect near the lens: both are bright and soft."""
+    is_pool = random.random() < 0.5
+    short = random.uniform(6, 24) if is_pool else random.uniform(2.5, 9)
+    long = short * random.uniform(1, 2.5 if is_pool else 6)
+    y, x = (int(random.integers(side)) for side in canvas.shape[:2])
+    reach = int(2 * long)
+    top, left = max(y - reach, 0), max(x - reach, 0)
+    part = canvas[top : y + reach, left : x + reach]
+    down, right = np.indices(part.shape[:2], np.float32)
+    down, right = down + (top - y), right + (left - x)
+    angle = random.uniform(0, np.pi)
+    cos, sin = float(np.cos(angle)), float(np.sin(angle))
+    distance = ((cos * right + sin * down) / long) ** 2 + ((cos * down - sin * right) / short) ** 2
+    glow = np.exp(-(distance ** random.uniform(1, 1.6)))[..., None]
+    tint = (1 + random.normal(0, 0.1) * np.r_[1, 0, -1]).astype(np.float32)
+    if is_pool:
+        part += glow * tint * (part * random.uniform(0.3, 2.5) + random.uniform(0, 40))
+    else:
+        part += glow * random.uniform(0.3, 0.9) * (255 * tint - part)
 
 
 class _PastedObject:
@@ -124,6 +148,12 @@ class _PastedObject:
             image *= self._warp(self._silhouette, affine, 0)[..., None]
             image = gaussian(image, random.uniform(1, 3), truncate=None)
             canvas += image * np.float32(random.uniform(0.1, 0.4))
+        if random.random() < AUGMENTATION.glass_probability:
+            aside = random.choice([-0.5, 0.5]) * self._height, 0
+            affine = self._affine + np.c_[np.zeros((2, 2)), aside]
+            image = self._warp(self._cutout.colours, affine, None) - canvas
+            image *= self._warp(self._silhouette, affine, 0)[..., None]
+            canvas += gaussian(image, 1, truncate=None) * np.float32(random.uniform(0.1, 0.35))
 
     def draw(self, canvas: Floats) -> None:
         """Blend the object in, with the noise and the soft edges of video."""

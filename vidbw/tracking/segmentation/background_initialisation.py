@@ -48,8 +48,11 @@ def initialise_background(
 
     alike = resize(montage.chosen(likeness), size, "halving") > 0.5
     unobserved, occluders = np.zeros(size.shape, np.bool_), images[0].copy()
-    for image, mask in zip(images, outlined, strict=False):
-        hidden = _stationary_objects(image, background, alike, mask) & ~unobserved
+    is_usual = montage.chosen(montage.support) > INITIALISATION.usual_share * len(images)
+    for index, (image, mask) in enumerate(zip(images, outlined, strict=False)):
+        differs = montage.chosen(montage.distances_to(index)) > INITIALISATION.match_distance
+        shown = resize_mask(is_usual & differs, size)
+        hidden = _stationary_objects(image, background, alike, shown, mask) & ~unobserved
         # Around someone who sways, only the outlined image is known to be clear.
         around = dilate(hidden, 2 * CELL) & ~dilate(mask, 3) & ~unobserved
         background[around] = image[around]
@@ -125,10 +128,13 @@ def _add_ghost_costs(montage: Photomontage, background: Pixels, outlined: Sequen
     return bool(montage.chosen(penalised).sum() > 3)
 
 
-def _stationary_objects(image: Pixels, background: Pixels, alike: Mask, objects: Mask) -> Mask:
+def _stationary_objects(
+    image: Pixels, background: Pixels, alike: Mask, shown: Mask, objects: Mask
+) -> Mask:
     """The outlined objects, or parts of them, that even the best montage still holds.
 
-    `alike` is where the montage has the colours of an outlined object.
+    `alike` is where the montage has the colours of an outlined object. `shown` is where many
+    images agree on something else than `image` has, however like the object that may be.
     """
     stationary = np.zeros_like(objects)
     for roi, part in imaging.connected_components(objects, 2 * CELL):
@@ -138,9 +144,10 @@ def _stationary_objects(image: Pixels, background: Pixels, alike: Mask, objects:
         share = alike[roi][part].mean()
         if (
             share > INITIALISATION.stationary_colour_share
-            or kept[part].mean() > INITIALISATION.stationary_share
+            or (kept & ~shown[roi])[part].mean() > INITIALISATION.stationary_share
         ):
             stationary[roi] |= dilate(part, 3)
         elif share > INITIALISATION.part_stationary_colour_share:
-            stationary[roi] |= dilate(part, 3) & dilate(opening(alike[roi] & part, 2), 2 * CELL)
+            held = opening(alike[roi] & part & ~shown[roi], 2)
+            stationary[roi] |= dilate(part, 3) & dilate(held, 2 * CELL)
     return stationary

@@ -57,12 +57,6 @@ class BackgroundUpdater:
         self.model = replace(model, image=cast("Pixels", cv2.convertScaleAbs(self._mean)))
         return True
 
-    def apply_gain(self, gain: Floats) -> None:
-        """Multiply the background by a gain for each pixel and channel, as when a lamp goes on."""
-        self._initial = replace(self._initial, image=imaging.to_uint8(self._initial.image * gain))
-        self._mean = np.minimum(self._mean * gain, 255)
-        self.model = replace(self.model, image=imaging.to_uint8(self._mean))
-
     def correct_drift(self) -> None:
         """Return the background to its initial illumination.
 
@@ -85,14 +79,19 @@ class BackgroundUpdater:
             if unobserved.any():
                 still &= ~unobserved | self._disoccluded(pixels, roi)
             area = blob.sum()
-            for box, part in connected_components(blob & still, 6, min_area=max(6, area / 20)):
+            for box, part in connected_components(blob & still, 10, min_area=max(6, area / 20)):
                 others, is_most = foreground[roi][box], 2 * part.sum() > area
                 limit = UPDATE.ghost_edge_ratio if is_most else UPDATE.part_ghost_edge_ratio
                 if (ages[roi][box][part] == UPDATE.old_age).sum() > 0.7 * area:
                     is_sliver = area > UPDATE.sliver_elongation * imaging.thickness(blob) ** 2
                     is_inpainted = unobserved[box][part].mean() > 0.6
                     limit = 1 if is_sliver or is_inpainted else UPDATE.old_ghost_edge_ratio
-                if edge_ratio(now[box], image[box], part, others, prior=3) < limit:
+                # The sharpest edges of someone who sways are never still, and must be counted.
+                grown = dilate(part, UPDATE.sway) & blob[box]
+                # The less of its border lies open, the plainer the evidence must be.
+                ring = dilate(grown, 1) & ~grown
+                prior = 3 * ((ring.sum() + 1) / ((ring & ~others).sum() + 1)) ** 2
+                if edge_ratio(now[box], image[box], grown, others, prior) < limit:
                     ghost = dilate(part, 3) & still[box] & (part | ~others)
                     self._mean[roi][box][ghost] = now[box][ghost]
                     unobserved[box][ghost] = False

@@ -19,8 +19,8 @@ def fit_boundary_threshold(predicted: Sequence[Mask], outlined: Sequence[Mask]) 
             for mask, truth in zip(predicted, outlined, strict=True)
         )
 
-    # From the middle of the edge to about half a pixel inside it.
-    return float(min(np.linspace(0.5, 0.66, 5).tolist(), key=errors))
+    # From the middle of the edge to about a quarter of a pixel inside it.
+    return float(min(np.linspace(0.5, 0.58, 3).tolist(), key=errors))
 
 
 def soft_mask(foreground: Mask, threshold: float) -> Pixels:

@@ -12,6 +12,7 @@ from vidbw.imaging import Roi, box_blur, colour_difference
 from vidbw.learner import BoostedTrees, fit_boosted_trees
 from vidbw.solvers import Energy, min_cut
 from vidbw.tracking.segmentation.background_model import BackgroundModel, candidate_regions
+from vidbw.tracking.segmentation.captions import without_captions
 from vidbw.tracking.segmentation.features import RegionFeatures, sigmoid
 from vidbw.tracking.segmentation.tuning import PREDICTION, TRAINING
 
@@ -61,7 +62,8 @@ def predict(
             scores += weight * (previous.scores[roi] - scores)
         np.copyto(result.scores[roi], scores, where=inside)
         if scores.max() > 0:
-            result.foreground[roi] |= _graph_cut(region, scores)
+            found = _graph_cut(region, scores)
+            result.foreground[roi] |= without_captions(found, pixels[roi], background.image[roi])
     return result
 
 

@@ -76,6 +76,9 @@ def detect_shadows(
                 unlabelled[roi][box] |= dilate(part, 4)
         if least:
             shadows[roi] |= area
+        # Nor may a missed foot or hand teach that such things are shadows.
+        missed = (is_tinted | (gain > TRAINING.shadow_gain_range[1])) & area
+        unlabelled[roi] |= dilate(imaging.opening(missed & ~dilate(objects[roi], 1), 1), 1)
     unlabelled &= ~objects
     return shadows & ~unlabelled, unlabelled
 

@@ -1,4 +1,4 @@
-"""Illumination compensation: tone curves for the whole frame, and a gain map for a local change."""
+"""Illumination compensation: a tone curve for each channel of the whole frame."""
 
 from typing import cast
 
@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vidbw.frames import Floats, Mask, Pixels, Size
-from vidbw.imaging import LUMA, box_blur, dilate, gaussian, inpaint, resize, resize_mask
+from vidbw.frames import Mask, Pixels, Size
+from vidbw.imaging import LUMA, resize
 from vidbw.tracking.segmentation.sizing import limit_area
 from vidbw.tracking.segmentation.tuning import ILLUMINATION
 
@@ -72,31 +72,6 @@ class IlluminationCompensator:
     def _probe(self, image: Pixels) -> Pixels:
         sparse = resize(image, Size(4 * self._grid.width, 4 * self._grid.height), "bilinear")
         return resize(sparse, self._grid, "halving")
-
-
-def local_gain(pixels: Pixels, background: Pixels, exclude: Mask, area: int) -> Floats | None:
-    """Return what to multiply the background by, if much of it keeps its texture in another light.
-
-    The gain is estimated outside `exclude`, at about `area` pixels.
-    """
-    size = limit_area(Size.of(background), area)
-    now, before = (
-        np.log(resize(image, size, "halving") + np.float32(4)) for image in (pixels, background)
-    )
-    log_gain = now - before
-    texture, old_texture = (grey - box_blur(grey, 2) for grey in (now @ LUMA, before @ LUMA))
-    energy = box_blur(texture**2 + old_texture**2, 2)
-    textured = energy > 0.04**2
-    correlated = 2 * box_blur(texture * old_texture, 2) > 0.6 * energy
-    clear = ~resize_mask(exclude, size)
-    changed = clear & textured & (np.abs(log_gain @ LUMA) > 0.06)
-    if changed.sum() < 100 or correlated[changed].mean() < 0.5:
-        return None
-    log_gain = inpaint(log_gain, clear & ~dilate(textured & ~correlated, 1))
-    # OpenCV's wide median takes only bytes.
-    quantised = (log_gain * 80 + 128).round().clip(0, 255).astype(np.uint8)
-    smooth = gaussian(cv2.medianBlur(quantised, 21).astype(np.float32) - 128, 1, truncate=None)
-    return resize(np.exp(smooth / 80), Size.of(background), "halving")
 
 
 def _modal_log_gain(log_gains: NDArray[np.float64], previous: float) -> float:

@@ -52,6 +52,27 @@ class Registrar:
         self._points = np.array(points, np.float32).reshape(-1, 2)
         self._is_central = np.abs(self._points / self._size - 0.5).max(axis=1) < 0.36
         self._patches = _patches(self._reference, self._points, radius)
+        x, y = (self._points * self._scale).astype(int).T[..., None, None]
+        down, right = np.indices((2 * radius + 1,) * 2) - radius
+        self._places = np.ravel_multi_index((y + down, x + right), reference.shape[:2], "clip")
+        self._last: tuple[Registration, Floats, Floats] | None = None
+        """The last frame that was located, its green patches, and how far they may change."""
+
+    def follow(self, pixels: Pixels) -> Registration:
+        """Do as `register` does, at little cost while the camera and the light stay the same."""
+        patches = pixels.reshape(-1, 3)[self._places, 1].astype(np.float32)
+        if self._last:
+            found, before, tolerance = self._last
+            unchanged = np.abs(patches - before).sum(axis=(1, 2)) < tolerance
+            if unchanged.mean() > REGISTRATION.unmoved_share:
+                return found
+        found, self._last = self.register(pixels), None
+        if found.is_matched_centrally and len(patches):
+            # What a shift by `still_distance` changes, in the direction in which that is least.
+            slopes = [np.abs(np.diff(patches, axis=axis)).sum(axis=(1, 2)) for axis in (1, 2)]
+            shift = REGISTRATION.still_distance * self._scale
+            self._last = found, patches, shift * np.min(slopes, axis=0)
+        return found
 
     def register(self, pixels: Pixels) -> Registration:
         """Locate an RGB frame of the reference's size. With too few keypoints, any one matches."""

@@ -6,15 +6,22 @@ import numpy as np
 
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels
-from vidbw.imaging import as_rgb, resize, resize_mask
+from vidbw.imaging import as_rgb, colour_difference, dilate, resize, resize_mask
 from vidbw.tracking.parts import Segmentation
 from vidbw.tracking.segmentation import registration
+from vidbw.tracking.segmentation.background_model import BackgroundModel, residual_of
 from vidbw.tracking.segmentation.background_update import BackgroundUpdater
 from vidbw.tracking.segmentation.boundary import soft_mask
 from vidbw.tracking.segmentation.classifier import Prediction, predict
-from vidbw.tracking.segmentation.illumination import IlluminationCompensator, local_gain
+from vidbw.tracking.segmentation.damage import DamageMonitor, is_banded
+from vidbw.tracking.segmentation.illumination import IlluminationCompensator
 from vidbw.tracking.segmentation.model import SegmentationModel, check_shape
-from vidbw.tracking.segmentation.tuning import ILLUMINATION, UPDATE
+from vidbw.tracking.segmentation.relighting import (
+    TextureComparison,
+    match_exposure,
+    predict_background,
+)
+from vidbw.tracking.segmentation.tuning import DAMAGE, RELIGHTING, UPDATE
 from vidbw.tracking.segmentation.view_changes import ViewMonitor
 
 
@@ -43,9 +50,9 @@ class Segmenter:
         self._model = model
         self._size = Size.of(model.background.image)
         self._ignore = resize_mask(model.ignore, self._size)
-        self._background = BackgroundUpdater(model.background)
-        self._illumination = IlluminationCompensator(model.background.image)
-        self._registrar = self._new_registrar()
+        self._start_from(model.background)
+        self._damage = DamageMonitor(self._size.shape)
+        self._usual_change = 0.0
         self._monitor = ViewMonitor(self._size)
         self._previous: Prediction | None = None
         self._count = 0
@@ -84,47 +91,80 @@ class Segmenter:
     def _segment(self, pixels: Pixels, number: int) -> Segmentation:
         model, camera = self._model, CameraMotion()
         pixels = as_rgb(resize(pixels, self._size, "halving"))
-        found = self._registrar.register(pixels)
-        is_registered, is_occluded = self._monitor.update(found, number)
+        found = self._registrar.follow(pixels)
+        is_damaged = not found.is_matched_centrally and is_banded(
+            pixels, self._background.model.image, found.is_matched
+        )
+        is_registered, is_occluded = self._monitor.update(found, number, is_damaged)
+        foreground = None
+        if is_registered or is_occluded:
+            background = self._background.model.image
+            foreground = self._subtract(
+                registration.warp_to_reference(pixels, found.affine, background)
+            )
+        if foreground is None:
+            return Segmentation(np.zeros(model.size.shape, np.bool_), camera)
         if is_registered:
             affine = registration.rescale_motion(found.affine, self._size, model.size)
             camera = CameraMotion(affine, is_registered=True)
-        elif not is_occluded:
-            return Segmentation(np.zeros(model.size.shape, np.bool_), camera)
-
-        pixels = registration.warp_to_reference(pixels, found.affine, self._background.model.image)
-        # The frame is kept, and the caller may reuse its buffer.
-        pixels = self._compensate_illumination(pixels).copy()
-        self._previous = self._predict(pixels)
-        foreground = self._previous.foreground
-        self._update_background(pixels, foreground)
-
         soft = soft_mask(foreground, model.boundary_threshold)
         soft = resize(registration.warp_to_frame(soft, found.affine), model.size, "halving")
         return Segmentation((soft > 127) & ~model.ignore, camera)
 
-    def _compensate_illumination(self, pixels: Pixels) -> Pixels:
-        """Match the frame to the background. After a local change, match the background to it."""
-        illumination = self._illumination
-        exclude = self._ignore | self._previous.foreground if self._previous else self._ignore
-        before = illumination.mismatch
-        pixels = illumination.compensate(pixels, exclude)
-        if illumination.mismatch > before + ILLUMINATION.local_mismatch:
-            gain = local_gain(
-                pixels, self._background.model.image, exclude, ILLUMINATION.local_area
-            )
-            if gain is not None:
-                self._background.apply_gain(gain)
-                illumination.set_reference(self._background.model.image)
-        return pixels
+    def _subtract(self, aligned: Pixels) -> Mask | None:
+        """Return the foreground of an aligned frame, or None if too much of it is damaged."""
+        previous, damage = self._previous, self._damage
+        objects = previous.foreground if previous else np.zeros_like(self._ignore)
+        pixels = self._illumination.compensate(aligned, self._ignore | objects | damage.mask)
+        damage.heal(pixels, self._background.model.image)
+        if self._is_upset(objects) and self._relight(aligned, pixels, objects):
+            pixels = self._illumination.compensate(aligned, self._ignore | objects)
+            previous = None
+        # The frame is kept, and the caller may reuse its buffer.
+        current = self._predict(pixels.copy(), self._background.model, previous)
+        if previous and damage.detect(current, previous):
+            current.foreground[damage.mask] = False
+        if np.count_nonzero(damage.mask) > DAMAGE.unusable_share * self._size.area:
+            return None
+        self._previous = current
+        self._update_background(current.pixels, current.foreground)
+        return current.foreground
 
-    def _predict(self, pixels: Pixels) -> Prediction:
-        background = self._background.model
+    def _is_upset(self, objects: Mask) -> bool:
+        """Whether far more of the frame is unlike the background than has been of late."""
+        share = self._illumination.mismatch + np.count_nonzero(objects) / objects.size
+        rise = share - self._usual_change
+        self._usual_change += rise / RELIGHTING.trigger_frames
+        return bool(rise > RELIGHTING.trigger)
+
+    def _relight(self, aligned: Pixels, compensated: Pixels, objects: Mask) -> bool:
+        """If the frame shows the scene in another light, start again from it and return True."""
+        old, trained = self._background.model, self._model.background
+        texture = TextureComparison(aligned, old.image)
+        if not texture.is_relit(colour_difference(compensated, old.image) > RELIGHTING.min_change):
+            return False
+        pixels = match_exposure(aligned, trained.image)
+        hidden = dilate(texture.objects(objects), RELIGHTING.margin) | self._damage.mask
+        image = predict_background(pixels, [old.image, trained.image], hidden | old.unobserved)
+        deviation = 1.5 * np.median(residual_of(pixels, image), axis=(1, 2), keepdims=True)
+        new = BackgroundModel(image, np.maximum(trained.noise, deviation), old.unobserved, pixels)
+        found = self._predict(pixels, new, None).foreground
+        hidden |= dilate(texture.objects(found), RELIGHTING.margin) | old.unobserved
+        image[~hidden] = pixels[~hidden]
+        self._start_from(new)
+        return True
+
+    def _predict(
+        self, pixels: Pixels, background: BackgroundModel, previous: Prediction | None
+    ) -> Prediction:
         if self._illumination.noise_gain > 1:
             background = replace(background, noise=background.noise * self._illumination.noise_gain)
-        return predict(self._model.stages, pixels, background, self._ignore, self._previous)
+        ignore = self._ignore | self._damage.mask
+        return predict(self._model.stages, pixels, background, ignore, previous)
 
     def _update_background(self, pixels: Pixels, foreground: Mask) -> None:
+        if self._damage.mask.any():
+            return
         if self._background.update(pixels, foreground):
             self._illumination.set_reference(self._background.model.image)
         self._count += 1
@@ -132,6 +172,11 @@ class Segmenter:
             self._background.correct_drift()
             self._illumination.set_reference(self._background.model.image)
             self._registrar = self._new_registrar()
+
+    def _start_from(self, background: BackgroundModel) -> None:
+        self._background = BackgroundUpdater(background)
+        self._illumination = IlluminationCompensator(background.image)
+        self._registrar = self._new_registrar()
 
     def _new_registrar(self) -> registration.Registrar:
         background = self._background.model

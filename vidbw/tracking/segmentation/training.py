@@ -90,15 +90,16 @@ def _align_examples(
     outlined = [resize_mask(masks[0], size)]
     exclude = outlined[0] | resize_mask(ignore, size)
     for (pixels, outline), mask in zip(examples[1:], masks[1:], strict=True):
-        aligned = next(align_samples([pixels], images[0], exclude), None)
-        if aligned is None:
+        aligned = align_samples([pixels], images[0], exclude)
+        if not aligned:
             raise VidbwError(
                 f"the outlined frames {examples[0][1].frame} and {outline.frame} show different "
                 "views; track each view apart, with --start and --end"
             )
         soft = resize(mask.view(np.uint8) * np.uint8(255), size, "halving")
-        images.append(aligned[0])
-        outlined.append(warp_to_reference(soft, aligned[1], np.zeros_like(soft)) > 127)
+        image, affine = aligned[0]
+        images.append(image)
+        outlined.append(warp_to_reference(soft, affine, np.zeros_like(soft)) > 127)
     return images, outlined
 
 

@@ -20,6 +20,8 @@ class RegistrationTuning:
     """A keypoint that moves by fewer pixels has not moved."""
     inlier_distance: float = 1.0
     """A keypoint this many pixels from where the motion puts it is an outlier."""
+    unmoved_share: float = 0.6
+    """A frame lies as an earlier one did if this share of its keypoints' patches are unchanged."""
     grid_side: int = 8
     """One keypoint is taken from each cell of a grid with this many rows and columns."""
     min_correlation: float = 0.7
@@ -50,10 +52,75 @@ class IlluminationTuning:
     """The mean error in any channel, in grey levels, at which the curves are fitted again."""
     refit_mismatch: float = 0.03
     """So they are when the share of probes that they miss rises by this much."""
-    local_mismatch: float = 0.1
-    """If that share still rises by this much in one frame, a local change is looked for."""
-    local_area: int = 30_000
-    """A local change is estimated at about this many pixels."""
+    max_sample_mismatch: float = 0.3
+    """A sample frame is left out if that share is this much higher than in the best ones."""
+
+
+@dataclass(frozen=True)
+class RelightingTuning:
+    """When and how the background is carried over a change that tone curves do not undo."""
+
+    trigger: float = 0.2
+    """It is considered once the share of the frame that is unlike it has risen by this much..."""
+    trigger_frames: int = 25
+    """...above its running mean, which has this time constant."""
+    min_change: float = 8
+    """The texture is judged where the frame differs by this many grey levels."""
+    area: int = 30_000
+    """The change is judged and fitted at about this many pixels, as are the next three fields."""
+    min_texture: float = 0.04
+    """The local deviation of log brightness from which a place has texture."""
+    min_correlation: float = 0.6
+    """The correlation with the background's texture from which it is kept."""
+    block: int = 8
+    """The side of the squares that each have a linear fit, in pixels."""
+    margin: int = 4
+    """Pixels around the objects in which the frame is not taken for the new background."""
+
+
+@dataclass(frozen=True)
+class DamageTuning:
+    """What counts as damage from lost data, and how long it may last."""
+
+    min_side: int = 7
+    """Of a damaged block, and of a straight stretch of its border, in pixels."""
+    min_change: float = 12
+    """A damaged pixel is off by this many grey levels, and has changed at once by half as many."""
+    max_overlap: float = 0.15
+    """A change with more of its area on or beside the previous foreground is an object's motion."""
+    max_slope: float = 0.8
+    """A column that changes by fewer grey levels in two rows is constant."""
+    flat_share: float = 0.85
+    """A sudden change is damage if its columns are constant over this share of it..."""
+    straight_share: float = 0.7
+    """...or if this share of its border runs along rows or columns."""
+    healed_share: float = 0.3
+    """A region has healed once less than this share of it is off."""
+    unusable_share: float = 0.2
+    """A frame with more than this share damaged is not used at all."""
+    banded_shares: tuple[float, float] = (0.15, 0.6)
+    """A frame whose middle is not recognised is damaged, and no cut, if this share of its rows has
+    become constant: the first where its edge is recognised, and the second where nothing is."""
+    max_frames: int = 300
+    """The longest that damage lasts: a long group of pictures."""
+
+
+@dataclass(frozen=True)
+class CaptionTuning:
+    """What counts as burnt-in text."""
+
+    max_height: int = 32
+    """Of a character, in pixels."""
+    stroke_radius: int = 3
+    """A stroke is at most twice this many pixels wide."""
+    min_contrast: int = 60
+    """Between a stroke and what lies on both sides of it, in grey levels."""
+    min_ink: int = 170
+    """How bright a white stroke is at least, or how far a black one is from white."""
+    min_density: float = 0.1
+    """The share of a character's place that strokes cover, in the frame and in the background."""
+    stroke_share: float = 0.9
+    """The share of the changed pixels that lie on a stroke of one or the other."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +151,8 @@ class InitialisationTuning:
     """A frame shows a ghost only where this many frames, itself included, look as it does."""
     ghost_rounds: int = 2
     """How often, at most, the montage is solved again without its ghosts."""
+    usual_share: float = 0.25
+    """An appearance that this share of the frames have is not an object that sways."""
     stationary_share: float = 0.45
     """An outlined object never left if the montage shows this share of it unchanged..."""
     stationary_colour_share: float = 0.15
@@ -111,6 +180,8 @@ class UpdateTuning:
     """A change in that margin is small if it is under this many standard deviations."""
     still_sigmas: float = 3.0
     """A pixel that changes by fewer standard deviations of its noise is still."""
+    sway: int = 4
+    """Pixels by which a still region is widened, within its object, before its edges are judged."""
     ghost_edge_ratio: float = 0.28
     """A still region with a lower `ghosts.edge_ratio` is a ghost."""
     part_ghost_edge_ratio: float = 0.18
@@ -141,11 +212,13 @@ class AugmentationTuning:
     """In one frame."""
     light_patches: int = 6
     """Patches of sun or shade in each frame."""
-    scale_range: tuple[float, float] = (0.5, 1.8)
+    glares: int = 4
+    """Pools of light and blurred insects in each frame."""
+    scale_range: tuple[float, float] = (0.3, 1.6)
     """The least and greatest factor on an object's size."""
     recolour_probability: float = 0.6
     """That its clothes get other colours."""
-    camouflage_probability: float = 0.2
+    camouflage_probability: float = 0.55
     """That such a colour is close to the background's."""
     shadow_probability: float = 0.6
     """That it casts a synthetic shadow as well as its own."""
@@ -153,6 +226,8 @@ class AugmentationTuning:
     """That such a shadow is deep and blue, as in sunlight."""
     reflection_probability: float = 0.3
     """That the floor reflects it."""
+    glass_probability: float = 0.25
+    """That a pane beside it reflects it."""
     motion_blur_probability: float = 0.3
     """That it is blurred horizontally."""
     gap_probability: float = 0.2
@@ -163,7 +238,7 @@ class AugmentationTuning:
 class TrainingTuning:
     """The training set, and the boosted trees that are fitted to it."""
 
-    outlined_weight: float = 3.0
+    outlined_weight: float = 1.0
     """Of a pixel of an outlined frame. A synthetic pixel weighs 1."""
     outlined_pixels: int = 300_000
     """The most pixels of all the outlined frames together that are trained on."""
@@ -177,7 +252,7 @@ class TrainingTuning:
     """The share of the synthetic data and of the rows that the draft classifier gets."""
     max_cutouts: int = 12
     """The most objects that are cut out of one frame."""
-    shadow_gain_range: tuple[float, float] = (0.25, 1.2)
+    shadow_gain_range: tuple[float, float] = (0.25, 1.15)
     """The least and greatest factor by which a shadow or reflection changes the luma."""
     max_shadow_tint: float = 0.25
     """How far the three channels' factors may differ from that one, added together."""
@@ -207,7 +282,7 @@ class PredictionTuning:
     """A region with no higher score after the first stage skips the second."""
     certain_score: float = 5.0
     """A pixel with a score this far from zero keeps its label in the graph cut."""
-    pairwise_weight: float = 2.2
+    pairwise_weight: float = 1.5
     """The cost of a border between neighbours of the same colour."""
     pairwise_floor: float = 0.15
     """The share of that weight that is added whatever the contrast."""
@@ -240,4 +315,5 @@ class SizingTuning:
 SIZING, INITIALISATION = SizingTuning(), InitialisationTuning()
 AUGMENTATION, TRAINING = AugmentationTuning(), TrainingTuning()
 REGISTRATION, ILLUMINATION = RegistrationTuning(), IlluminationTuning()
+RELIGHTING, DAMAGE, CAPTIONS = RelightingTuning(), DamageTuning(), CaptionTuning()
 PREDICTION, UPDATE = PredictionTuning(), UpdateTuning()

@@ -7,7 +7,7 @@ from vidbw.errors import CannotGoOn
 from vidbw.frames import Size
 from vidbw.imaging import resize
 from vidbw.tracking.segmentation.registration import Registration, displacement
-from vidbw.tracking.segmentation.tuning import REGISTRATION
+from vidbw.tracking.segmentation.tuning import DAMAGE, REGISTRATION
 
 _CUT = "the footage cuts to another scene, or the camera turns away,"
 
@@ -43,14 +43,16 @@ class ViewMonitor:
         """The numbers of the frames since the view was last recognised."""
         self._cause, self._patience = _CUT, 0
         self._is_abrupt = self._is_occluded = False
+        self._damaged_frames = 0
 
-    def update(self, current: Registration, number: int) -> tuple[bool, bool]:
+    def update(self, current: Registration, number: int, is_damaged: bool) -> tuple[bool, bool]:
         """Take in frame `number`, and return whether it is registered and whether it is occluded.
 
         An occluded frame is not recognised because something covers the view, so it can still be
         segmented. Raise `ViewChanged` once a move or a loss of the view has lasted.
         """
-        if current.is_blank:
+        self._damaged_frames = self._damaged_frames + 1 if is_damaged else 0
+        if current.is_blank or 0 < self._damaged_frames <= DAMAGE.max_frames:
             return False, False
         affine, is_central = current.affine, current.is_matched_centrally
         previous, self._previous = self._previous, current
