@@ -72,6 +72,21 @@ class Association:
                 if time in looks and looks[time].steps:
                     self._deal(looks[time])
 
+    def merge_twins(self) -> None:
+        """Join tracks that lie on one another and take turns at one object's detections."""
+        for twin in sorted(self._current(), key=lambda chain: chain.count):
+            if twin.track.id or twin.drawn or not any(step.score for step in twin.steps):
+                continue
+            others = (it for it in self._current() if it.track is not twin.track)
+            if elder := next((it.track for it in others if _are_twins(twin, it)), None):
+                if twin.track.steps[-1].time > elder.steps[-1].time:
+                    elder.motion = twin.track.motion
+                for step in twin.track.cut_tail(-np.inf).steps:
+                    rival = elder.step_at(step.time)
+                    if not rival or (step.score > rival.score and not rival.claim):
+                        elder.put(step)
+                del self._chains[elder], self._chains[twin.track]
+
     def _current(self) -> list[_Chain]:
         for track in self._tracks:
             if track not in self._chains:
@@ -202,6 +217,24 @@ class Association:
             if new:
                 new.put(step)
                 self._chains.pop(new, None)
+
+
+def _are_twins(twin: _Chain, elder: _Chain) -> bool:
+    first, end = twin.index_at(elder.times[0]), twin.index_at(elder.times[-1])
+    shared = twin.steps[first:end]
+    if len(shared) < 2 or (elder.count < twin.count and not elder.track.id):
+        return False
+    probes = shared[:: len(shared) // 8 + 1]
+    if probes[0].box.gap(elder.steps[elder.index_at(probes[0].time)].box) > 0:
+        return False
+    # Two objects are often detected at once.
+    pairs = [(step, elder.track.step_at(step.time)) for step in shared if step.score]
+    both = sum(min(step.score, rival.score) for step, rival in pairs if rival)
+    return bool(
+        both <= ASSOCIATION.twin_together * len(pairs)
+        and np.mean([it.box.iou(elder.box_at(it.time)) for it in probes]) > ASSOCIATION.twin_iou
+        and _colour_costs([twin.track.colours], [elder.track.colours]).item() < 0
+    )
 
 
 def _kept_cost(last: Step, first: Step, motion: float, colours: float) -> float:

@@ -50,6 +50,8 @@ def matched(
 
     The user drew what can be seen, so a box with someone in it beats a hidden one behind it.
     """
+    if not (claimed and followed):
+        return {}
     visible = [box.within(picture) or box for box in followed]
     overlaps = np.array([[box.iou(other) for other in visible] for box in claimed])
     merits = overlaps * (1 + np.array(visibilities))

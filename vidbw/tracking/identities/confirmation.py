@@ -78,10 +78,14 @@ def is_confirmed_blob(blob: Track, time: float, now: float, shapes: Shapes, pict
     ahead = steps[blob.index_at(time) : blob.index_at(time + _STEADY_SECONDS) + 1]
     box = ahead[0].box
     usual = shapes.least_area(box)
-    if not ahead[0].seen or any(step.missed for step in steps):
+    if not ahead[0].seen:
         return False
     if not any(picture.holds(step.box, margin=1) for step in steps) and box.area < _SMALL * usual:
         return False  # A foot of someone who passes outside.
+    if any(step.missed for step in steps):  # It is nobody, but may be something that was put down.
+        rest = steps[blob.index_at(time) :]
+        stays = rest[-1].time == now > time + 2 * _STEADY_SECONDS and box.area < _SMALL * usual
+        return stays and steps[0].crowding > 0 and all(box.iou(it.box) > 0.6 for it in rest)
     if box.area > min(_SMALL * usual, _NEVER_SMALL * picture.area):
         return sum(step.seen * step.duration for step in steps) >= min(0.3, now - time)
     lasts = ahead[-1].time >= min(time + _STEADY_SECONDS, now)

@@ -1,6 +1,6 @@
 """Follow objects from one frame to the next: fit those we know, add newcomers, drop the lost."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -10,6 +10,7 @@ from vidbw.tracking.identities.colour_grid import ColourGrid
 from vidbw.tracking.identities.hypotheses import Merger, Splitter
 from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import Sprite, Stack, View
+from vidbw.tracking.identities.looks import Found
 from vidbw.tracking.identities.newcomers import find_newcomers, is_dwarfed
 from vidbw.tracking.identities.occlusion import LEAST_GAIN
 from vidbw.tracking.identities.priors import ScenePriors
@@ -46,11 +47,12 @@ class Follower:
         duration: float,
         claims: Mapping[Claim, Box],
         is_watched: bool,
-        is_searched: bool,
+        supported: Collection[Track] | None,
     ) -> list[Box]:
         """Add a step to each track that has none at this time, and return everyone's box.
 
         While the detector watches, it alone places those that it knows and whoever touches them.
+        If it has looked at this frame, it has missed all but the `supported` tracks.
         """
         priors = self._priors
         present = {track: track.motion for track in self.tracks if track.motion}
@@ -78,7 +80,9 @@ class Follower:
             known.append(False)
         if newcomers:
             stack = Stack(cells, priors.occlusion, layers)
-        self.unexplained.update(loose, [it.box for it in layers], time, duration, is_searched)
+        self.unexplained.update(
+            loose, [it.box for it in layers], time, duration, supported is not None
+        )
 
         for index, (track, motion) in enumerate(present.items()):
             step, moved = None, motion.speed * duration
@@ -86,7 +90,7 @@ class Follower:
                 measured = self._measure(track, stack, index, gains[index], moved, layers)
                 doubt = MEASUREMENT.fit_beside_detections if known[index] else 1.0
                 step = Step.measured(time, duration, *measured, claimed.get(track), doubt)
-                step.missed = is_searched
+                step.missed = supported is not None and track not in supported
             if step and (not known[index] or step.clarity > MEASUREMENT.clear):
                 track.add(step)
                 motion.correct(step.box, step.visibility)
@@ -102,6 +106,18 @@ class Follower:
             self._merger.trial(cells, by_track)
             self.tracks += self._splitter.trial(cells, by_track)
         return [layer.box for layer in layers]
+
+    def unfollowed(self, found: Sequence[Found]) -> tuple[list[Found], set[Track]]:
+        """Return the detections that no template follows, and the tracks that follow the others."""
+        tracks = [it for it in self.tracks if it.motion and it.steps and it.steps[-1].fits]
+        boxes, picture = [track.steps[-1].box for track in tracks], self._priors.picture
+        pairs = matched([box for box, _, _ in found], boxes, [0.0] * len(boxes), picture)
+        left = [
+            one
+            for index, one in enumerate(found)
+            if index not in pairs and all(one[0].shared_area(it) < 0.5 * it.area for it in boxes)
+        ]
+        return left, {tracks[index] for index in pairs.values()}
 
     def resume(self, track: Track) -> None:
         """Follow a track on from its last step, which a detection has given it."""

@@ -12,7 +12,7 @@ _AGILITY = 1.2
 _JITTER = 0.05
 """The error of a position that is fitted in plain view."""
 _SIZE_MEMORY = 1.5
-_WIDTH_PLAY, _HEIGHT_PLAY = 0.08, 0.04
+_WIDTH_PLAY, _HEIGHT_PLAY = 0.04, 0.04
 
 
 class KalmanFilter:

@@ -15,7 +15,8 @@ from vidbw.tracking.identities.claims import Claim, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.colour_grid import ColourGrid, cell_step, colour_grid
 from vidbw.tracking.identities.following import Follower
-from vidbw.tracking.identities.looks import Look, measure_look
+from vidbw.tracking.identities.jitter import Jitter
+from vidbw.tracking.identities.looks import Found, Look, measure_look
 from vidbw.tracking.identities.newcomers import MOST_LAYERS
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.reporting import Reporter, WaitingFrame
@@ -23,7 +24,7 @@ from vidbw.tracking.identities.retracing import retrace_newcomers
 from vidbw.tracking.identities.shapes import Box, Shapes
 from vidbw.tracking.identities.tracks import Track
 from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT
-from vidbw.tracking.parts import Detection, Evidence, Hint
+from vidbw.tracking.parts import Evidence, Hint
 from vidbw.tracking.tuning import LINKING
 
 _HISTORY = 2.0
@@ -54,6 +55,7 @@ class TemplateLinker:
         self._waiting: deque[WaitingFrame] = deque()
         self._clock = Clock()
         self._looks: list[Look] = []
+        self._jitter = Jitter()
         self._foreground: Mask = np.zeros((rows, columns), bool)
         # When each last happened, by the clock.
         self._associated = self._followed = self._moved = 0.0
@@ -95,7 +97,7 @@ class TemplateLinker:
 
     def _measure(self, cells: ColourGrid, evidence: Evidence, number: int) -> None:
         """Add this frame's steps: the detections first, and then templates for everyone else."""
-        now, duration, follower = self._clock.time, self._clock.duration, self._follower
+        now, follower = self._clock.time, self._follower
         self._skip_freeze(cells >= 0)
         is_jump = now - self._followed > MEASUREMENT.longest_step
         if is_jump:  # Templates would settle on the wrong people. Association bridges the gap.
@@ -103,15 +105,7 @@ class TemplateLinker:
                 track.lose()
         self._followed = now
 
-        claims, waited = self._claims.get(number, {}), now - self._searched
-        is_searched = evidence.searched or bool(evidence.detections)
-        is_searched &= waited > MEASUREMENT.shortest_look
-        is_drawn = any(claim.drawn for claim in claims)
-        if is_searched or (is_drawn and waited < MEASUREMENT.watch):
-            self._take_detections(evidence.detections, claims, cells)
-            claims = {}
-        is_watched = now - self._searched < MEASUREMENT.watch
-        boxes = follower.update(cells, now, duration, claims, is_watched, is_searched)
+        boxes, is_watched = self._follow(cells, evidence, self._claims.get(number, {}))
         self._clock.note_speeds(follower.speeds())
         waited = now - self._looks[-1].time if self._looks else math.inf
         if waited >= ASSOCIATION.cut_interval and not is_watched:
@@ -120,6 +114,30 @@ class TemplateLinker:
             self._warn(number, f"over {MOST_LAYERS} objects are in view, and the rest get no ids")
         if self._clock.interval > MEASUREMENT.longest_interval and len(boxes) > 1:
             self._warn(number, "frames are seconds apart, so ids and counts are unreliable")
+
+    def _follow(
+        self, cells: ColourGrid, evidence: Evidence, claims: Mapping[Claim, Box]
+    ) -> tuple[list[Box], bool]:
+        """Return everyone's box, and whether the detector leads."""
+        now, follower, waited = self._clock.time, self._follower, self._clock.time - self._searched
+        found = [(Box.at(*it.box).scaled(1 / self._step), *it[1:]) for it in evidence.detections]
+        is_searched = (evidence.searched or bool(found)) and waited > MEASUREMENT.shortest_look
+        if is_searched:
+            self._jitter.observe(now, found)
+        is_from_above = self._priors.shapes.plane[2] < MEASUREMENT.from_above
+        templates_lead = is_from_above and self._jitter.is_unsteady
+        is_watched = (is_searched or waited < MEASUREMENT.watch) and not templates_lead
+        supported: set[Track] = set()
+        if is_watched and (is_searched or any(claim.drawn for claim in claims)):
+            self._take_detections(found, claims, cells)
+            claims = {}
+        elif is_searched:
+            found, supported = follower.unfollowed(found)
+            self._take_detections(found, {}, cells)
+        look = supported if is_searched else None
+        return follower.update(
+            cells, now, self._clock.duration, claims, is_watched, look
+        ), is_watched
 
     def _warn(self, number: int, limit: str) -> None:
         if limit not in self._said:
@@ -143,14 +161,13 @@ class TemplateLinker:
             self._waiting = deque(replace(it, time=min(it.time, frozen)) for it in self._waiting)
 
     def _take_detections(
-        self, detections: Sequence[Detection], claims: Mapping[Claim, Box], cells: ColourGrid
+        self, found: Sequence[Found], claims: Mapping[Claim, Box], cells: ColourGrid
     ) -> None:
         now, tracks = self._clock.time, self._follower.tracks
         duration = min(now - self._searched, MEASUREMENT.interval)
-        boxes = [(Box.at(*it.box).scaled(1 / self._step), it.score, it.label) for it in detections]
-        look = measure_look(boxes, claims, cells, self._priors, now, duration)
-        self._looks.append(look)
+        look = measure_look(found, claims, cells, self._priors, now, duration, self._jitter.errors)
         self._searched = now
+        self._looks.append(look)
         for step, kind in zip(look.steps, look.kinds, strict=True):
             if step.score >= MEASUREMENT.sure_score:
                 tracks.append(Track(kind, None))
@@ -166,7 +183,9 @@ class TemplateLinker:
         tracks, lost = self._follower.tracks, LINKING.longest_lost
         self._follower.unexplained.forget_before(since - _HISTORY)
         self._looks = [look for look in self._looks if look.time > since - lost]
-        Association(tracks, self._looks, self._priors, now).sweep(since)
+        association = Association(tracks, self._looks, self._priors, now)
+        association.merge_twins()
+        association.sweep(since)
         self._associated = now
         retrace_newcomers(tracks, [(it.time, it.cells) for it in self._waiting], self._priors)
         self._reporter.forget_trajectories()

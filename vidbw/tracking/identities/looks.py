@@ -16,7 +16,7 @@ from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step
 from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT
 
-_Found: TypeAlias = tuple[Box, float, str]
+Found: TypeAlias = tuple[Box, float, str]
 """A box, its score and its label."""
 
 _MOST = 300
@@ -42,12 +42,13 @@ class Look:
 
 
 def measure_look(
-    detections: Sequence[_Found],
+    detections: Sequence[Found],
     claims: Mapping[Claim, Box],
     cells: ColourGrid,
     priors: ScenePriors,
     time: float,
     duration: float,
+    jitter: Doubles,
 ) -> Look:
     """Drop repeated boxes, and measure the colours and the errors of the others."""
     found = _distinct(detections, cells, priors.picture)
@@ -65,7 +66,7 @@ def measure_look(
         view = Stack(cells, priors.occlusion, [layer, *near]).observe(0)
         nearer = [other.box for other in near if other.box.foot > box.foot]
         covered = min(sum(box.shared_area(other) for other in nearer) / box.area, 1)
-        size, errors, is_part = _errors(box, layer.box, kind, covered)
+        size, errors, is_part = _errors(box, layer.box, kind, covered, jitter)
         if is_part and index not in claimed:
             score = min(score, 0.99 * MEASUREMENT.sure_score)
         clarity = 1 - 0.7 * covered
@@ -78,9 +79,9 @@ def measure_look(
     return Look(time, duration / MEASUREMENT.interval, boxes, steps, [kind for kind, _ in guesses])
 
 
-def _distinct(detections: Sequence[_Found], cells: ColourGrid, picture: Box) -> list[_Found]:
+def _distinct(detections: Sequence[Found], cells: ColourGrid, picture: Box) -> list[Found]:
     """Non-maximum suppression. Posters and dummies look like people too, so stillness counts."""
-    kept: list[_Found] = []
+    kept: list[Found] = []
     foreground = cells >= 0
     for box, given, label in sorted(detections, key=lambda it: -it[1])[:_MOST]:
         inside, score = box.within(picture), min(max(given, 1e-3), 1)
@@ -90,7 +91,7 @@ def _distinct(detections: Sequence[_Found], cells: ColourGrid, picture: Box) -> 
     return kept
 
 
-def _claim(found: list[_Found], claims: Mapping[Claim, Box], picture: Box) -> dict[int, Claim]:
+def _claim(found: list[Found], claims: Mapping[Claim, Box], picture: Box) -> dict[int, Claim]:
     """Mark the user's objects by their index. What was drawn is a sure detection itself."""
     boxes, scores = [box for box, _, _ in found], [score for _, score, _ in found]
     pairs, claimed = matched(list(claims.values()), boxes, scores, picture), {}
@@ -120,18 +121,13 @@ def _completed(box: Box, kind: Category, picture: Box) -> Box:
 
 
 def _errors(
-    box: Box, whole: Box, kind: Category, covered: float
+    box: Box, whole: Box, kind: Category, covered: float, jitter: Doubles
 ) -> tuple[float, tuple[float, float, float], bool]:
     """The object's size, the errors of its coordinates, and whether only its top shows."""
     aspect = kind.width / kind.height
     is_part = covered > 0.3 and box.width > MEASUREMENT.squat * aspect * box.height
     size = whole.width / math.sqrt(aspect) if is_part else whole.height * math.sqrt(aspect)
-    x, top, foot = (
-        size * (plain + covered * extra)
-        for plain, extra in zip(
-            MEASUREMENT.detection_errors, MEASUREMENT.covered_errors, strict=True
-        )
-    )
+    x, top, foot = (size * (jitter + covered * np.array(MEASUREMENT.covered_errors))).tolist()
     # A cut box often lacks the head or the feet as well.
     across, down = whole.width - box.width, whole.height - box.height
     top += 0.3 * across + 0.5 * down * (whole.y < box.y)

@@ -20,7 +20,7 @@ from vidbw.tracking.identities.naming import Namer
 from vidbw.tracking.identities.painting import paint
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box
-from vidbw.tracking.identities.sightings import erase_sliver, sighting, update_limbs, with_limbs
+from vidbw.tracking.identities.sightings import erase_sliver, sighting, with_load
 from vidbw.tracking.identities.stills import silhouette_in
 from vidbw.tracking.identities.tracks import Track
 from vidbw.tracking.identities.trajectories import Trajectory
@@ -81,8 +81,10 @@ class Reporter:
             box, extent = boxes[track].scaled(self._step), extents.get(track.id)
             if extent and not outline and erase_sliver(ids, track.id, box, extent, picture):
                 continue
-            update_limbs(track, box, None if track in detected else extent, time)
-            box = extent if outline and extent else with_limbs(track, box)
+            if outline and extent:
+                box = extent
+            elif track not in detected:
+                box = with_load(track, box, extent, time)
             confidence = self._trajectory(track).confidence_at(time)
             if found := sighting(track, box, extent, picture, confidence):
                 objects.append(found)
@@ -99,8 +101,7 @@ class Reporter:
         boxes = {
             track: self._trajectory(track).box_at(time)
             for track in follower.tracks
-            if track.steps
-            and track.steps[0].time <= time <= track.steps[-1].time
+            if track.is_present_at(time)
             and (track.id or is_confirmed(track, now, priors.picture))
             and self._trajectory(track).steps
         }

@@ -1,7 +1,5 @@
 """Report a painted frame's objects."""
 
-import math
-
 import numpy as np
 
 from vidbw.outlines import Ids, Sighting
@@ -12,7 +10,7 @@ _SLIVER_OF_OBJECT = 0.2
 _SLIVER_OF_PICTURE = 0.012
 _LONGEST_LIMB = 0.5
 """In widths. What reaches further is a shadow or a neighbour."""
-_STRIDE_SECONDS = 0.5
+_STRIDE_SECONDS = 0.7
 _HIDDEN = 0.8
 """The factor on the confidence of a box with no pixels."""
 
@@ -31,20 +29,16 @@ def sighting(
     return Sighting(track.id, inside.corner_and_size, track.label, False, confidence)
 
 
-def update_limbs(track: Track, box: Box, extent: Box | None, time: float) -> None:
-    """Average, over a stride, how far arms, legs and bags reach past a template's box."""
-    left, right = track.limbs
-    if extent and (step := track.step_at(time)):
-        rate = 1 - math.exp(-step.duration / _STRIDE_SECONDS)
+def with_load(track: Track, box: Box, extent: Box | None, time: float) -> Box:
+    """A template's box, widened by what has reached past it all through the last stride."""
+    reaches = track.reaches
+    if extent:
         spare, shift = (extent.width - box.width) / 2, extent.x - box.x
-        left += rate * (min(max((spare - shift) / box.width, 0), _LONGEST_LIMB) - left)
-        right += rate * (min(max((spare + shift) / box.width, 0), _LONGEST_LIMB) - right)
-        track.limbs = left, right
-
-
-def with_limbs(track: Track, box: Box) -> Box:
-    """A template's box, widened by that reach."""
-    left, right = track.limbs
+        reaches.append((time, (spare - shift) / box.width, (spare + shift) / box.width))
+    reaches[:] = [reach for reach in reaches if reach[0] > time - _STRIDE_SECONDS]
+    if not reaches:
+        return box
+    _, left, right = (min(max(min(side), 0), _LONGEST_LIMB) for side in zip(*reaches, strict=True))
     return box._replace(
         x=box.x + box.width * (right - left) / 2, width=box.width * (1 + left + right)
     )

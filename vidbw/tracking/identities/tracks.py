@@ -128,8 +128,8 @@ class Track:
     retraced: bool = False
     seconds_apart: float = 0.0
     """How long it has been seen well with nobody against it."""
-    limbs: tuple[float, float] = (0.0, 0.0)
-    """How far it has lately reached past the left and the right of its box, in widths."""
+    reaches: list[tuple[float, float, float]] = field(default_factory=list)
+    """Recent times, each with how many widths its pixels lay past its box's left and right."""
 
     def add(self, step: Step) -> None:
         self.steps.append(step)
@@ -156,6 +156,14 @@ class Track:
         index = self.index_at(time)
         found = index < len(self.steps) and self.steps[index].time == time
         return self.steps[index] if found else None
+
+    def is_present_at(self, time: float) -> bool:
+        """A detection stands for the frames half-way to the next look, or to the footage's end."""
+        if not self.steps:
+            return False
+        first, last = self.steps[0], self.steps[-1]
+        before, after = (step.duration * bool(step.score) / 2 for step in (first, last))
+        return first.time - before <= time <= last.time + after * (2.1 if self.motion else 1)
 
     def is_detected_near(self, time: float, reach: float = 0.55) -> bool:
         first, end = self.index_at(time - reach), self.index_at(time + reach)

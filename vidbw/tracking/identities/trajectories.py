@@ -15,7 +15,7 @@ from vidbw.kernels import kernel
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box
 from vidbw.tracking.identities.tracks import Step
-from vidbw.tracking.identities.tuning import ASSOCIATION, MOTION
+from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT, MOTION
 
 # A state has a row for each coordinate, and these columns.
 TIME, POSITION, VELOCITY, _PP, _PV, _VV, _NOISE, SIZE = range(8)
@@ -29,7 +29,7 @@ class Trajectory:
         rows = [(step.time, step.size, *step.box, *step.errors) for step in self.steps]
         self._table = table = np.array(rows).reshape(-1, 9)
         self.times, self._sizes = table[:, 0].copy(), table[:, 1].copy()
-        self._places = _coordinates(table[:, 2:6])
+        self._places = coordinates(table[:, 2:6])
         self._variances = table[:, 6:] ** 2
         self._pace = max(_speed(table) / MOTION.brisk, 1.0)
         self._variances[np.array([not step.score for step in self.steps], bool)] /= self._pace
@@ -49,6 +49,10 @@ class Trajectory:
     def box_at(self, time: float) -> Box:
         """The smoothed box, carried across gaps."""
         x, top, foot = (float(np.interp(time, self.times, it)) for it in self._smoothed[0])
+        if len(self.steps) > 1 and (beyond := time - min(max(time, self.times[0]), self.times[-1])):
+            pair = np.s_[-2:] if beyond > 0 else np.s_[:2]
+            speed = np.diff(self._smoothed[0][0, pair]) / np.diff(self.times[pair])
+            x += min(max(beyond, -MEASUREMENT.interval), MEASUREMENT.interval) * speed.item()
         height = max(foot - top, 1.0)
         aspects, weights = self._smoothed[1:]
         apart = (self.times - time) * (self._pace / MOTION.width_seconds)
@@ -97,7 +101,8 @@ class Trajectory:
         return states[::way].copy()
 
 
-def _coordinates(boxes: Doubles) -> Doubles:
+def coordinates(boxes: Doubles) -> Doubles:
+    """Each box's centre column, top and foot."""
     return np.asarray(boxes @ np.array([[1, 0, 0], [0, 1, 1], [0, 0, 0], [0, -0.5, 0.5]]))
 
 
@@ -120,7 +125,7 @@ def step_costs(heads: Doubles, tails: Doubles, steps: Sequence[Step]) -> Doubles
 
     A head or a tail that does not exist is all NaN.
     """
-    places = _coordinates(np.array([step.box for step in steps]))
+    places = coordinates(np.array([step.box for step in steps]))
     variances = np.array([step.errors for step in steps]) ** 2
     tolerance, freedom = ASSOCIATION.tolerance, ASSOCIATION.degrees_of_freedom
     return _step_costs(heads, tails, steps[0].time, places, variances, tolerance, freedom)

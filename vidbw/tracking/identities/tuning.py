@@ -20,6 +20,9 @@ class MeasurementTuning:
     """What is added for a detection that others cover wholly."""
     fit_beside_detections: float = 2.0
     """The factor on a template's errors while the detector looks often."""
+    from_above: float = 0.5
+    """Where objects grow by fewer pixels for each row, they seldom hide one another. There
+    templates lead, unless the detector is steadier than they are."""
     sure_score: float = 0.5
     """From 0 to 1. A weaker detection starts no track, but may continue one."""
     repeat_iou: float = 0.6
@@ -50,7 +53,7 @@ class MotionTuning:
 
     agility: float = 0.6
     """How far the velocity wanders in a second."""
-    smooth_agility: float = 0.5
+    smooth_agility: float = 0.3
     """The same for the boxes that are reported."""
     first_speed: float = 1.5
     """The spread of a newcomer's velocity."""
@@ -87,7 +90,7 @@ class AssociationTuning:
     """Of Student's t for motion: people do turn on their heels."""
     looks: float = 22.0
     """For each unit of the Bhattacharyya coefficient between colour histograms."""
-    same_looks: float = 0.66
+    same_looks: float = 0.6
     """The coefficient at which two stretches are as likely one object as two."""
     known_looks: float = 0.1
     """Colours count half after this long in plain view."""
@@ -101,6 +104,10 @@ class AssociationTuning:
     """For leaving a sure detection out of every track."""
     weak_reward: float = 2.0
     """The same for a weak one."""
+    twin_iou: float = 0.5
+    """Tracks of like colours that overlap by more than this are one..."""
+    twin_together: float = 0.25
+    """...unless both are detected at more than this share of the looks."""
     longest_outside: float = 1.2
     """After this, someone who left the picture comes back as a newcomer."""
 
