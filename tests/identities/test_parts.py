@@ -65,7 +65,7 @@ def test_a_segmenter_of_ones_own_decides_the_masks_and_the_camera(frames, model)
 
 
 def test_detections_part_people_whom_the_mask_joins():
-    walk = [Actor([(1, x, 150), (6, x + 150, 150)], GREY) for x in (60, 69)]
+    walk = [Actor([(1, x, 150), (6, x + 150, 150)], GREY) for x in (60, 67)]
     scene = Scene([Actor([(0, 280, 90), (0.9, 300, 90)]), *walk], 6)
 
     def detect(number):
@@ -76,10 +76,10 @@ def test_detections_part_people_whom_the_mask_joins():
     assert len(all_ids(scene.identified(detect=detect))) == 3
 
 
-def test_a_detection_of_nothing_makes_no_track():
+def test_a_doubtful_detection_of_nothing_makes_no_track():
     scene = Scene([Actor([(0, 40, 150), (4, 160, 150)])], 4)
     boxes = (250, 60, 22, 60), (900, 900, 22, 60)
-    results = scene.identified(detect=lambda number: [vidbw.Detection(box) for box in boxes])
+    results = scene.identified(detect=lambda number: [vidbw.Detection(box, 0.7) for box in boxes])
     assert all_ids(results) == {1}
 
 

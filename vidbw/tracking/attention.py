@@ -24,7 +24,7 @@ def is_crowded(shapes: Shapes, masks: Sequence[Mask]) -> bool:
     counts = np.array([count for mask in masks for _, count in _blobs(mask, shapes)]).clip(0, 4)
     share = counts[counts > ATTENTION.group].sum() / max(counts.sum(), 1)
     lowness = min(max(shapes.plane[2], 0), 1)
-    return bool(share * (1 + ATTENTION.eye_level_weight * lowness) > ATTENTION.crowded)
+    return bool(share * lowness**1.5 > ATTENTION.crowded)
 
 
 def recognised_kinds(pixels: Pixels, outline: Outline) -> tuple[str, ...]:

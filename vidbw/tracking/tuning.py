@@ -34,10 +34,9 @@ class AttentionTuning:
     """A blob with less than this share of a usual object's pixels is passed over."""
     group: float = 1.5
     """One with this many times its pixels is a group."""
-    crowded: float = 0.55
-    """The detector is needed if groups hold more than this share of the samples' foreground..."""
-    eye_level_weight: float = 3.0
-    """...where a group seen from eye level counts this many times more than from above."""
+    crowded: float = 0.06
+    """At eye level the detector is needed if groups hold more than this share of the samples'
+    foreground. The higher the camera, the larger the share must be."""
     group_interval: float = 0.2
     """Between looks, while there is a group."""
     linger: float = 0.6

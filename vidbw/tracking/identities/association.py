@@ -242,9 +242,10 @@ def _kept_cost(last: Step, first: Step, motion: float, colours: float) -> float:
     if first.time - last.time > 1.5 * first.duration or (last.score and first.score):
         return motion + colours - ASSOCIATION.keep
     # A template was followed here. If it went smoothly and in plain view, the light has changed.
-    clarity, motion = min(last.clarity, first.clarity), min(motion, ASSOCIATION.followed_motion)
-    colours = min(colours, colours * (1 - clarity * (1 - motion / ASSOCIATION.followed_motion)))
-    return motion + colours - ASSOCIATION.keep_followed - ASSOCIATION.keep_clear * clarity
+    motion = min(motion, ASSOCIATION.followed_motion)
+    trust = min(last.clarity, first.clarity) * (1 - motion / ASSOCIATION.followed_motion)
+    colours = min(colours, colours * (1 - trust))
+    return motion + colours - ASSOCIATION.keep_followed - ASSOCIATION.keep_clear * trust
 
 
 def _loose_costs(at_edge: Mask, seconds: Sequence[float]) -> Doubles:

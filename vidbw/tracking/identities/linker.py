@@ -60,6 +60,8 @@ class TemplateLinker:
         # When each last happened, by the clock.
         self._associated = self._followed = self._moved = 0.0
         self._searched = -math.inf
+        self._registers = False
+        """The segmenter has recognised the view at some time. A user's may never say so."""
         self._said: set[str] = set()
 
     @property
@@ -74,7 +76,8 @@ class TemplateLinker:
             mask = mask | (outline.ids > 0)
         cells = colour_grid(frame.pixels, mask, self._step)
         # A flash or a damaged frame says nothing, and tracks are carried across it.
-        if evidence.camera.is_registered or evidence.detections or mask.any():
+        self._registers |= evidence.camera.is_registered
+        if evidence.camera.is_registered or not self._registers or mask.any():
             self._measure(cells, evidence, frame.number)
         waiting = WaitingFrame(frame, now, np.packbits(mask), cells, evidence.camera)
         self._waiting.append(waiting)

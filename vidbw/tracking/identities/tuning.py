@@ -81,7 +81,7 @@ class AssociationTuning:
     keep_followed: float = 2.0
     """For cutting where a template was followed from frame to frame..."""
     keep_clear: float = 4.0
-    """...and more, if it was in plain view."""
+    """...and more, if it went smoothly and in plain view."""
     followed_motion: float = 5.0
     """The most that motion costs there."""
     tolerance: float = 0.15
