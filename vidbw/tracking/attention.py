@@ -61,7 +61,7 @@ class Attention:
         """Look for those `kinds`, outside the `ignore` mask."""
         self._shapes, self._kinds, self._ignore = shapes, kinds, ignore
         self._picture = Box.at(0, 0, *Size.of(ignore))
-        self._looked = self._grouped = -math.inf
+        self._looked = self._grouped = self._surveyed = -math.inf
         self._found: list[Detection] = []
         self._was_empty = False
 
@@ -79,7 +79,9 @@ class Attention:
             return None
         # With no foreground then or now, it would find the same.
         if blobs or not self._was_empty:
-            places = boxes + known if math.isfinite(self._looked) else []
+            places = boxes + known
+            if abs(frame.time - self._surveyed) > ATTENTION.survey_interval:
+                places, self._surveyed = [], frame.time
             least = min((self._least_size(box) for box in places), default=1.0)
             found = _detect_around(frame.pixels, places, least, self._picture, self._kinds)
             self._found = [it for it in found if not is_ignored(it, self._ignore)]

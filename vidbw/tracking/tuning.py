@@ -43,6 +43,8 @@ class AttentionTuning:
     """The looks stay that frequent for this long after it has parted."""
     lone_interval: float = 1.0
     """Between looks otherwise."""
+    survey_interval: float = 5.0
+    """Between looks at the whole picture, which find those who never move."""
     area: int = 220_000
     """The most pixels that the network is shown."""
     least_side: int = 320

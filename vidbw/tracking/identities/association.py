@@ -8,6 +8,7 @@ identity switches. And the detections of each look are dealt out anew among the 
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
+from statistics import fmean
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -31,9 +32,7 @@ class _Chain(Trajectory):
         super().__init__(track.steps, priors)
         self.track, self.count = track, len(self.steps)
         self.seconds = [0.0, *accumulate(step.duration for step in self.steps)]
-        self.drawn = [
-            (i, s.claim.id) for i, s in enumerate(self.steps) if s.claim and s.claim.drawn
-        ]
+        self.drawn = [(index, it.drawn_id) for index, it in enumerate(self.steps) if it.drawn_id]
         self._tails = [no_colours()]
 
     def index_at(self, time: float) -> int:
@@ -83,7 +82,7 @@ class Association:
                     elder.motion = twin.track.motion
                 for step in twin.track.cut_tail(-np.inf).steps:
                     rival = elder.step_at(step.time)
-                    if not rival or (step.score > rival.score and not rival.claim):
+                    if not rival or (step.score > rival.score and not rival.drawn_id):
                         elder.put(step)
                 del self._chains[elder], self._chains[twin.track]
 
@@ -150,10 +149,12 @@ class Association:
 
         lengths = [chain.seconds[index] + chain.track.past.clear_time for chain, index in heads]
         # Someone who was seen a moment ago may not have gone yet.
-        ending = np.minimum(_loose_costs(ends_at_edge, lengths), 2 + 4 * (self._now - ends[:, 0]))
+        ending = np.minimum(
+            _loose_costs(lasts, ends_at_edge, lengths), 2 + 4 * (self._now - ends[:, 0])
+        )
         lengths = [chain.seconds[-1] - chain.seconds[index] for chain, index in tails]
         is_new = self._now - starts[:, 0] < 0.5
-        starting = _loose_costs(starts_at_edge, np.where(is_new, 1, lengths).tolist())
+        starting = _loose_costs(firsts, starts_at_edge, np.where(is_new, 1, lengths).tolist())
         return np.asarray(ending[:, None] + starting - costs)
 
     def _at_edge(self, rows: Doubles, margin: float = 0.3) -> Mask:
@@ -177,8 +178,8 @@ class Association:
     def _deal(self, look: Look) -> None:
         """Give each of a look's detections to the track that it suits best, or to none."""
         owners = {id(step): track for track in self._tracks if (step := track.step_at(look.time))}
-        steps = [step for step in look.steps if not (step.claim and step.claim.drawn)]
-        fixed = {owners.get(id(step)) for step in look.steps if step.claim and step.claim.drawn}
+        steps = [step for step in look.steps if not step.drawn_id]
+        fixed = {owners.get(id(step)) for step in look.steps if step.drawn_id}
         takers, heads, tails, colours = [], [], [], []
         for chain in self._current():
             before = chain.index_at(look.time)
@@ -227,14 +228,13 @@ def _are_twins(twin: _Chain, elder: _Chain) -> bool:
     probes = shared[:: len(shared) // 8 + 1]
     if probes[0].box.gap(elder.steps[elder.index_at(probes[0].time)].box) > 0:
         return False
-    # Two objects are often detected at once.
+    if _colour_costs([twin.track.colours], [elder.track.colours]).item() > 0:
+        return False
+    overlaps = [step.box.iou(elder.box_at(step.time)) for step in probes]
     pairs = [(step, elder.track.step_at(step.time)) for step in shared if step.score]
+    # Two objects are often detected at once.
     both = sum(min(step.score, rival.score) for step, rival in pairs if rival)
-    return bool(
-        both <= ASSOCIATION.twin_together * len(pairs)
-        and np.mean([it.box.iou(elder.box_at(it.time)) for it in probes]) > ASSOCIATION.twin_iou
-        and _colour_costs([twin.track.colours], [elder.track.colours]).item() < 0
-    )
+    return both <= ASSOCIATION.twin_together * len(pairs) and fmean(overlaps) > ASSOCIATION.twin_iou
 
 
 def _kept_cost(last: Step, first: Step, motion: float, colours: float) -> float:
@@ -248,9 +248,10 @@ def _kept_cost(last: Step, first: Step, motion: float, colours: float) -> float:
     return motion + colours - ASSOCIATION.keep_followed - ASSOCIATION.keep_clear * trust
 
 
-def _loose_costs(at_edge: Mask, seconds: Sequence[float]) -> Doubles:
+def _loose_costs(steps: Sequence[Step], at_edge: Mask, seconds: Sequence[float]) -> Doubles:
     """A brief stretch may be noise, which needs no explaining."""
-    costs = np.where(at_edge, ASSOCIATION.loose_end_at_edge, ASSOCIATION.loose_end)
+    inside = [ASSOCIATION.loose_end_detected if it.score else ASSOCIATION.loose_end for it in steps]
+    costs = np.where(at_edge, ASSOCIATION.loose_end_at_edge, inside)
     return np.asarray(costs * np.minimum(np.array(seconds) / 0.5, 1))
 
 

@@ -25,7 +25,7 @@ _STEADY_SECONDS = 1.5
 def is_confirmed(track: Track, now: float, picture: Box) -> bool:
     """Judge a new track by its steps so far. A cut-off look-ahead lowers the demands."""
     steps = track.steps
-    if any(step.claim for step in steps):
+    if any(step.drawn_id for step in steps):
         return True
     detected = sum(step.score * step.duration for step in steps) / MEASUREMENT.interval
     missed = sum(step.missed for step in steps)

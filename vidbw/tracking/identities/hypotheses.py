@@ -42,10 +42,17 @@ class Merger:
                 if track not in (elder, younger) and layer.box.gap(union) < 0
             ]
             kind = (elder if pair[0].box.area > pair[1].box.area else younger).kind
-            if box := _single_box(cells, self._priors.occlusion, kind, pair, others):
+            box = _single_box(cells, self._priors.occlusion, kind, pair, others)
+            if box and not self._is_single_file(kind, box, pair):
                 self._votes[elder, younger] = earlier.get((elder, younger), 0) + 1
                 if self._votes[elder, younger] >= _VOTES:
                     elder.absorb(younger, kind, box)
+
+    def _is_single_file(self, kind: Category, box: Box, pair: Sequence[Sprite]) -> bool:
+        """From above, two people who follow each other have the shape of one giant."""
+        usual = self._priors.shapes.usual_box(kind, box).height
+        is_apart = abs(pair[0].box.y - pair[1].box.y) > _LEAST_APART * usual
+        return kind.upright and is_apart and all(0.75 < it.box.height / usual < 1.3 for it in pair)
 
 
 def _may_be_part(track: Track, other: Track) -> bool:

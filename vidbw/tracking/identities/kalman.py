@@ -12,6 +12,7 @@ _AGILITY = 1.2
 _JITTER = 0.05
 """The error of a position that is fitted in plain view."""
 _SIZE_MEMORY = 1.5
+_LARGE = 1.25
 _WIDTH_PLAY, _HEIGHT_PLAY = 0.04, 0.04
 
 
@@ -84,6 +85,10 @@ class KalmanFilter:
         width += rate * (fitted.width - width)
         height += rate * (fitted.height - height)
         if self.kind.upright:
+            # A layer that is too large fits too poorly to learn its size.
+            excess = max(height - _LARGE * self._shapes.usual_box(self.kind, self.box).height, 0)
+            shrinkage = excess * min(self._elapsed * 4 * clarity * (1 - clarity) / _SIZE_MEMORY, 1)
+            width, height = width * (1 - shrinkage / height), height - shrinkage
             # Or it would widen to take in a companion.
             width += rate * (height * self.kind.width / self.kind.height - width)
         self.box = Box(x, y, width, height)

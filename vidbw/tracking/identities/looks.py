@@ -67,7 +67,7 @@ def measure_look(
         nearer = [other.box for other in near if other.box.foot > box.foot]
         covered = min(sum(box.shared_area(other) for other in nearer) / box.area, 1)
         size, errors, is_part = _errors(box, layer.box, kind, covered, jitter)
-        if is_part and index not in claimed:
+        if is_part and not (index in claimed and claimed[index].drawn):
             score = min(score, 0.99 * MEASUREMENT.sure_score)
         clarity = 1 - 0.7 * covered
         colours = view.colours * (clarity**2 * duration * (not is_part))

@@ -115,7 +115,7 @@ class Reporter:
                     (t for t, box in boxes.items() if not t.id and box.gap(step.box) < 0), None
                 )
                 if heir and blob.steps[-1].time < now:
-                    if not heir.claimed:
+                    if not any(step.claim for step in heir.steps):
                         heir.id, heir.label = blob.id, heir.kind.label
                     blob.id = 0
                     continue

@@ -89,7 +89,12 @@ class Step:
 
     @property
     def fits(self) -> bool:
-        return self.gain > _SEEN_GAIN or self.claim is not None
+        return self.gain > _SEEN_GAIN or bool(self.drawn_id)
+
+    @property
+    def drawn_id(self) -> int:
+        """The user's id for it if it was outlined in this frame, or 0. Hints only give names."""
+        return self.claim.id if self.claim and self.claim.drawn else 0
 
 
 def _visibility(gain: float) -> float:
@@ -134,7 +139,7 @@ class Track:
     def add(self, step: Step) -> None:
         self.steps.append(step)
         self.colours += step.colours
-        self.claimed |= step.claim is not None
+        self.claimed |= bool(step.drawn_id)
         self.seconds_apart += step.duration * (step.clarity > 0.7 and step.crowding < 0.05)
 
     def put(self, step: Step) -> None:
@@ -235,8 +240,7 @@ class Track:
             self.colours -= faded
             self.past.clear_time += clear_time
             self.past.evidence += max(step.gain, 0) * step.duration
-            if step.claim and step.claim.drawn:
-                self.past.drawn_id = step.claim.id
+            self.past.drawn_id = step.drawn_id or self.past.drawn_id
         del self.steps[:anchor]
 
     def cut_tail(self, time: float) -> "Track":

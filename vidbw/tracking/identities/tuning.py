@@ -75,7 +75,10 @@ class AssociationTuning:
     """Between the moments at which tracks are cut."""
     loose_end: float = 5.0
     """For a track that begins or ends in the middle of the picture."""
+    loose_end_detected: float = 7.0
+    """The same at a detection, which is less often noise than foreground is."""
     loose_end_at_edge: float = 2.0
+    """The same at the picture's edge."""
     keep: float = 0.3
     """For changing any link."""
     keep_followed: float = 2.0
@@ -92,7 +95,7 @@ class AssociationTuning:
     """For each unit of the Bhattacharyya coefficient between colour histograms."""
     same_looks: float = 0.6
     """The coefficient at which two stretches are as likely one object as two."""
-    known_looks: float = 0.1
+    known_looks: float = 0.06
     """Colours count half after this long in plain view."""
     missed: float = 1.0
     """For each look at which the detector missed someone in plain view."""
