@@ -80,7 +80,7 @@ class Scene:
 
     def identified(self, outline=None, detect=lambda number: ()):
         outline = outline or Outline(self.truth(0))
-        masks = [self.truth(number) > 0 for number in self.numbers[:: len(self.numbers) // 20]]
+        masks = [self.truth(number) > 0 for number in self.numbers[:: len(self.numbers) // 20 or 1]]
         linker = TemplateLinker(learn_shapes([outline], masks), Size.of(outline.ids), [outline])
         results = []
         for number in self.numbers:

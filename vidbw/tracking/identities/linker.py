@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from vidbw.frames import Frame, Mask, Size
+from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline, TrackedFrame
 from vidbw.tracking.identities.association import Association
 from vidbw.tracking.identities.claims import Claim, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.colour_grid import ColourGrid, cell_step, colour_grid
 from vidbw.tracking.identities.following import Follower
+from vidbw.tracking.identities.freezes import FreezeMonitor
 from vidbw.tracking.identities.jitter import Jitter
 from vidbw.tracking.identities.looks import Found, Look, measure_look
 from vidbw.tracking.identities.newcomers import MOST_LAYERS
@@ -56,9 +57,9 @@ class TemplateLinker:
         self._clock = Clock()
         self._looks: list[Look] = []
         self._jitter = Jitter()
-        self._foreground: Mask = np.zeros((rows, columns), bool)
+        self._freezes = FreezeMonitor()
         # When each last happened, by the clock.
-        self._associated = self._followed = self._moved = 0.0
+        self._associated = self._followed = 0.0
         self._searched = -math.inf
         self._registers = False
         """The segmenter has recognised the view at some time. A user's may never say so."""
@@ -101,7 +102,8 @@ class TemplateLinker:
     def _measure(self, cells: ColourGrid, evidence: Evidence, number: int) -> None:
         """Add this frame's steps: the detections first, and then templates for everyone else."""
         now, follower = self._clock.time, self._follower
-        self._skip_freeze(cells >= 0)
+        if (frozen := self._freezes.update(cells >= 0, now)) is not None:
+            self._take_back(frozen)
         is_jump = now - self._followed > MEASUREMENT.longest_step
         if is_jump:  # Templates would settle on the wrong people. Association bridges the gap.
             for track in follower.tracks:
@@ -147,21 +149,14 @@ class TemplateLinker:
             self._said.add(limit)
             logging.getLogger("vidbw").warning("frame %d is beyond the tracker: %s", number, limit)
 
-    def _skip_freeze(self, foreground: Mask) -> None:
-        """If all stood stock-still and then jumped, the recorder froze: take back those steps."""
-        before, self._foreground = self._foreground, foreground
-        kept = np.count_nonzero(before & foreground)
-        areas = np.count_nonzero(before), np.count_nonzero(foreground)
-        if kept > MEASUREMENT.frozen_overlap * max(areas):
-            return
-        frozen, self._moved = self._moved, self._clock.time
-        is_jump = 2 * kept < min(areas) and self._followed - frozen > MEASUREMENT.shortest_freeze
-        if is_jump and self._waiting:
-            self._followed = frozen = max(frozen, self._waiting[0].time)
-            for track in self._follower.tracks:
-                track.cut_tail(math.nextafter(frozen, math.inf))
-            self._looks = [look for look in self._looks if look.time <= frozen]
-            self._waiting = deque(replace(it, time=min(it.time, frozen)) for it in self._waiting)
+    def _take_back(self, frozen: float) -> None:
+        """Treat the frames since that time as repeats, which show what it showed."""
+        self._followed = frozen = max(frozen, self._waiting[0].time)
+        for track in self._follower.tracks:
+            track.cut_tail(math.nextafter(frozen, math.inf))
+        self._looks = [look for look in self._looks if look.time <= frozen]
+        self._waiting = deque(replace(it, time=min(it.time, frozen)) for it in self._waiting)
+        self._reporter.forget_trajectories()
 
     def _take_detections(
         self, found: Sequence[Found], claims: Mapping[Claim, Box], cells: ColourGrid

@@ -44,7 +44,9 @@ class MeasurementTuning:
     frozen_overlap: float = 0.95
     """A frame that keeps this share of the foreground may be a repeat of the one before..."""
     shortest_freeze: float = 0.25
-    """...and is taken for one if that lasts this long, and ends in a jump."""
+    """...and is taken for one if that lasts this long, and ends in a jump..."""
+    least_jump: float = 0.3
+    """...in which this share of the foreground changes, and twice as much as usual."""
 
 
 @dataclass(frozen=True)
