@@ -8,6 +8,7 @@ In the order of the work:
 - `tracker`: the loop. `parts` has the interfaces of its segmenter, detector and linker.
   `recorded` is a detector whose boxes come from a file.
 - `segmentation`: background subtraction, the default segmenter.
+- `detection`, `attention`: the built-in detector, and whether, when and where it looks.
 - `identities`: data association, the default linker.
 - `counting`, `summary`: events at lines and zones, and a row for each track.
 - `overlay`, `paths`: pictures of the result.

@@ -59,8 +59,8 @@ class ForegroundSegmenter(Protocol):
 class Detector(Protocol):
     """Looks at each frame alone. It may be shown one frame more than once.
 
-    The default linker only starts tracks at detections, as the learned class of that label or else
-    the likeliest. It does not correct them, and keeps only those that the foreground supports.
+    The default linker starts tracks at detections that score 0.5 or more, and continues them with
+    weaker ones too.
     """
 
     def __call__(self, frame: Frame, /) -> Sequence[Detection]:

@@ -11,6 +11,7 @@ from vidbw.errors import UsageError
 from vidbw.frames import Doubles, Floats, Mask
 from vidbw.imaging import dilate
 from vidbw.outlines import Outline
+from vidbw.settings.kinds import KINDS
 from vidbw.tracking.identities.blobs import Blob, connected_blobs, outlined_blobs
 from vidbw.tracking.identities.occlusion import find_obstacles
 from vidbw.tracking.identities.shapes import (
@@ -218,4 +219,4 @@ def silhouette(blob: Blob, aspect: float) -> Floats:
 
 def _common_label(blobs: Sequence[Blob]) -> str:
     label, count = Counter(blob.label for blob in blobs).most_common(1)[0]
-    return label if count > len(blobs) / 2 else UNLABELLED
+    return label if count > len(blobs) / 2 or label in KINDS else UNLABELLED

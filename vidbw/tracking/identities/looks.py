@@ -60,7 +60,7 @@ def measure_look(
     ]
     sure = [it for it, one in zip(layers, found, strict=True) if one[1] >= MEASUREMENT.sure_score]
     steps = []
-    for index, ((box, score, _), (kind, _)) in enumerate(zip(found, guesses, strict=True)):
+    for index, ((box, score, label), (kind, _)) in enumerate(zip(found, guesses, strict=True)):
         layer = layers[index]
         near = [other for other in sure if other is not layer and other.box.gap(box) < 0]
         view = Stack(cells, priors.occlusion, [layer, *near]).observe(0)
@@ -73,7 +73,7 @@ def measure_look(
         colours = view.colours * (clarity**2 * duration * (not is_part))
         shown = view.crowding, view.exposure, view.overflow
         step = Step(time, duration, layer.box, FULL_GAIN, *shown, clarity, colours, size, errors)
-        step.score, step.claim = score, claimed.get(index)
+        step.score, step.label, step.claim = score, label, claimed.get(index)
         steps.append(step)
     boxes = np.array([layer.box for layer in sure]).reshape(-1, 4)
     return Look(time, duration / MEASUREMENT.interval, boxes, steps, [kind for kind, _ in guesses])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from vidbw.settings.kinds import KINDS
 from vidbw.tracking.identities.claims import Claim
 from vidbw.tracking.identities.tracks import Track
 
@@ -31,7 +32,7 @@ class Namer:
                 self._hand_over(likeliest[0][0], track, everyone)
             else:
                 self._last += 1
-                track.id, track.label = self._last, track.kind.label
+                track.id, track.label = self._last, _label(track)
 
     def _hand_over(self, claim: Claim, track: Track, everyone: Sequence[Track]) -> None:
         if track.id > self._reserved:
@@ -40,6 +41,12 @@ class Namer:
             if other.id == claim.id and other is not track:
                 other.id, other.label = track.id, track.label
         track.id, track.label = claim.id, claim.label
+
+
+def _label(track: Track) -> str:
+    """Where the labels are the detector's own, it tells like shapes apart: a car from a truck."""
+    detected = Counter(step.label for step in track.steps if step.label in KINDS).most_common(1)
+    return detected[0][0] if detected and track.kind.label in KINDS else track.kind.label
 
 
 def _has_rival(claim: Claim, count: int, everyone: Sequence[Track]) -> bool:

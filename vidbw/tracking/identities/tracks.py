@@ -14,7 +14,7 @@ from vidbw.tracking.identities.claims import Claim
 from vidbw.tracking.identities.colour_grid import COLOURS
 from vidbw.tracking.identities.kalman import KalmanFilter
 from vidbw.tracking.identities.layers import BANDS, View
-from vidbw.tracking.identities.shapes import Box, Category
+from vidbw.tracking.identities.shapes import UNLABELLED, Box, Category
 from vidbw.tracking.identities.tuning import MEASUREMENT
 
 FULL_GAIN = 2.0
@@ -52,6 +52,8 @@ class Step:
     claim: Claim | None = None
     score: float = 0.0
     """The detection's, or 0 for a template that was fitted to the foreground."""
+    label: str = UNLABELLED
+    """The detection's."""
     missed: bool = False
     """The detector looked at this frame, and did not find the object."""
     margin: float = math.inf
