@@ -7,7 +7,7 @@ import numpy as np
 from vidbw.camera import Affine
 from vidbw.frames import Mask, Pixels, Size
 from vidbw.imaging import as_rgb, resize
-from vidbw.tracking.segmentation.illumination import IlluminationCompensator
+from vidbw.tracking.segmentation.illumination import IlluminationCompensator, is_grey
 from vidbw.tracking.segmentation.registration import Registrar, displacement, warp_to_reference
 from vidbw.tracking.segmentation.tuning import ILLUMINATION, REGISTRATION, SIZING
 
@@ -31,7 +31,7 @@ def align_samples(
             illumination = IlluminationCompensator(reference)
             pixels = warp_to_reference(pixels, found.affine, reference)
             aligned.append((illumination.compensate(pixels, exclude), found.affine))
-            mismatches.append(illumination.mismatch)
+            mismatches.append(illumination.mismatch + (is_grey(pixels) != is_grey(reference)))
     # The very best may be the reference itself and its neighbours.
     limit = max(sorted(mismatches)[:4], default=0) + ILLUMINATION.max_sample_mismatch
     return [each for each, mismatch in zip(aligned, mismatches, strict=True) if mismatch < limit]

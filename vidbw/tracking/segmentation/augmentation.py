@@ -16,6 +16,7 @@ from vidbw.frames import Floats, Mask, Pixels, Size
 from vidbw.imaging import LUMA, dilate, gaussian, resize, to_uint8
 from vidbw.tracking.segmentation.classifier import TrainingSample
 from vidbw.tracking.segmentation.cutouts import Cutout
+from vidbw.tracking.segmentation.illumination import is_grey
 from vidbw.tracking.segmentation.registration import warp_to_frame
 from vidbw.tracking.segmentation.tuning import AUGMENTATION
 
@@ -33,8 +34,20 @@ def synthetic_samples(
     random, size = np.random.default_rng(0), Size.of(background)
     traffic = np.sum([changed for _, changed in frames], axis=0, dtype=np.float32)
     cumulative = np.cumsum(traffic + 0.3 * traffic.mean() + 1e-6, dtype=np.float64)
-    is_grey = np.ptp(frames[0][0][::4, ::4], axis=2).mean() < 1.5
+    has_colour = not is_grey(frames[0][0])
     max_area, total_area = min(AUGMENTATION.coverage * size.area, AUGMENTATION.object_pixels / 8), 0
+
+    def place(is_distant: bool) -> _PastedObject:
+        y, x = divmod(
+            int(np.searchsorted(cumulative, random.random() * cumulative[-1])), size.width
+        )
+        cutout = cutouts[int(random.integers(len(cutouts)))]
+        scales = np.array(AUGMENTATION.scale_range)
+        if is_distant:
+            extent = max(cv2.boundingRect(cutout.mask.view(np.uint8))[2:])
+            scales = np.minimum(np.divide(AUGMENTATION.distant_heights, extent), scales)
+        return _PastedObject(cutout, (x, y), np.exp(random.uniform(*np.log(scales))), size, random)
+
     for _ in range(round(effort * AUGMENTATION.max_samples)):
         # A real frame keeps its noise, ripples and flutter, which the background image has lost.
         pixels, changed = frames[int(random.integers(len(frames)))]
@@ -43,12 +56,16 @@ def synthetic_samples(
         objects: list[_PastedObject] = []
         area = 0
         while area < max_area and len(objects) < AUGMENTATION.max_objects:
-            place = int(np.searchsorted(cumulative, random.random() * cumulative[-1]))
-            y, x = divmod(place, size.width)
-            cutout = cutouts[int(random.integers(len(cutouts)))]
-            objects.append(_PastedObject(cutout, (x, y), size, random))
+            objects.append(place(is_distant=False))
             area += int(objects[-1].mask.sum())
+        weight = np.ones_like(traffic)
+        for _ in range(AUGMENTATION.distant_objects):
+            objects.append(place(is_distant=True))
+            weight[objects[-1].roi][dilate(objects[-1].mask, 1)] = AUGMENTATION.distant_weight
         foreground = np.zeros(size.shape, np.bool_)
+        for index in random.integers(len(cutouts), size=AUGMENTATION.wide_shadows):
+            if (depth := cutouts[index].shadow_depth) is not None:
+                _add_wide_shadow(canvas, depth, random)
         for pasted in objects:
             pasted.draw_shading(canvas[pasted.roi])
         for pasted in objects:
@@ -56,8 +73,8 @@ def synthetic_samples(
             foreground[pasted.roi] |= pasted.mask
         for _ in range(AUGMENTATION.glares):
             _add_glare(canvas, random)
-        image = to_uint8(canvas @ np.tile(LUMA, (3, 1)).T if is_grey else canvas)
-        yield TrainingSample(image, foreground, np.ones_like(traffic), AUGMENTATION.sample_pixels)
+        image = to_uint8(canvas if has_colour else canvas @ np.tile(LUMA, (3, 1)).T)
+        yield TrainingSample(image, foreground, weight, AUGMENTATION.sample_pixels)
         total_area += area
         if total_area > effort * AUGMENTATION.object_pixels:
             return
@@ -78,6 +95,22 @@ def _jitter_background(image: Pixels, patches: int, random: Generator) -> Floats
         gain = random.uniform(-0.35, 0.35) * (1 + random.normal(0, 0.1, 3))
         part *= 1 + patch[..., None] * gain.astype(np.float32)
     return canvas
+
+
+def _skylight(random: Generator) -> NDArray[np.float64]:
+    """Factors on a shadow's depth: out of the sun, the ground is lit by the sky, which is blue."""
+    return 1 + random.uniform(0, 0.1) * np.array([1, 0, -1.5])
+
+
+def _add_wide_shadow(canvas: Floats, depth: Floats, random: Generator) -> None:
+    """Draw the shadow of something larger than the outlined objects, or out of sight."""
+    y, x = (int(random.integers(side)) for side in canvas.shape[:2])
+    part = canvas[max(y - 60, 0) : y + 60, max(x - 60, 0) : x + 60]
+    shape = np.zeros(part.shape[:2], np.float32)
+    axes = random.uniform(50, 105), random.uniform(12, 50)
+    cv2.ellipse(shape, ((min(x, 60), min(y, 60)), axes, random.normal(0, 20)), 1.0, -1)
+    shape = gaussian(shape, random.uniform(1, 3))
+    part *= 1 - shape[..., None] * (depth * random.uniform(0.85, 1.15) * _skylight(random))
 
 
 def _add_glare(canvas: Floats, random: Generator) -> None:
@@ -103,16 +136,15 @@ def _add_glare(canvas: Floats, random: Generator) -> None:
 
 
 class _PastedObject:
-    """A cutout at a random scale, centred on `place` (x, y). It draws on `roi` of the sample."""
+    """A cutout at a `scale`, centred on `place` (x, y). It draws on `roi` of the sample."""
 
     def __init__(
-        self, cutout: Cutout, place: tuple[int, int], size: Size, random: Generator
+        self, cutout: Cutout, place: tuple[int, int], scale: float, size: Size, random: Generator
     ) -> None:
         self._cutout, self._random = cutout, random
         self._silhouette = cutout.mask.astype(np.float32)
         left, top, width, height = cv2.boundingRect(cutout.mask.view(np.uint8))
         centre = np.array([left + width / 2, top + height / 2])
-        scale = np.exp(random.uniform(*np.log(AUGMENTATION.scale_range)))
         self._height = height * scale
 
         corner = place - centre * scale - self._height / 2
@@ -147,7 +179,7 @@ class _PastedObject:
             image = self._warp(self._cutout.colours, affine, None) - canvas
             image *= self._warp(self._silhouette, affine, 0)[..., None]
             image = gaussian(image, random.uniform(1, 3), truncate=None)
-            canvas += image * np.float32(random.uniform(0.1, 0.4))
+            canvas += image * np.float32(random.uniform(0.1, AUGMENTATION.max_reflection))
         if random.random() < AUGMENTATION.glass_probability:
             aside = random.choice([-0.5, 0.5]) * self._height, 0
             affine = self._affine + np.c_[np.zeros((2, 2)), aside]
@@ -164,7 +196,11 @@ class _PastedObject:
         tight = np.s_[top : top + height, left : left + width]
         behind = canvas[tight]
         colours = self._warp(self._cutout.colours, self._affine, None)[tight]
-        if random.random() < AUGMENTATION.recolour_probability:
+        if random.random() < AUGMENTATION.plain_probability:
+            # Like a white van, this differs from a pool of light only by its edges.
+            plain = random.uniform(120, 250) * (1 + random.normal(0, 0.03, 3))
+            colours = (plain + random.uniform(0, 0.15) * (colours - plain)).astype(np.float32)
+        elif random.random() < AUGMENTATION.recolour_probability:
             self._recolour(colours, self.mask[tight], behind)
         colours = colours * np.float32(np.exp(random.normal(0, 0.15)))
         colours += random.standard_normal((height, width, 1), np.float32) * random.uniform(0, 2)
@@ -202,14 +238,12 @@ class _PastedObject:
             colours[band] = colour + folds * random.uniform(0.4, 1.2) * random.choice([-1, 1])
 
     def _shadow_depth(self) -> NDArray[np.floating]:
-        random = self._random
-        depth = random.uniform(0.08, 0.45) * (1 + random.normal(0, 0.05, 3))
+        random, own = self._random, self._cutout.shadow_depth
+        if own is not None and random.random() < AUGMENTATION.own_depth_probability:
+            return own * random.uniform(0.85, 1.15) * _skylight(random)
         if random.random() < AUGMENTATION.sun_probability:
-            # Out of the sun, the ground is lit by the sky, which is blue.
-            depth = random.uniform(0.4, 0.65) * (1 + random.uniform(0, 0.1) * np.r_[1, 0, -1.5])
-        if self._cutout.shadow_depth is not None and random.random() < 0.3:
-            return self._cutout.shadow_depth * random.uniform(0.85, 1.1)
-        return depth
+            return random.uniform(0.4, 0.65) * _skylight(random)
+        return random.uniform(0.08, 0.45) * (1 + random.normal(0, 0.05, 3))
 
     def _shadow_shape(self) -> Floats:
         """A shadow that stands on a wall, or lies on the floor."""

@@ -115,12 +115,16 @@ def _add_ghost_costs(montage: Photomontage, background: Pixels, outlined: Sequen
             else INITIALISATION.ghost_edge_ratio
         )
         ghosts = np.zeros_like(differs)
+        is_shared = montage.support[index] > INITIALISATION.ghost_min_support
+        shared = resize(is_shared.view(np.uint8), Size.of(image), "nearest")
         for roi, part in imaging.connected_components(candidates, 6, min_area=30):
+            # Most differences are passers-by, whom no other image shows in the same place.
+            if shared[roi][part].mean() < INITIALISATION.ghost_shared_area:
+                continue
             if edge_ratio(image[roi], background[roi], part, differs[roi]) < limit:
                 ghosts[roi] |= part
         if ghosts.any():
-            cells = dilate(resize_mask(ghosts, montage.grid), 1)
-            cells &= montage.support[index] > INITIALISATION.ghost_min_support
+            cells = dilate(resize_mask(ghosts, montage.grid), 1) & is_shared
             votes += cells * (1 + is_outlined)
             exempt |= cells & (montage.distances_to(index) < near)
     penalised = (votes >= 2) & ~exempt

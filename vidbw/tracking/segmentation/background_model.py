@@ -87,15 +87,18 @@ def _sum_cell_residuals(
     pixels: Pixels, background: Pixels, noise: Floats, ignore: Mask, sums: Floats
 ) -> None:
     height, width = ignore.shape
-    luma, chroma, row = np.empty((3, width), np.float32)
+    luma, chroma = np.empty(width, np.float32), np.empty(width, np.float32)
+    columns = np.zeros(width, np.float32)
     for y in range(height):
         _row_residuals(pixels[y].ravel(), background[y].ravel(), luma, chroma)
+        luma_noise, chroma_noise, skip = noise[0, y], noise[1, y], ignore[y]
         for x in range(width):
-            sigmas = max(luma[x] / noise[0, y, x], chroma[x] / noise[1, y, x])
-            row[x] = np.float32(0) if ignore[y, x] else min(sigmas, np.float32(10))
-        cells = sums[y // CELL]
-        for x in range(width):
-            cells[x // CELL] += row[x]
+            sigmas = max(luma[x] / luma_noise[x], chroma[x] / chroma_noise[x])
+            columns[x] += min(sigmas, np.float32(10)) * np.float32(not skip[x])
+        if y % CELL == CELL - 1 or y == height - 1:
+            for x in range(width):
+                sums[y // CELL, x // CELL] += columns[x]
+            columns[:] = 0
 
 
 @kernel

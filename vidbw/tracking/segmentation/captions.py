@@ -3,26 +3,32 @@
 import numpy as np
 
 from vidbw.frames import Mask, Pixels
-from vidbw.imaging import as_grey, connected_components, dilate, opening
+from vidbw.imaging import connected_components, dilate, opening
 from vidbw.tracking.segmentation.tuning import CAPTIONS
 
 
-def without_captions(foreground: Mask, pixels: Pixels, background: Pixels) -> Mask:
-    """Return a region's foreground less the components in which strokes have replaced strokes."""
+def without_captions(foreground: Mask, now: Pixels, before: Pixels) -> Mask:
+    """Return a region's foreground less the components in which strokes have replaced strokes.
+
+    `now` and `before` are the frame and the background, in grey.
+    """
     kept = foreground.copy()
-    for roi, part in connected_components(foreground, 4):
-        if len(part) - 8 > CAPTIONS.max_height:
+    for ink, old_ink in ((now, before), (~now, ~before)):
+        old_strokes = _strokes(old_ink)
+        if np.count_nonzero(old_strokes) < CAPTIONS.min_area:
             continue
-        now, before = as_grey(pixels[roi]), as_grey(background[roi])
-        change = np.abs(now.astype(np.int16) - before)
-        changed = part & (change > CAPTIONS.min_contrast / 2)
-        if not changed.any():
-            continue
-        near = dilate(part, 2)
-        for ink, old_ink in ((now, before), (~now, ~before)):
-            strokes, old_strokes = _strokes(ink), _strokes(old_ink)
-            is_text = min(strokes[near].mean(), old_strokes[near].mean()) > CAPTIONS.min_density
-            if is_text and dilate(strokes | old_strokes, 1)[changed].mean() > CAPTIONS.stroke_share:
+        strokes = _strokes(ink)
+        for roi, part in connected_components(foreground, 2):
+            if len(part) > CAPTIONS.max_height:
+                continue
+            near = dilate(part, 2)
+            inked = min(np.count_nonzero(each[roi] & near) for each in (strokes, old_strokes))
+            if inked < CAPTIONS.min_density * np.count_nonzero(near):
+                continue
+            change = np.abs(now[roi].astype(np.int16) - before[roi])
+            changed = part & (change > CAPTIONS.min_contrast / 2)
+            on_strokes = changed & dilate(strokes[roi] | old_strokes[roi], 1)
+            if on_strokes.sum() > CAPTIONS.stroke_share * changed.sum():
                 kept[roi] &= ~part
     return kept
 

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from vidbw.errors import VidbwError
 from vidbw.frames import Floats, Mask, Pixels
-from vidbw.imaging import Roi, box_blur, colour_difference
+from vidbw.imaging import Roi, as_grey, box_blur, colour_difference
 from vidbw.learner import BoostedTrees, fit_boosted_trees
 from vidbw.solvers import Energy, min_cut
 from vidbw.tracking.segmentation.background_model import BackgroundModel, candidate_regions
 from vidbw.tracking.segmentation.captions import without_captions
 from vidbw.tracking.segmentation.features import RegionFeatures, sigmoid
+from vidbw.tracking.segmentation.glare import without_glare
 from vidbw.tracking.segmentation.tuning import PREDICTION, TRAINING
 
 _MIN_CROP_HEIGHT = 32
@@ -63,14 +64,16 @@ def predict(
         np.copyto(result.scores[roi], scores, where=inside)
         if scores.max() > 0:
             found = _graph_cut(region, scores)
-            result.foreground[roi] |= without_captions(found, pixels[roi], background.image[roi])
+            now, before = as_grey(pixels[roi]), as_grey(background.image[roi])
+            found = without_glare(found, now, before)
+            result.foreground[roi] |= without_captions(found, now, before)
     return result
 
 
 def fit_stages(
     samples: Iterable[TrainingSample], background: BackgroundModel, ignore: Mask, effort: float
 ) -> tuple[BoostedTrees, ...]:
-    """Fit the two stages in turn, each to `effort` times the usual number of rows."""
+    """Fit the two stages in turn, with `effort` times the usual rows and at most trees."""
     regions, weights = [], []
     labels: list[Mask] = []
     for sample in samples:
@@ -106,7 +109,8 @@ def fit_stages(
         parts = zip(tables, np.split(drawn, starts), strict=True)
         rows = np.concatenate([table.T.compress(chosen, 1) for table, chosen in parts], axis=1).T
         data = rows, label[drawn], weight[drawn] / inclusion[drawn]
-        stages.append(fit_boosted_trees(*data, trees=trees, learning_rate=TRAINING.learning_rate))
+        count = min(trees, round(effort * max(TRAINING.trees)))
+        stages.append(fit_boosted_trees(*data, trees=count, learning_rate=TRAINING.learning_rate))
     return tuple(stages)
 
 

@@ -40,7 +40,8 @@ def cut_out(
         ratio = np.where(shadows[roi][..., None], _ratio(pixels[roi], background[roi]), 1)
         darkening = 1 - ratio[own[roi] & ~rims[roi]]
         darkening = darkening[darkening @ LUMA > 0.15]
-        depth = np.quantile(darkening, 0.7, axis=0) if len(darkening) > 0.1 * part.sum() else None
+        has_shadow = len(darkening) > TRAINING.min_shadow_share * part.sum()
+        depth = np.quantile(darkening, 0.7, axis=0) if has_shadow else None
         share = imaging.gaussian(own[roi].astype(np.float32), 1.5, truncate=None)[..., None]
         shading = 1 + share * (imaging.inpaint(ratio.clip(0.1, 1.3), ~rims[roi]) - 1)
         cutouts.append(

@@ -42,23 +42,25 @@ class DamageMonitor:
     def detect(self, current: Prediction, previous: Prediction) -> bool:
         """Add the damage that has come since the `previous` frame; return whether there is any."""
         near = dilate(previous.foreground, 2)
-        new = opening(current.foreground & ~near, DAMAGE.min_side // 2)
+        new = erode(current.foreground & ~near, DAMAGE.min_side // 2)
         if not new.any():
             return False
         change = colour_difference(current.pixels, previous.pixels)
-        changed = opening((change > DAMAGE.min_change / 2) & ~self.mask, 1)
+        changed = opening((change > DAMAGE.min_change / 2) & ~(self.mask | near), 1)
         found = np.zeros_like(new)
         for roi, part in connected_components(changed, 4, min_area=DAMAGE.min_side**2):
-            if not (new[roi] & part).any() or near[roi][part].mean() > DAMAGE.max_overlap:
+            contact = near[roi][dilate(part, 1) & ~part].mean() if not part.all() else 0
+            if not (new[roi] & part).any() or contact > DAMAGE.max_contact:
                 continue
             flat = _is_flat(current.pixels[roi])[erode(part, 2)]
             is_flat = flat.size > 0 and flat.mean() > DAMAGE.flat_share
             if is_flat or _straightness(change[roi], part) > DAMAGE.straight_share:
                 found[roi] |= part
-        if not found.any():
+        # Among many fast objects, one may be boxy by chance.
+        if np.count_nonzero(found) <= DAMAGE.min_found_share * np.count_nonzero(changed):
             return False
         # One fault spoils many blocks, and not each of them shows it plainly.
-        found |= opening(changed & ~dilate(near, 4), 2)
+        found |= opening(changed, DAMAGE.min_side // 2)
         self.mask |= dilate(found, 2)
         self._age = 0
         return True

@@ -23,6 +23,7 @@ class IlluminationCompensator:
         self._grid = limit_area(Size.of(reference), ILLUMINATION.probe_count)
         self._log_gain = 0.0
         self._curves = np.tile(_LEVELS, (3, 1))
+        self._is_fitted = False
         self.mismatch = 0.0
         """The share of the last frame whose brightness was still off after compensation."""
         self.set_reference(reference)
@@ -35,7 +36,6 @@ class IlluminationCompensator:
     def set_reference(self, reference: Pixels) -> None:
         """Compensate towards this image from now on."""
         self._reference, self._target = reference, self._probe(reference)
-        self._is_stale = True
 
     def compensate(self, pixels: Pixels, exclude: Mask) -> Pixels:
         """Refit the curves outside `exclude` if need be, and return the compensated frame."""
@@ -45,13 +45,13 @@ class IlluminationCompensator:
         seen, target = self._probe(pixels)[clear].T, self._target[clear].T
         bias, mismatch = self._errors(seen, target)
         is_worse = mismatch > self.mismatch + ILLUMINATION.refit_mismatch
-        if self._is_stale or bias > ILLUMINATION.refit_bias or is_worse:
+        if not self._is_fitted or bias > ILLUMINATION.refit_bias or is_worse:
             log_gains = np.log((LUMA @ seen + 1) / (LUMA @ target + 1))
             self._log_gain = _modal_log_gain(log_gains, self._log_gain)
             gain = np.exp(self._log_gain)
             self._curves = _fit_tone_curves(seen.astype(float), target.astype(float), gain)
             mismatch = self._errors(seen, target)[1]
-        self._is_stale, self.mismatch = False, mismatch
+        self._is_fitted, self.mismatch = True, mismatch
         if np.abs(self._curves - _LEVELS)[:, 30:220].max() < 1:
             return pixels
         table = np.ascontiguousarray(self._curves.T.round().clip(0, 255), np.uint8)
@@ -72,6 +72,12 @@ class IlluminationCompensator:
     def _probe(self, image: Pixels) -> Pixels:
         sparse = resize(image, Size(4 * self._grid.width, 4 * self._grid.height), "bilinear")
         return resize(sparse, self._grid, "halving")
+
+
+def is_grey(pixels: Pixels) -> bool:
+    """Return whether an RGB frame has no colour, as in night mode."""
+    red, green, blue = pixels[::8, ::8].astype(np.int16).transpose(2, 0, 1)
+    return bool((np.abs(red - green) + np.abs(blue - green)).mean() < ILLUMINATION.grey_spread)
 
 
 def _modal_log_gain(log_gains: NDArray[np.float64], previous: float) -> float:

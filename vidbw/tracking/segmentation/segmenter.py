@@ -6,7 +6,7 @@ import numpy as np
 
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels
-from vidbw.imaging import as_rgb, colour_difference, dilate, resize, resize_mask
+from vidbw.imaging import as_grey, as_rgb, colour_difference, dilate, resize, resize_mask
 from vidbw.tracking.parts import Segmentation
 from vidbw.tracking.segmentation import registration
 from vidbw.tracking.segmentation.background_model import BackgroundModel, residual_of
@@ -14,7 +14,7 @@ from vidbw.tracking.segmentation.background_update import BackgroundUpdater
 from vidbw.tracking.segmentation.boundary import soft_mask
 from vidbw.tracking.segmentation.classifier import Prediction, predict
 from vidbw.tracking.segmentation.damage import DamageMonitor, is_banded
-from vidbw.tracking.segmentation.illumination import IlluminationCompensator
+from vidbw.tracking.segmentation.illumination import IlluminationCompensator, is_grey
 from vidbw.tracking.segmentation.model import SegmentationModel, check_shape
 from vidbw.tracking.segmentation.relighting import (
     TextureComparison,
@@ -52,6 +52,7 @@ class Segmenter:
         self._ignore = resize_mask(model.ignore, self._size)
         self._start_from(model.background)
         self._damage = DamageMonitor(self._size.shape)
+        self._is_colour_blind = self._was_grey = is_grey(model.background.image)
         self._usual_change = 0.0
         self._monitor = ViewMonitor(self._size)
         self._previous: Prediction | None = None
@@ -90,7 +91,9 @@ class Segmenter:
 
     def _segment(self, pixels: Pixels, number: int) -> Segmentation:
         model, camera = self._model, CameraMotion()
-        pixels = as_rgb(resize(pixels, self._size, "halving"))
+        pixels = resize(pixels, self._size, "halving")
+        # Trees that have seen no colour would make nothing of it once day comes.
+        pixels = as_rgb(as_grey(pixels) if self._is_colour_blind else pixels)
         found = self._registrar.follow(pixels)
         is_damaged = not found.is_matched_centrally and is_banded(
             pixels, self._background.model.image, found.is_matched
@@ -117,7 +120,7 @@ class Segmenter:
         objects = previous.foreground if previous else np.zeros_like(self._ignore)
         pixels = self._illumination.compensate(aligned, self._ignore | objects | damage.mask)
         damage.heal(pixels, self._background.model.image)
-        if self._is_upset(objects) and self._relight(aligned, pixels, objects):
+        if self._is_upset(aligned, objects) and self._relight(aligned, pixels, objects):
             pixels = self._illumination.compensate(aligned, self._ignore | objects)
             previous = None
         # The frame is kept, and the caller may reuse its buffer.
@@ -130,12 +133,13 @@ class Segmenter:
         self._update_background(current.pixels, current.foreground)
         return current.foreground
 
-    def _is_upset(self, objects: Mask) -> bool:
-        """Whether far more of the frame is unlike the background than has been of late."""
+    def _is_upset(self, aligned: Pixels, objects: Mask) -> bool:
+        """Whether colour has come or gone, or far more is unlike the background than of late."""
+        was_grey, self._was_grey = self._was_grey, is_grey(aligned)
         share = self._illumination.mismatch + np.count_nonzero(objects) / objects.size
         rise = share - self._usual_change
         self._usual_change += rise / RELIGHTING.trigger_frames
-        return bool(rise > RELIGHTING.trigger)
+        return bool(rise > RELIGHTING.trigger) or was_grey != self._was_grey
 
     def _relight(self, aligned: Pixels, compensated: Pixels, objects: Mask) -> bool:
         """If the frame shows the scene in another light, start again from it and return True."""

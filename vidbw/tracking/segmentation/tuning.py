@@ -52,6 +52,8 @@ class IlluminationTuning:
     """The mean error in any channel, in grey levels, at which the curves are fitted again."""
     refit_mismatch: float = 0.03
     """So they are when the share of probes that they miss rises by this much."""
+    grey_spread: float = 1.5
+    """A frame is grey if its channels differ by fewer grey levels on average."""
     max_sample_mismatch: float = 0.3
     """A sample frame is left out if that share is this much higher than in the best ones."""
 
@@ -86,14 +88,16 @@ class DamageTuning:
     """Of a damaged block, and of a straight stretch of its border, in pixels."""
     min_change: float = 12
     """A damaged pixel is off by this many grey levels, and has changed at once by half as many."""
-    max_overlap: float = 0.15
-    """A change with more of its area on or beside the previous foreground is an object's motion."""
+    max_contact: float = 0.25
+    """A change with more of its border on the previous foreground is an object's motion."""
     max_slope: float = 0.8
     """A column that changes by fewer grey levels in two rows is constant."""
     flat_share: float = 0.85
     """A sudden change is damage if its columns are constant over this share of it..."""
     straight_share: float = 0.7
     """...or if this share of its border runs along rows or columns."""
+    min_found_share: float = 0.2
+    """Such regions must make up this share of all that has suddenly changed."""
     healed_share: float = 0.3
     """A region has healed once less than this share of it is off."""
     unusable_share: float = 0.2
@@ -106,11 +110,27 @@ class DamageTuning:
 
 
 @dataclass(frozen=True)
+class GlareTuning:
+    """What counts as a pool of light."""
+
+    min_area: int = 120
+    """In pixels. Smaller ones are left to the classifier."""
+    edge_radius: int = 2
+    """The step across a border is measured this many pixels to each side."""
+    sharp_step: float = 0.55
+    """A border is sharp where that step is this share of the region's log gain."""
+    max_sharp_share: float = 0.25
+    """A region with more of its border sharp is an object."""
+
+
+@dataclass(frozen=True)
 class CaptionTuning:
     """What counts as burnt-in text."""
 
-    max_height: int = 32
-    """Of a character, in pixels."""
+    max_height: int = 36
+    """Of a character with its rim, in pixels."""
+    min_area: int = 12
+    """Of the strokes that it has in the background, in pixels."""
     stroke_radius: int = 3
     """A stroke is at most twice this many pixels wide."""
     min_contrast: int = 60
@@ -149,6 +169,8 @@ class InitialisationTuning:
     """The same in an outlined frame, outside the outlines."""
     ghost_min_support: float = 1.3
     """A frame shows a ghost only where this many frames, itself included, look as it does."""
+    ghost_shared_area: float = 0.25
+    """That must hold for this share of the ghost."""
     ghost_rounds: int = 2
     """How often, at most, the montage is solved again without its ghosts."""
     usual_share: float = 0.25
@@ -212,10 +234,24 @@ class AugmentationTuning:
     """In one frame."""
     light_patches: int = 6
     """Patches of sun or shade in each frame."""
-    glares: int = 4
+    wide_shadows: int = 3
+    """Large shadows in each frame, at most: only objects that cast a shadow give them a depth."""
+    glares: int = 3
     """Pools of light and blurred insects in each frame."""
-    scale_range: tuple[float, float] = (0.3, 1.6)
+    scale_range: tuple[float, float] = (0.5, 1.8)
     """The least and greatest factor on an object's size."""
+    distant_objects: int = 6
+    """Further objects in each frame, which are tiny however large the outlined ones are."""
+    distant_heights: tuple[float, float] = (10, 40)
+    """Their least and greatest height, in pixels."""
+    distant_weight: float = 1.5
+    """Of one of their pixels, which are few. Another synthetic pixel weighs 1."""
+    own_depth_probability: float = 0.3
+    """That such a shadow is about as deep as its own."""
+    plain_probability: float = 0.12
+    """That it is all of one light colour."""
+    max_reflection: float = 0.5
+    """The opacity of its reflection in the floor, at most."""
     recolour_probability: float = 0.6
     """That its clothes get other colours."""
     camouflage_probability: float = 0.55
@@ -252,6 +288,8 @@ class TrainingTuning:
     """The share of the synthetic data and of the rows that the draft classifier gets."""
     max_cutouts: int = 12
     """The most objects that are cut out of one frame."""
+    min_shadow_share: float = 0.1
+    """An object's shadow has a known depth if it has this share of the object's area."""
     shadow_gain_range: tuple[float, float] = (0.25, 1.15)
     """The least and greatest factor by which a shadow or reflection changes the luma."""
     max_shadow_tint: float = 0.25
@@ -264,11 +302,11 @@ class TrainingTuning:
     """...and it has this share of that object's thickness."""
     max_pixels: int = 850_000
     """No more samples are taken once the features of this many pixels are in memory."""
-    rows: int = 100_000
+    rows: int = 80_000
     """About this many of those pixels are drawn to fit each stage."""
-    trees: tuple[int, int] = (40, 60)
+    trees: tuple[int, int] = (30, 90)
     """In the first stage and in the auto-context stage."""
-    learning_rate: float = 0.3
+    learning_rate: float = 0.25
     """Of boosting."""
 
 
@@ -315,5 +353,6 @@ class SizingTuning:
 SIZING, INITIALISATION = SizingTuning(), InitialisationTuning()
 AUGMENTATION, TRAINING = AugmentationTuning(), TrainingTuning()
 REGISTRATION, ILLUMINATION = RegistrationTuning(), IlluminationTuning()
-RELIGHTING, DAMAGE, CAPTIONS = RelightingTuning(), DamageTuning(), CaptionTuning()
+RELIGHTING, DAMAGE = RelightingTuning(), DamageTuning()
+GLARE, CAPTIONS = GlareTuning(), CaptionTuning()
 PREDICTION, UPDATE = PredictionTuning(), UpdateTuning()
