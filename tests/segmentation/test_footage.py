@@ -146,3 +146,22 @@ def test_nothing_is_proposed_where_nothing_moves(stage):
 def test_someone_outlined_who_never_moves_stays_outlined(stage):
     take = [stage.shot(n, (1, 60, 90)) for n in range(80)]
     assert stage.score(stage.learn(take), take, first=70) > 0.9
+
+
+def test_people_far_smaller_than_the_outlined_one_are_found(stage):
+    take = [stage.shot(n, (0, 10 + 5 * n, 10, 2)) for n in range(40)]
+    distant = [stage.shot(n, (1, 30 + 20 * n, 120, 0.22)) for n in range(10)]
+    assert stage.score(stage.learn(take), distant) > 0.7
+
+
+def test_someone_outlined_against_their_own_colour_leaves_no_ghost(stage):
+    def with_pillar(n):
+        frame, truth = stage.shot(n, (1, 40 + 5 * n, 90))
+        pillar = stage.shot(0, (1, 40, 90))[1] & ~truth
+        frame.pixels[pillar] = np.median(stage.people[1][0][stage.people[1][1]], axis=0) + 18
+        return frame, truth
+
+    take = [with_pillar(n) for n in range(36)]
+    model = stage.learn(take)
+    assert not model.background.unobserved.any()
+    assert stage.score(model, take, first=10) > 0.93

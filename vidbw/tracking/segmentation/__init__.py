@@ -10,9 +10,10 @@ Training, once (`training.learn_scene`):
 The result is a `model.SegmentationModel`. Then for each frame (`segmenter.Segmenter`):
 
 1. `registration` measures camera motion, and `view_changes` tells shake from a pan, zoom or cut.
-2. `illumination` compensates for changes of light.
+2. `illumination` compensates for changes of light, and `relighting` for those that are too great.
 3. `classifier` predicts the foreground where the frame differs from the background model.
-4. `background_update` updates the background model, and removes `ghosts` from it.
+4. `glare`, `captions` and `damage` take out pools of light, clocks and spoilt blocks.
+5. `background_update` updates the background model, and removes `ghosts` from it.
 
 The values that one would tune are in `tuning`.
 """

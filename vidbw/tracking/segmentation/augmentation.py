@@ -38,9 +38,8 @@ def synthetic_samples(
     max_area, total_area = min(AUGMENTATION.coverage * size.area, AUGMENTATION.object_pixels / 8), 0
 
     def place(is_distant: bool) -> _PastedObject:
-        y, x = divmod(
-            int(np.searchsorted(cumulative, random.random() * cumulative[-1])), size.width
-        )
+        pixel = int(np.searchsorted(cumulative, random.random() * cumulative[-1]))
+        y, x = divmod(pixel, size.width)
         cutout = cutouts[int(random.integers(len(cutouts)))]
         scales = np.array(AUGMENTATION.scale_range)
         if is_distant:
@@ -99,7 +98,8 @@ def _jitter_background(image: Pixels, patches: int, random: Generator) -> Floats
 
 def _skylight(random: Generator) -> NDArray[np.float64]:
     """Factors on a shadow's depth: out of the sun, the ground is lit by the sky, which is blue."""
-    return 1 + random.uniform(0, 0.1) * np.array([1, 0, -1.5])
+    blue = random.uniform(0, 0.1)
+    return np.array([1 + blue, 1, 1 - 1.5 * blue])
 
 
 def _add_wide_shadow(canvas: Floats, depth: Floats, random: Generator) -> None:

@@ -49,7 +49,8 @@ class DamageMonitor:
         changed = opening((change > DAMAGE.min_change / 2) & ~(self.mask | near), 1)
         found = np.zeros_like(new)
         for roi, part in connected_components(changed, 4, min_area=DAMAGE.min_side**2):
-            contact = near[roi][dilate(part, 1) & ~part].mean() if not part.all() else 0
+            border = part & ~erode(np.pad(part, 1), 1)[1:-1, 1:-1]
+            contact = dilate(near[roi], 1)[border].mean()
             if not (new[roi] & part).any() or contact > DAMAGE.max_contact:
                 continue
             flat = _is_flat(current.pixels[roi])[erode(part, 2)]
@@ -61,6 +62,7 @@ class DamageMonitor:
             return False
         # One fault spoils many blocks, and not each of them shows it plainly.
         found |= opening(changed, DAMAGE.min_side // 2)
+        found |= opening(near & (change > DAMAGE.min_change) & _is_flat(current.pixels), 2)
         self.mask |= dilate(found, 2)
         self._age = 0
         return True

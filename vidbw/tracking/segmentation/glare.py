@@ -22,7 +22,7 @@ def without_glare(foreground: Mask, now: Pixels, before: Pixels) -> Mask:
         free = border & ~dilate(others, GLARE.edge_radius + 1)
         if free.sum() <= 0.4 * border.sum():
             continue
-        gain = box_blur(np.log((now[roi] + np.float32(10)) / (before[roi] + np.float32(10))), 1)
+        gain = box_blur((now[roi] + np.float32(20)) / (before[roi] + np.float32(20)) - 1, 1)
         step = dilate(gain, GLARE.edge_radius) - erode(gain, GLARE.edge_radius)
         is_sharp = step[free] > GLARE.sharp_step * np.quantile(gain[part], 0.75)
         if is_sharp.mean() < GLARE.max_sharp_share:

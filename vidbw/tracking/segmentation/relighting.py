@@ -38,7 +38,9 @@ class TextureComparison:
         energy, old_energy = box_blur(texture**2, 2), box_blur(old_texture**2, 2)
         self._textured = energy + old_energy > RELIGHTING.min_texture**2
         product = box_blur(texture * old_texture, 2)
-        self._kept = product > RELIGHTING.min_correlation * np.sqrt(np.abs(energy * old_energy))
+        # Without the floor, the rounding errors of a blank area would correlate half the time.
+        norm = np.sqrt(np.abs(energy * old_energy)) + (RELIGHTING.min_texture / 4) ** 2
+        self._kept = product > RELIGHTING.min_correlation * norm
 
     def is_relit(self, changed: Mask) -> bool:
         """Return whether most of the texture under the mask is still the background's."""

@@ -6,7 +6,15 @@ import numpy as np
 
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Pixels, Size, checked_pixels
-from vidbw.imaging import as_grey, as_rgb, colour_difference, dilate, resize, resize_mask
+from vidbw.imaging import (
+    as_grey,
+    as_rgb,
+    colour_difference,
+    dilate,
+    label_components,
+    resize,
+    resize_mask,
+)
 from vidbw.tracking.parts import Segmentation
 from vidbw.tracking.segmentation import registration
 from vidbw.tracking.segmentation.background_model import BackgroundModel, residual_of
@@ -21,7 +29,7 @@ from vidbw.tracking.segmentation.relighting import (
     match_exposure,
     predict_background,
 )
-from vidbw.tracking.segmentation.tuning import DAMAGE, RELIGHTING, UPDATE
+from vidbw.tracking.segmentation.tuning import DAMAGE, REGISTRATION, RELIGHTING, UPDATE
 from vidbw.tracking.segmentation.view_changes import ViewMonitor
 
 
@@ -56,7 +64,7 @@ class Segmenter:
         self._usual_change = 0.0
         self._monitor = ViewMonitor(self._size)
         self._previous: Prediction | None = None
-        self._count = 0
+        self._count = self._skipped = 0
 
     def segment(self, frame: Frame) -> Segmentation:
         """Segment the next frame, and update the background model with it.
@@ -67,7 +75,7 @@ class Segmenter:
         Returns:
             The foreground and the camera motion, both in full-size pixels. A frame that is not
             recognised has the identity for its motion, and no foreground unless something has
-            gradually covered the view.
+            gradually covered the view. A badly damaged frame counts as not recognised.
 
         Raises:
             ViewChanged: The camera has moved, or the footage cuts. A cut is told from a flash
@@ -105,6 +113,7 @@ class Segmenter:
             foreground = self._subtract(
                 registration.warp_to_reference(pixels, found.affine, background)
             )
+        self._skipped = self._skipped + 1 if foreground is None else 0
         if foreground is None:
             return Segmentation(np.zeros(model.size.shape, np.bool_), camera)
         if is_registered:
@@ -153,6 +162,11 @@ class Segmenter:
         deviation = 1.5 * np.median(residual_of(pixels, image), axis=(1, 2), keepdims=True)
         new = BackgroundModel(image, np.maximum(trained.noise, deviation), old.unobserved, pixels)
         found = self._predict(pixels, new, None).foreground
+        if self._previous and self._skipped <= REGISTRATION.max_glitch_frames:
+            # What is found far from any known object is more likely a fault of the prediction.
+            near = dilate(hidden, RELIGHTING.reach * (1 + self._skipped))
+            labels = label_components(found)
+            found &= np.isin(labels, labels[near])
         hidden |= dilate(texture.objects(found), RELIGHTING.margin) | old.unobserved
         image[~hidden] = pixels[~hidden]
         self._start_from(new)

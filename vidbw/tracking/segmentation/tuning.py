@@ -76,6 +76,8 @@ class RelightingTuning:
     """The correlation with the background's texture from which it is kept."""
     block: int = 8
     """The side of the squares that each have a linear fit, in pixels."""
+    reach: int = 16
+    """How many pixels an object may have moved in each frame since it was last seen."""
     margin: int = 4
     """Pixels around the objects in which the frame is not taken for the new background."""
 
@@ -113,12 +115,12 @@ class DamageTuning:
 class GlareTuning:
     """What counts as a pool of light."""
 
-    min_area: int = 120
+    min_area: int = 40
     """In pixels. Smaller ones are left to the classifier."""
     edge_radius: int = 2
     """The step across a border is measured this many pixels to each side."""
-    sharp_step: float = 0.55
-    """A border is sharp where that step is this share of the region's log gain."""
+    sharp_step: float = 0.6
+    """A border is sharp where that step is this share of the region's gain in brightness."""
     max_sharp_share: float = 0.25
     """A region with more of its border sharp is an object."""
 
@@ -234,9 +236,9 @@ class AugmentationTuning:
     """In one frame."""
     light_patches: int = 6
     """Patches of sun or shade in each frame."""
-    wide_shadows: int = 3
+    wide_shadows: int = 2
     """Large shadows in each frame, at most: only objects that cast a shadow give them a depth."""
-    glares: int = 3
+    glares: int = 2
     """Pools of light and blurred insects in each frame."""
     scale_range: tuple[float, float] = (0.5, 1.8)
     """The least and greatest factor on an object's size."""
@@ -250,7 +252,7 @@ class AugmentationTuning:
     """That such a shadow is about as deep as its own."""
     plain_probability: float = 0.12
     """That it is all of one light colour."""
-    max_reflection: float = 0.5
+    max_reflection: float = 0.4
     """The opacity of its reflection in the floor, at most."""
     recolour_probability: float = 0.6
     """That its clothes get other colours."""
@@ -288,7 +290,7 @@ class TrainingTuning:
     """The share of the synthetic data and of the rows that the draft classifier gets."""
     max_cutouts: int = 12
     """The most objects that are cut out of one frame."""
-    min_shadow_share: float = 0.1
+    min_shadow_share: float = 0.35
     """An object's shadow has a known depth if it has this share of the object's area."""
     shadow_gain_range: tuple[float, float] = (0.25, 1.15)
     """The least and greatest factor by which a shadow or reflection changes the luma."""

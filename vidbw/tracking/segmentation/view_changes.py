@@ -49,7 +49,8 @@ class ViewMonitor:
         """Take in frame `number`, and return whether it is registered and whether it is occluded.
 
         An occluded frame is not recognised because something covers the view, so it can still be
-        segmented. Raise `ViewChanged` once a move or a loss of the view has lasted.
+        segmented. A damaged one is passed over, unless the damage outlasts a group of pictures.
+        Raise `ViewChanged` once a move or a loss of the view has lasted.
         """
         self._damaged_frames = self._damaged_frames + 1 if is_damaged else 0
         if current.is_blank or 0 < self._damaged_frames <= DAMAGE.max_frames:
