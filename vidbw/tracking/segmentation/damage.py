@@ -50,8 +50,10 @@ class DamageMonitor:
         found = np.zeros_like(new)
         for roi, part in connected_components(changed, 4, min_area=DAMAGE.min_side**2):
             border = part & ~erode(np.pad(part, 1), 1)[1:-1, 1:-1]
-            contact = dilate(near[roi], 1)[border].mean()
-            if not (new[roi] & part).any() or contact > DAMAGE.max_contact:
+            touches = dilate(near[roi], 1)[border].mean() > DAMAGE.max_contact
+            # Objects that move change no more than their own area.
+            is_motion = touches and part.sum() < np.count_nonzero(near)
+            if is_motion or not (new[roi] & part).any():
                 continue
             flat = _is_flat(current.pixels[roi])[erode(part, 2)]
             is_flat = flat.size > 0 and flat.mean() > DAMAGE.flat_share

@@ -91,7 +91,7 @@ class DamageTuning:
     min_change: float = 12
     """A damaged pixel is off by this many grey levels, and has changed at once by half as many."""
     max_contact: float = 0.25
-    """A change with more of its border on the previous foreground is an object's motion."""
+    """A change with more of its border on the previous foreground may be motion."""
     max_slope: float = 0.8
     """A column that changes by fewer grey levels in two rows is constant."""
     flat_share: float = 0.85
