@@ -148,3 +148,14 @@ def test_too_many_objects_are_reported_once(caplog):
         list(linker.update(Frame(np.uint8(ids), number, number / 10), Evidence(ids > 0)))
     (record,) = caplog.records
     assert "150 objects" in record.getMessage()
+
+
+def test_ids_survive_a_switch_to_night_mode_while_someone_is_hidden():
+    scene = Scene([Actor([(0, 40, 150), (8, 280, 150)], RED)], 8, post=(135, 185))
+    outline = Outline(scene.truth(0))
+    linker, results = TemplateLinker(learn_shapes([outline], []), Size.of(outline.ids), []), []
+    for number in scene.numbers:
+        pixels = scene.frame(number).pixels[..., [2, 2, 2] if number >= 40 else [0, 1, 2]]
+        frame = Frame(np.ascontiguousarray(pixels), number, number / 10)
+        results += linker.update(frame, Evidence(scene.truth(number) > 0))
+    assert all_ids([*results, *linker.finish()]) == {1}

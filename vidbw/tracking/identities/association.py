@@ -31,7 +31,7 @@ class _Chain(Trajectory):
     def __init__(self, track: Track, priors: ScenePriors) -> None:
         super().__init__(track.steps, priors)
         self.track, self.count = track, len(self.steps)
-        self.seconds = [0.0, *accumulate(step.duration for step in self.steps)]
+        self.seconds = [0.0, *accumulate(it.duration * (it.score or 1) for it in self.steps)]
         self.drawn = [(index, it.drawn_id) for index, it in enumerate(self.steps) if it.drawn_id]
         self._tails = [no_colours()]
 
@@ -154,7 +154,9 @@ class Association:
         )
         lengths = [chain.seconds[-1] - chain.seconds[index] for chain, index in tails]
         is_new = self._now - starts[:, 0] < 0.5
-        starting = _loose_costs(firsts, starts_at_edge, np.where(is_new, 1, lengths).tolist())
+        starting = _loose_costs(
+            firsts, starts_at_edge, np.where(is_new, ASSOCIATION.brief, lengths).tolist()
+        )
         return np.asarray(ending[:, None] + starting - costs)
 
     def _at_edge(self, rows: Doubles, margin: float = 0.3) -> Mask:
@@ -252,7 +254,7 @@ def _loose_costs(steps: Sequence[Step], at_edge: Mask, seconds: Sequence[float])
     """A brief stretch may be noise, which needs no explaining."""
     inside = [ASSOCIATION.loose_end_detected if it.score else ASSOCIATION.loose_end for it in steps]
     costs = np.where(at_edge, ASSOCIATION.loose_end_at_edge, inside)
-    return np.asarray(costs * np.minimum(np.array(seconds) / 0.5, 1))
+    return np.asarray(costs * np.minimum(np.array(seconds) / ASSOCIATION.brief, 1))
 
 
 def _best_pairs(savings: Doubles) -> dict[int, int]:

@@ -46,7 +46,8 @@ def _has_entered(box: Box, picture: Box) -> bool:
 
 
 def _fits_well(steps: Sequence[Step], now: float) -> bool:
-    if sum(step.seen for step in steps) < 3 and steps[-1].time < now:
+    seen = [step.duration for step in steps if step.seen]
+    if len(seen) < 3 and sum(seen) < _STEADY_SECONDS and steps[-1].time < now:
         return False
     demand = min(1.0, (now - steps[0].time) / 2)
     evidence = alone = 0.0

@@ -14,8 +14,8 @@ from vidbw.tracking.identities.association import Association
 from vidbw.tracking.identities.claims import Claim, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.colour_grid import ColourGrid, cell_step, colour_grid
+from vidbw.tracking.identities.discontinuities import FreezeMonitor, LightMonitor
 from vidbw.tracking.identities.following import Follower
-from vidbw.tracking.identities.freezes import FreezeMonitor
 from vidbw.tracking.identities.jitter import Jitter
 from vidbw.tracking.identities.looks import Found, Look, measure_look
 from vidbw.tracking.identities.newcomers import MOST_LAYERS
@@ -57,9 +57,9 @@ class TemplateLinker:
         self._clock = Clock()
         self._looks: list[Look] = []
         self._jitter = Jitter()
-        self._freezes = FreezeMonitor()
+        self._freezes, self._light = FreezeMonitor(), LightMonitor()
         # When each last happened, by the clock.
-        self._associated = self._followed = 0.0
+        self._associated = self._followed = self._relit = 0.0
         self._searched = -math.inf
         self._registers = False
         """The segmenter has recognised the view at some time. A user's may never say so."""
@@ -79,6 +79,8 @@ class TemplateLinker:
         # A flash or a damaged frame says nothing, and tracks are carried across it.
         self._registers |= evidence.camera.is_registered
         if evidence.camera.is_registered or not self._registers or mask.any():
+            if self._light.has_switched(frame.pixels, duration):
+                self._forget_colours()
             self._measure(cells, evidence, frame.number)
         waiting = WaitingFrame(frame, now, np.packbits(mask), cells, evidence.camera)
         self._waiting.append(waiting)
@@ -108,6 +110,8 @@ class TemplateLinker:
         if is_jump:  # Templates would settle on the wrong people. Association bridges the gap.
             for track in follower.tracks:
                 track.lose()
+                if len(track.steps) == 1:  # The first frame's duration was only a guess.
+                    track.stretch(self._clock.duration)
         self._followed = now
 
         boxes, is_watched = self._follow(cells, evidence, self._claims.get(number, {}))
@@ -149,6 +153,13 @@ class TemplateLinker:
             self._said.add(limit)
             logging.getLogger("vidbw").warning("frame %d is beyond the tracker: %s", number, limit)
 
+    def _forget_colours(self) -> None:
+        """Settle the links that the old colours can decide, and go on by motion alone."""
+        self._associate()
+        self._relit = self._clock.time
+        for track in self._follower.tracks:
+            track.forget_colours()
+
     def _take_back(self, frozen: float) -> None:
         """Treat the frames since that time as repeats, which show what it showed."""
         self._followed = frozen = max(frozen, self._waiting[0].time)
@@ -183,9 +194,10 @@ class TemplateLinker:
         self._looks = [look for look in self._looks if look.time > since - lost]
         association = Association(tracks, self._looks, self._priors, now)
         association.merge_twins()
-        association.sweep(since)
+        association.sweep(max(since, self._relit))
         self._associated = now
-        retrace_newcomers(tracks, [(it.time, it.cells) for it in self._waiting], self._priors)
+        grids = {it.time: it.cells for it in self._waiting}  # Frozen frames share a time.
+        retrace_newcomers(tracks, list(grids.items()), self._priors)
         self._reporter.forget_trajectories()
         # Finished tracks stay a while, in case their objects come back.
         done = {t for t in tracks if not t.motion and (not t.steps or t.steps[-1].time < since)}

@@ -151,6 +151,13 @@ class Track:
         self.add(step)
         self.steps.sort(key=attrgetter("time"))
 
+    def stretch(self, duration: float) -> None:
+        """Let the last step stand for that many seconds."""
+        step = self.steps[-1]
+        self.remove(step)
+        step.duration, step.colours = duration, step.colours * (duration / step.duration)
+        self.add(step)
+
     def remove(self, step: Step) -> None:
         del self.steps[self.index_at(step.time)]
         self.colours -= step.colours
@@ -230,6 +237,11 @@ class Track:
         self.motion = None
         while self.steps and not self.steps[-1].seen:
             self.colours -= self.steps.pop().colours
+
+    def forget_colours(self) -> None:
+        self.colours, self.past.colours, nothing = no_colours(), no_colours(), no_colours()
+        for step in self.steps:
+            step.colours = nothing
 
     def forget_before(self, time: float) -> None:
         """Fold old steps into the past, all but the last one seen, from which gaps are filled."""

@@ -32,8 +32,10 @@ class Trajectory:
         self._places = coordinates(table[:, 2:6])
         self._variances = table[:, 6:] ** 2
         self._pace = max(_speed(table) / MOTION.brisk, 1.0)
-        self._variances[np.array([not step.score for step in self.steps], bool)] /= self._pace
+        self._is_fitted = np.array([not step.score for step in self.steps], bool)
+        self._variances[self._is_fitted] /= self._pace
         shares = priors.foreshortening(table[:, 5])
+        shares[self._is_fitted] *= MOTION.fitted
         self._scales = self._pace**1.5 * self._sizes[:, None] * shares
 
     @cached_property
@@ -90,8 +92,7 @@ class Trajectory:
             variances = self._variances + (self._places - places) ** 2
         heights = np.maximum(places[:, 2] - places[:, 1], 1)
         weights = (self._sizes**2 / self._variances[:, 0]) ** 2
-        if (detected := np.array([step.score > 0 for step in self.steps])).any():
-            weights *= np.where(detected, 1, 0.02)  # A template is only as wide as the usual body.
+        weights[self._is_fitted] *= 0.02  # A template is only as wide as the usual body.
         return places.T.copy(), self._table[:, 4] / heights, weights
 
     def _filter(self, variances: Doubles, agility: float, way: int) -> Doubles:

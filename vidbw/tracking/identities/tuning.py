@@ -47,18 +47,22 @@ class MeasurementTuning:
     """...and is taken for one if that lasts this long, and ends in a jump..."""
     least_jump: float = 0.3
     """...in which this share of the foreground changes, and twice as much as usual."""
+    light_switch: float = 0.7
+    """A change in the log of brightness or saturation, within a second, that voids all colours."""
 
 
 @dataclass(frozen=True)
 class MotionTuning:
     """A constant-velocity model."""
 
-    agility: float = 0.6
+    agility: float = 0.45
     """How far the velocity wanders in a second."""
-    smooth_agility: float = 0.3
+    smooth_agility: float = 0.22
     """The same for the boxes that are reported."""
     first_speed: float = 1.5
     """The spread of a newcomer's velocity."""
+    fitted: float = 1.5
+    """The factor on those three at a template's step, which a neighbour may have pulled aside."""
     brisk: float = 1.2
     """For an object that is faster than this, all times shrink in proportion."""
     least_vertical: float = 0.15
@@ -81,6 +85,8 @@ class AssociationTuning:
     """The same at a detection, which is less often noise than foreground is."""
     loose_end_at_edge: float = 2.0
     """The same at the picture's edge."""
+    brief: float = 1.0
+    """A track that was seen for less than this pays that much less for its ends."""
     keep: float = 0.3
     """For changing any link."""
     keep_followed: float = 2.0
@@ -89,7 +95,7 @@ class AssociationTuning:
     """...and more, if it went smoothly and in plain view."""
     followed_motion: float = 5.0
     """The most that motion costs there."""
-    tolerance: float = 0.15
+    tolerance: float = 0.12
     """A position that is known to within this costs little for its uncertainty."""
     degrees_of_freedom: float = 5.0
     """Of Student's t for motion: people do turn on their heels."""
@@ -121,7 +127,7 @@ class AssociationTuning:
 class ConfirmationTuning:
     """The evidence that makes a track an object."""
 
-    detections: float = 2.5
+    detections: float = 3.0
     """The sum of its detections' scores, at five looks a second."""
     per_miss: float = 0.3
     """More, for each look that missed it in plain view."""

@@ -1,8 +1,8 @@
-"""Notice a recorder that repeats one frame for a while, and then jumps ahead."""
+"""Notice where the footage breaks: a recorder that freezes, or a switch to night mode."""
 
 import numpy as np
 
-from vidbw.frames import Mask
+from vidbw.frames import Doubles, Mask, Pixels
 from vidbw.tracking.identities.tuning import MEASUREMENT
 
 
@@ -30,3 +30,20 @@ class FreezeMonitor:
         if least:
             self._usual_change += 0.1 * (change - self._usual_change)
         return began if is_jump and previous - began > MEASUREMENT.shortest_freeze else None
+
+
+class LightMonitor:
+    """Watches the whole picture's brightness and saturation."""
+
+    def __init__(self) -> None:
+        self._usual: Doubles | None = None
+
+    def has_switched(self, pixels: Pixels, duration: float) -> bool:
+        """Take the next frame, and return whether colours no longer compare with earlier ones."""
+        step = max(len(pixels) // 24, 1)
+        probes = np.atleast_3d(pixels[::step, ::step])
+        light = np.log([np.median(probes) + 10, np.ptp(probes, axis=2).mean() + 3])
+        change = light - (light if self._usual is None else self._usual)
+        has_switched = bool(np.abs(change).max() > MEASUREMENT.light_switch)
+        self._usual = light if has_switched else light - change * (1 - duration)
+        return has_switched
