@@ -33,16 +33,18 @@ class FreezeMonitor:
 
 
 class LightMonitor:
-    """Watches the whole picture's brightness and saturation."""
+    """Watches the background's brightness and saturation."""
 
     def __init__(self) -> None:
         self._usual: Doubles | None = None
 
-    def has_switched(self, pixels: Pixels, duration: float) -> bool:
+    def has_switched(self, pixels: Pixels, foreground: Mask, duration: float) -> bool:
         """Take the next frame, and return whether colours no longer compare with earlier ones."""
         step = max(len(pixels) // 24, 1)
-        probes = np.atleast_3d(pixels[::step, ::step])
-        light = np.log([np.median(probes) + 10, np.ptp(probes, axis=2).mean() + 3])
+        probes = np.atleast_3d(pixels[::step, ::step])[~foreground[::step, ::step]]
+        if not len(probes):
+            return False
+        light = np.log([np.median(probes) + 10, np.ptp(probes, axis=1).mean() + 3])
         change = light - (light if self._usual is None else self._usual)
         has_switched = bool(np.abs(change).max() > MEASUREMENT.light_switch)
         self._usual = light if has_switched else light - change * (1 - duration)

@@ -79,7 +79,7 @@ class TemplateLinker:
         # A flash or a damaged frame says nothing, and tracks are carried across it.
         self._registers |= evidence.camera.is_registered
         if evidence.camera.is_registered or not self._registers or mask.any():
-            if self._light.has_switched(frame.pixels, duration):
+            if self._light.has_switched(frame.pixels, mask, duration):
                 self._forget_colours()
             self._measure(cells, evidence, frame.number)
         waiting = WaitingFrame(frame, now, np.packbits(mask), cells, evidence.camera)
