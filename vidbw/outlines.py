@@ -37,6 +37,8 @@ class Sighting:
     """Out of sight: it has a box and no pixels."""
     confidence: float = 1.0
     """From 0 to 1: how sure it is that an object is there, and that it has the right id."""
+    foot: tuple[float, float] | None = None
+    """Where it stands, in an outlined frame: there the box is the drawing's, and may be a part."""
 
 
 @dataclass(frozen=True, slots=True)

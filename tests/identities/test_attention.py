@@ -23,7 +23,9 @@ def frames():
 def crops(monkeypatch):
     """The shapes of the pictures that the network was shown."""
     shown = []
-    monkeypatch.setattr(attention, "detect", lambda crop, *_: shown.append(crop.shape) or [])
+    monkeypatch.setattr(
+        attention, "detect_apart", lambda crop, *_: shown.append(crop.shape) or [[], []]
+    )
     return shown
 
 
@@ -32,7 +34,7 @@ def offline(monkeypatch):
     def refuse(*_):
         raise NetworkUnavailable("the network is not on this machine.\nFetch it elsewhere.")
 
-    monkeypatch.setattr(attention, "detect", refuse)
+    monkeypatch.setattr(attention, "detect_apart", refuse)
 
 
 def walkers(count):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from staged_scenes import BLUE, GREEN, GREY, RED, Actor, Scene, all_ids, assert_consistent
 
-from vidbw import Detection, Outline
+from vidbw import Counter, Detection, Outline
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Size
 from vidbw.tracking.identities import TemplateLinker, learn_shapes
@@ -68,11 +68,30 @@ def test_someone_in_the_background_is_found_and_outlined():
         assert (own & true).sum() / (own | true).sum() > 0.85
 
 
-def test_foreground_that_is_never_detected_must_travel():
-    walker, ghost = Actor([(0, 30, 195), (6, 150, 195)], RED), Actor([(1, 290, 190), (6, 290, 190)])
-    scene = Scene([walker, ghost, Actor([(1, 30, 80), (6, 290, 80)], GREEN)], 6)
-    results = scene.identified(detect=lambda number: visible_boxes(scene, number)[:1])
-    assert [scene.ids_of(results, actor) for actor in (1, 2, 3)] == [{1}, {0}, {2}]
+def test_foreground_that_is_never_detected_must_be_small_and_travel():
+    walker, ghost = [(0, 30, 195), (6, 150, 195)], [(1, 290, 190), (6, 290, 190)]
+    far, large = ([(2.5, 30, foot), (6, 290, foot)] for foot in (48, 122))
+    actors = [
+        Actor(walker, RED),
+        Actor(ghost),
+        Actor(far, GREEN, height=40),
+        Actor(large, height=66),
+    ]
+    scene = Scene(actors, 6)
+    results = scene.identified(detect=lambda number: visible_boxes(scene, number, every=1)[:1])
+    assert all_ids(results) == {1, 2}
+    assert scene.ids_of(results, 3) == {2}
+
+
+def test_what_is_of_another_kind_makes_no_track():
+    car = Actor([(1, -60, 100), (5, 380, 100)], BLUE, "car", 60)
+    scene = Scene([Actor([(0, 30, 195), (6, 150, 195)], RED), car], 6)
+
+    def evidence_of(number):
+        others = visible_boxes(scene, number, every=1)[1:]
+        return Evidence(scene.truth(number) > 0, searched=True, others=others)
+
+    assert all_ids(linked(scene, evidence_of)) == {1}
 
 
 def test_an_unsteady_detector_makes_no_twins():
@@ -159,3 +178,34 @@ def test_ids_survive_a_switch_to_night_mode_while_someone_is_hidden():
         frame = Frame(np.ascontiguousarray(pixels), number, number / 10)
         results += linker.update(frame, Evidence(scene.truth(number) > 0))
     assert all_ids([*results, *linker.finish()]) == {1}
+
+
+def test_a_slow_walk_before_missing_frames_is_no_freeze():
+    scene = Scene([Actor([(0, 40, 150), (5, 200, 150)], RED)], 5, fps=60)
+    outline = Outline(scene.truth(0))
+    linker, results = TemplateLinker(learn_shapes([outline], []), Size.of(outline.ids), []), []
+    for number in (*range(200), *range(230, 300)):
+        results += linker.update(scene.frame(number), Evidence(scene.truth(number) > 0))
+    for tracked in (*results, *linker.finish()):
+        assert np.array_equal(tracked.ids, scene.truth(tracked.frame.number))
+
+
+def test_someone_drawn_in_part_crosses_no_line():
+    scene = opposed(10)
+    drawn = scene.truth(10)
+    drawn[115:] = 0
+    counter = Counter(lines={"floor": [(0, 130), (320, 130)]})
+    assert not any(map(counter.update, scene.identified(Outline(drawn, 10))))
+
+
+def test_someone_who_leaves_and_returns_elsewhere_does_not_glide_across():
+    away, back = Actor([(0, 60, 150), (1.5, -30, 150)]), Actor([(3.5, 340, 150), (6, 200, 150)])
+    scene = Scene([away, back], 6)
+    outlines = [Outline(np.int32(scene.truth(number) > 0) * 7, number) for number in (0, 45)]
+    linker = TemplateLinker(learn_shapes(outlines, []), Size.of(outlines[0].ids), outlines)
+    results = []
+    for number in scene.numbers:
+        results += linker.update(scene.frame(number), Evidence(scene.truth(number) > 0))
+    results += linker.finish()
+    assert all_ids(results) == {7}
+    assert not any(tracked.objects for tracked in results[16:34])

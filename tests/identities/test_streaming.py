@@ -11,7 +11,7 @@ from vidbw.frames import Frame, Size
 from vidbw.outlines import Outline
 from vidbw.tracking.identities import TemplateLinker, learn_shapes
 from vidbw.tracking.identities.tracks import Step, Track
-from vidbw.tracking.parts import Evidence
+from vidbw.tracking.parts import Detection, Evidence
 
 
 def random_run(seed):
@@ -37,19 +37,27 @@ def random_run(seed):
     linker = TemplateLinker(learn_shapes(outlines, masks[::10]), Size.of(pixels), outlines)
     results = []
     for number, mask in enumerate(masks):
-        results += linker.update(Frame(pixels, number, float(times[number])), Evidence(mask))
+        found = [
+            Detection(
+                (*random.uniform(-10, size[::-1]), *random.uniform(0.5, 50, 2)), random.random()
+            )
+            for _ in range(random.integers(4) * (seed >= 12))
+        ]
+        frame = Frame(pixels, number, float(times[number]))
+        results += linker.update(frame, Evidence(mask, found))
     return masks, outlines, results + list(linker.finish())
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(12))
-def test_any_masks_give_consistent_frames(seed):
+@pytest.mark.parametrize("seed", range(24))
+def test_any_masks_and_boxes_give_consistent_frames(seed):
     masks, outlines, results = random_run(seed)
     assert [tracked.frame.number for tracked in results] == list(range(len(masks)))
     drawn = {outline.frame: outline.ids > 0 for outline in outlines}
     for number, tracked in enumerate(results):
         assert_consistent(tracked)
-        assert not tracked.ids[~(masks[number] | drawn.get(number, False))].any()
+        if seed < 12:  # Detections may add someone who has no foreground.
+            assert not tracked.ids[~(masks[number] | drawn.get(number, False))].any()
 
 
 def test_nothing_piles_up_as_people_come_and_go():

@@ -10,8 +10,9 @@ import numpy as np
 from vidbw.frames import Frame, Mask, Pixels, Size
 from vidbw.networks import NetworkUnavailable
 from vidbw.outlines import Outline
+from vidbw.runtime import return_freed_memory
 from vidbw.settings.kinds import KINDS
-from vidbw.tracking.detection import detect
+from vidbw.tracking.detection import detect_apart
 from vidbw.tracking.identities import Box, Shapes, drawn_boxes
 from vidbw.tracking.parts import Detection
 from vidbw.tracking.tuning import ATTENTION
@@ -34,7 +35,7 @@ def recognised_kinds(pixels: Pixels, outline: Outline) -> tuple[str, ...]:
     least = min(box.size for box in drawn)
     found = [
         (Box.at(*it.box), it.label)
-        for it in _detect_around(pixels, drawn, least, whole, tuple(KINDS))
+        for it in _detect_around(pixels, drawn, least, whole, [tuple(KINDS)])[0]
         if it.score >= ATTENTION.sure_score
     ]
     names = []
@@ -59,11 +60,14 @@ class Attention:
 
     def __init__(self, shapes: Shapes, kinds: Sequence[str], ignore: Mask) -> None:
         """Look for those `kinds`, outside the `ignore` mask."""
-        self._shapes, self._kinds, self._ignore = shapes, kinds, ignore
+        self._shapes, self._ignore = shapes, ignore
+        self._groups = kinds, [kind for kind in KINDS if kind not in kinds]
         self._picture = Box.at(0, 0, *Size.of(ignore))
         self._looked = self._grouped = self._surveyed = -math.inf
         self._found: list[Detection] = []
         self._was_empty = False
+        self.others: list[Detection] = []
+        """What the last look was sure to be of other kinds."""
 
     def look(self, frame: Frame, foreground: Mask) -> list[Detection] | None:
         """Return what the next frame holds, or None if it is not looked at."""
@@ -82,8 +86,10 @@ class Attention:
             places = boxes + known
             if abs(frame.time - self._surveyed) > ATTENTION.survey_interval:
                 places, self._surveyed = [], frame.time
+                return_freed_memory()  # Crops of many sizes leave the heap full of gaps.
             least = min((self._least_size(box) for box in places), default=1.0)
-            found = _detect_around(frame.pixels, places, least, self._picture, self._kinds)
+            found, others = _detect_around(frame.pixels, places, least, self._picture, self._groups)
+            self.others = [it for it in others if it.score >= ATTENTION.sure_score]
             self._found = [it for it in found if not is_ignored(it, self._ignore)]
         self._looked, self._was_empty = frame.time, not blobs
         return self._found
@@ -93,10 +99,10 @@ class Attention:
 
 
 def is_ignored(detection: Detection, ignore: Mask) -> bool:
-    """Whether most of a detection lies in the regions to leave out."""
+    """Whether most of a detection lies in the regions to leave out, or none in the picture."""
     left, top, width, height = map(round, detection.box)
     window = ignore[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
-    return bool(2 * np.count_nonzero(window) > window.size)
+    return bool(2 * np.count_nonzero(window) >= window.size)
 
 
 def _blobs(mask: Mask, shapes: Shapes) -> list[tuple[Box, float]]:
@@ -117,8 +123,12 @@ def _share_a_blob(objects: Sequence[Box], blobs: Sequence[Box]) -> bool:
 
 
 def _detect_around(
-    pixels: Pixels, places: Sequence[Box], least_size: float, picture: Box, kinds: Sequence[str]
-) -> list[Detection]:
+    pixels: Pixels,
+    places: Sequence[Box],
+    least_size: float,
+    picture: Box,
+    groups: Sequence[Sequence[str]],
+) -> list[list[Detection]]:
     """Detect in a crop that holds the `places`, enlarged no more than the least object needs."""
     padded = [
         box._replace(width=box.width + box.size / 2, height=box.height + box.size / 2)
@@ -136,6 +146,9 @@ def _detect_around(
     crop = pixels[top : top + math.ceil(height), left : left + math.ceil(width)]
     area = min(max(width * height * scale**2, ATTENTION.least_side**2), ATTENTION.area)
     return [
-        Detection((x + left, y + top, across, down), score**ATTENTION.calibration, label)
-        for (x, y, across, down), score, label in detect(crop, kinds, area)
+        [
+            Detection((x + left, y + top, across, down), score**ATTENTION.calibration, label)
+            for (x, y, across, down), score, label in found
+        ]
+        for found in detect_apart(crop, groups, area)
     ]

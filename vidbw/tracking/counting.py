@@ -66,7 +66,8 @@ def foot_points(tracked: TrackedFrame) -> Iterator[FootPoint]:
     """The middle of the lower edge of each object's box, kept inside the picture."""
     for sighting in tracked.objects:
         left, top, width, height = sighting.box
-        point = (left + width / 2, min(top + height, len(tracked.ids) - 0.5))
+        x, y = sighting.foot or (left + width / 2, top + height)
+        point = (x, min(y, len(tracked.ids) - 0.5))
         stride = COUNTING.hysteresis * math.sqrt(width * height)
         yield FootPoint(tracked.frame.number, tracked.frame.time, sighting, point, stride)
 

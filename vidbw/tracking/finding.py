@@ -17,6 +17,7 @@ from vidbw.outlines import Ids, Outline
 from vidbw.sources import FrameSource
 from vidbw.subjects.instances import outline_instances
 from vidbw.tracking.activity import Activity, thumbnail
+from vidbw.tracking.attention import is_ignored
 from vidbw.tracking.detection import detect
 from vidbw.tracking.parts import Detection, Detector
 from vidbw.tracking.recorded import RecordedDetector
@@ -140,7 +141,7 @@ def _candidates(
             found = (
                 _given(detector, frame, kinds) if detector else _sure(frame.pixels, kinds, turns)
             )
-            if found := _not_ignored(found, ignore):
+            if found := [it for it in found if not is_ignored(it, ignore)]:
                 motion = resize_mask(activity.motion(frame), source.size)
                 moving = np.array([motion[_roi(it)].mean() for it in _corners(found, source.size)])
                 # From parked cars alone, whatever does move would be tracked as a car.
@@ -192,11 +193,6 @@ def _sure(pixels: Pixels, kinds: Sequence[str], turns: int) -> list[Detection]:
 def _given(detector: Detector, frame: Frame, kinds: Sequence[str]) -> list[Detection]:
     found = [it for it in detector(frame) if it.score >= _LIKELY and np.isfinite(it.box).all()]
     return [it for it in found if not kinds or it.label in (*kinds, _UNNAMED)]
-
-
-def _not_ignored(found: Sequence[Detection], ignore: Mask) -> list[Detection]:
-    areas = [ignore[_roi(box)] for box in _corners(found, Size.of(ignore))]
-    return [it for it, area in zip(found, areas, strict=True) if area.size and area.mean() < 0.5]
 
 
 def _merits(found: Sequence[Detection], moving: Doubles, size: Size) -> Doubles:

@@ -12,7 +12,7 @@ from vidbw.frames import Frame, Mask, Pixels, Size
 from vidbw.networks import NetworkUnavailable
 from vidbw.outlines import Outline
 from vidbw.pipeline import map_ahead
-from vidbw.settings.kinds import KINDS
+from vidbw.settings.kinds import KINDS, parse_kinds
 from vidbw.tracking.attention import is_crowded, recognised_kinds, say_unavailable
 from vidbw.tracking.identities import Shapes, learn_shapes
 from vidbw.tracking.segmentation import SegmentationModel, learn_scene, segment_still
@@ -101,4 +101,4 @@ def learn_tracker(
             find = recognised_kinds(*max(examples, key=lambda it: np.count_nonzero(it[1].ids)))
         except NetworkUnavailable as error:
             say_unavailable(error)
-    return TrackModel(model, shapes, tuple(find or ()))
+    return TrackModel(model, shapes, parse_kinds(find))

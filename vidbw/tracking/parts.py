@@ -40,6 +40,10 @@ class Evidence(NamedTuple):
     camera: CameraMotion = CameraMotion()
     searched: bool = False
     """The detector looked at this frame, even if it found nothing."""
+    others: Sequence[Detection] = ()
+    """What the detector is sure to be of another kind than those that are tracked."""
+    ignore: Mask | None = None
+    """True where nothing is to be tracked."""
 
 
 class Hint(NamedTuple):

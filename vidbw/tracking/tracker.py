@@ -117,20 +117,22 @@ class Tracker:
     def _observe(self, frame: Frame) -> tuple[Frame, Evidence]:
         frame = replace(frame, pixels=checked_pixels(frame.pixels))
         foreground, camera = self._segmenter.segment(frame)
-        found = None
+        ignore = self.model.segmentation.ignore
+        evidence = Evidence(foreground, camera=camera, ignore=ignore)
         if self._parts.detector:
-            ignore = self.model.segmentation.ignore
-            found = [
-                it for it in _detect(self._parts.detector, frame) if not is_ignored(it, ignore)
-            ]
-            found = found or None
-        elif self._attention:
+            found = _detect(self._parts.detector, frame)
+            kept = [it for it in found if not is_ignored(it, ignore)]
+            evidence = evidence._replace(detections=kept, searched=bool(found))
+        elif attention := self._attention:
             try:
-                found = self._attention.look(frame, foreground)
+                if (seen := attention.look(frame, foreground)) is not None:
+                    evidence = evidence._replace(
+                        detections=seen, searched=True, others=attention.others
+                    )
             except NetworkUnavailable as error:
                 say_unavailable(error)
                 self._attention = None
-        return frame, Evidence(foreground, found or (), camera, searched=found is not None)
+        return frame, evidence
 
     def _finish_before(self, change: ViewChanged) -> Iterator[TrackedFrame]:
         """A change takes a few frames to be sure of, and those are not delivered."""
@@ -141,7 +143,7 @@ def _detect(detector: Detector, frame: Frame) -> list[Detection]:
     """The user's detections, without the empty and non-finite boxes that networks can give."""
     found = detector(frame)
     try:
-        return [it for it in found if _has_area(*it.box)]
+        return [it for it in found if _has_area(*it.box) and math.isfinite(it.score)]
     except (TypeError, AttributeError):
         raise UsageError("a detector returns Detections, each with a box of four numbers") from None
 

@@ -23,6 +23,7 @@ from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT
 
 _NO_STATE = np.full((3, 8), np.nan)
 _NEVER = 1000.0
+_HOPELESS = 2 * ASSOCIATION.loose_end_detected
 
 
 class _Chain(Trajectory):
@@ -137,15 +138,16 @@ class Association:
         ends, starts = (np.array([(it.time, *it.box) for it in side]) for side in (lasts, firsts))
         if self._looks:
             misses = ASSOCIATION.missed, ASSOCIATION.missed_covered
-            costs += _miss_costs(ends, starts, *self._look_tables, *misses)
+            costs += _miss_costs(costs < _HOPELESS, ends, starts, *self._look_tables, *misses)
 
         ends_at_edge, starts_at_edge = self._at_edge(ends), self._at_edge(starts)
         gaps = starts[:, 0] - ends[:, :1] - np.array([step.duration for step in firsts])
         is_outside = self._at_edge(ends, margin=-0.1)[:, None] & starts_at_edge
-        costs[is_outside & (gaps > ASSOCIATION.longest_outside)] = _NEVER
         names = np.array([chain.head_name(index) for chain, index in heads])[:, None]
         later_names = np.array([chain.tail_name(index) for chain, index in tails])
-        costs += _NEVER * (names * later_names > 0) * np.where(names == later_names, -1, 1)
+        is_named = (names > 0) & (later_names > 0)
+        costs += is_named * np.where(names == later_names, -ASSOCIATION.same_name, _NEVER)
+        costs[is_outside & (gaps > ASSOCIATION.longest_outside)] = _NEVER
 
         lengths = [chain.seconds[index] + chain.track.past.clear_time for chain, index in heads]
         # Someone who was seen a moment ago may not have gone yet.
@@ -181,7 +183,9 @@ class Association:
         """Give each of a look's detections to the track that it suits best, or to none."""
         owners = {id(step): track for track in self._tracks if (step := track.step_at(look.time))}
         steps = [step for step in look.steps if not step.drawn_id]
-        fixed = {owners.get(id(step)) for step in look.steps if step.drawn_id}
+        fixed = {
+            track for track in self._tracks if (it := track.step_at(look.time)) and it.drawn_id
+        }
         takers, heads, tails, colours = [], [], [], []
         for chain in self._current():
             before = chain.index_at(look.time)
@@ -291,14 +295,20 @@ def _colour_costs(these: Sequence[Floats], those: Sequence[Floats]) -> Floats:
 
 @kernel
 def _miss_costs(
-    ends: Doubles, starts: Doubles, looks: Doubles, boxes: Doubles, plain: float, covered: float
+    wanted: Mask,
+    ends: Doubles,
+    starts: Doubles,
+    looks: Doubles,
+    boxes: Doubles,
+    plain: float,
+    covered: float,
 ) -> Doubles:
     """The cost of the looks that found nobody on the straight way from each end to each start."""
     costs, box = np.zeros((len(ends), len(starts))), np.empty(4)
     for row in range(len(ends)):
         for column in range(len(starts)):
             end, start = ends[row], starts[column]
-            for look in looks:
+            for look in looks[: len(looks) * wanted[row, column]]:
                 if not end[0] < look[0] < start[0]:
                     continue
                 along = (look[0] - end[0]) / (start[0] - end[0])

@@ -35,6 +35,8 @@ def is_confirmed(track: Track, now: float, picture: Box) -> bool:
     fitted = [step for step in steps if not step.score]
     if not any(step.seen and _has_entered(step.box, picture) for step in fitted):
         return False
+    if sum(step.refuted for step in fitted) > CONFIRMATION.refuted * len(fitted):
+        return False
     travel = fitted[0].box.distance(fitted[-1].box) / fitted[-1].box.size
     return (missed < 2 or travel > CONFIRMATION.undetected_travel) and _fits_well(fitted, now)
 

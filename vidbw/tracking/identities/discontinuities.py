@@ -10,23 +10,26 @@ class FreezeMonitor:
     """Tells a freeze from a pause by its end: those who paused move off at their usual pace."""
 
     def __init__(self) -> None:
-        self._foreground: Mask | None = None
+        self._still: Mask | None = None
+        """The foreground when it last moved."""
         self._time = self._moved = 0.0
-        self._usual_change = 0.1
+        self._interval = self._usual_change = 0.1
 
     def update(self, foreground: Mask, time: float) -> float | None:
         """Take the next frame's foreground. If it ends a freeze, return when that began."""
-        before, self._foreground = self._foreground, foreground
         previous, self._time = self._time, time
-        if before is None:
+        is_gap = time - previous > 2.5 * self._interval  # Missing frames explain a jump too.
+        self._interval = time - previous
+        if self._still is None:
+            self._still = foreground
             return None
-        kept = np.count_nonzero(before & foreground)
-        least, most = sorted((np.count_nonzero(before), np.count_nonzero(foreground)))
+        kept = np.count_nonzero(self._still & foreground)
+        least, most = sorted((np.count_nonzero(self._still), np.count_nonzero(foreground)))
         if kept > MEASUREMENT.frozen_overlap * most:
             return None
-        began, self._moved = self._moved, time
+        began, self._moved, self._still = self._moved, time, foreground
         change = 1 - kept / least if least else 0.0
-        is_jump = change > max(MEASUREMENT.least_jump, 2 * self._usual_change)
+        is_jump = change > max(MEASUREMENT.least_jump, 2 * self._usual_change) and not is_gap
         if least:
             self._usual_change += 0.1 * (change - self._usual_change)
         return began if is_jump and previous - began > MEASUREMENT.shortest_freeze else None

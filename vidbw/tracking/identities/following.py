@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,23 @@ _LEAST_EXPOSURE = 0.15
 _Present = dict[Track, KalmanFilter]
 
 
+class Search(NamedTuple):
+    """What the detector's last look says of the templates."""
+
+    time: float
+    supported: Collection[Track]
+    """Those that it detected and left to their templates."""
+    others: Sequence[Box]
+    """Things of other kinds."""
+    least_size: float
+
+    def refutes(self, track: Track, box: Box, time: float) -> bool:
+        if time - self.time > _KNOWN or track in self.supported:
+            return False
+        is_other = any(box.shared_area(it) > box.area / 2 for it in self.others)
+        return (is_other or box.size > self.least_size) and not track.is_detected_near(time, _KNOWN)
+
+
 class Follower:
     """Keeps `tracks` and `unexplained` up with the frames."""
 
@@ -47,12 +65,11 @@ class Follower:
         duration: float,
         claims: Mapping[Claim, Box],
         is_watched: bool,
-        supported: Collection[Track] | None,
+        search: Search,
     ) -> list[Box]:
         """Add a step to each track that has none at this time, and return everyone's box.
 
         While the detector watches, it alone places those that it knows and whoever touches them.
-        If it has looked at this frame, it has missed all but the `supported` tracks.
         """
         priors = self._priors
         present = {track: track.motion for track in self.tracks if track.motion}
@@ -63,6 +80,9 @@ class Follower:
         layers = [priors.layer(track, motion.box) for track, motion in present.items()]
         stack = Stack(cells, priors.occlusion, layers)
         held = {index for index, track in enumerate(present) if track.step_at(time)}
+        for track, claim in claimed.items():
+            if step := track.step_at(time):
+                step.claim, track.claimed = claim, track.claimed or claim.drawn
         known = [is_watched and track.is_detected_near(time, _KNOWN) for track in present]
         if any(known):
             held.update(np.nonzero(stack.touches() & np.logical_or.outer(known, known))[0].tolist())
@@ -81,7 +101,7 @@ class Follower:
         if newcomers:
             stack = Stack(cells, priors.occlusion, layers)
         self.unexplained.update(
-            loose, [it.box for it in layers], time, duration, supported is not None
+            loose, [it.box for it in layers], time, duration, time - search.time < _KNOWN
         )
 
         for index, (track, motion) in enumerate(present.items()):
@@ -90,8 +110,9 @@ class Follower:
                 measured = self._measure(track, stack, index, gains[index], moved, layers)
                 doubt = MEASUREMENT.fit_beside_detections if known[index] else 1.0
                 step = Step.measured(time, duration, *measured, claimed.get(track), doubt)
-                step.missed = supported is not None and track not in supported
-            if step and (not known[index] or step.clarity > MEASUREMENT.clear):
+                step.missed = search.time == time and track not in search.supported
+                step.refuted = search.refutes(track, step.box, time)
+            if step and (not known[index] or step.clarity > MEASUREMENT.clear or step.drawn_id):
                 track.add(step)
                 motion.correct(step.box, step.visibility)
                 priors.observe(track, step, moved)

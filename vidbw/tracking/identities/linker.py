@@ -14,9 +14,9 @@ from vidbw.tracking.identities.association import Association
 from vidbw.tracking.identities.claims import Claim, claims_by_frame
 from vidbw.tracking.identities.clock import Clock
 from vidbw.tracking.identities.colour_grid import ColourGrid, cell_step, colour_grid
+from vidbw.tracking.identities.detector_quality import DetectorQuality
 from vidbw.tracking.identities.discontinuities import FreezeMonitor, LightMonitor
-from vidbw.tracking.identities.following import Follower
-from vidbw.tracking.identities.jitter import Jitter
+from vidbw.tracking.identities.following import Follower, Search
 from vidbw.tracking.identities.looks import Found, Look, measure_look
 from vidbw.tracking.identities.newcomers import MOST_LAYERS
 from vidbw.tracking.identities.priors import ScenePriors
@@ -56,11 +56,12 @@ class TemplateLinker:
         self._waiting: deque[WaitingFrame] = deque()
         self._clock = Clock()
         self._looks: list[Look] = []
-        self._jitter = Jitter()
+        self._quality = DetectorQuality()
         self._freezes, self._light = FreezeMonitor(), LightMonitor()
         # When each last happened, by the clock.
         self._associated = self._followed = self._relit = 0.0
         self._searched = -math.inf
+        self._search = Search(-math.inf, (), (), math.inf)
         self._registers = False
         """The segmenter has recognised the view at some time. A user's may never say so."""
         self._said: set[str] = set()
@@ -82,7 +83,9 @@ class TemplateLinker:
             if self._light.has_switched(frame.pixels, mask, duration):
                 self._forget_colours()
             self._measure(cells, evidence, frame.number)
-        waiting = WaitingFrame(frame, now, np.packbits(mask), cells, evidence.camera)
+        waiting = WaitingFrame(
+            frame, now, np.packbits(mask), cells, evidence.camera, evidence.ignore
+        )
         self._waiting.append(waiting)
         frame_bytes = frame.pixels.nbytes + waiting.packed_mask.nbytes + cells.nbytes
         room = min(max(_LOOK_AHEAD_BYTES // frame_bytes, 4), _MOST_WAITING)
@@ -120,7 +123,7 @@ class TemplateLinker:
         if waited >= ASSOCIATION.cut_interval and not is_watched:
             self._looks.append(Look.at_foreground(now, boxes))
         if len(boxes) >= MOST_LAYERS:
-            self._warn(number, f"over {MOST_LAYERS} objects are in view, and the rest get no ids")
+            self._warn(number, f"over {MOST_LAYERS} objects are in view, and some get no ids")
         if self._clock.interval > MEASUREMENT.longest_interval and len(boxes) > 1:
             self._warn(number, "frames are seconds apart, so ids and counts are unreliable")
 
@@ -132,9 +135,9 @@ class TemplateLinker:
         found = [(Box.at(*it.box).scaled(1 / self._step), *it[1:]) for it in evidence.detections]
         is_searched = (evidence.searched or bool(found)) and waited > MEASUREMENT.shortest_look
         if is_searched:
-            self._jitter.observe(now, found)
+            self._quality.observe(now, found)
         is_from_above = self._priors.shapes.plane[2] < MEASUREMENT.from_above
-        templates_lead = is_from_above and self._jitter.is_unsteady
+        templates_lead = is_from_above and self._quality.is_unsteady
         is_watched = (is_searched or waited < MEASUREMENT.watch) and not templates_lead
         supported: set[Track] = set()
         if is_watched and (is_searched or any(claim.drawn for claim in claims)):
@@ -143,10 +146,11 @@ class TemplateLinker:
         elif is_searched:
             found, supported = follower.unfollowed(found)
             self._take_detections(found, {}, cells)
-        look = supported if is_searched else None
-        return follower.update(
-            cells, now, self._clock.duration, claims, is_watched, look
-        ), is_watched
+        if is_searched:
+            others = [Box.at(*it.box).scaled(1 / self._step) for it in evidence.others]
+            self._search = Search(now, supported, others, self._quality.least_size)
+        boxes = follower.update(cells, now, self._clock.duration, claims, is_watched, self._search)
+        return boxes, is_watched
 
     def _warn(self, number: int, limit: str) -> None:
         if limit not in self._said:
@@ -164,7 +168,9 @@ class TemplateLinker:
         """Treat the frames since that time as repeats, which show what it showed."""
         self._followed = frozen = max(frozen, self._waiting[0].time)
         for track in self._follower.tracks:
-            track.cut_tail(math.nextafter(frozen, math.inf))
+            repeats = track.cut_tail(math.nextafter(frozen, math.inf)).steps
+            if drawn := next((step for step in repeats if step.drawn_id), None):
+                track.put(replace(drawn, time=frozen))
         self._looks = [look for look in self._looks if look.time <= frozen]
         self._waiting = deque(replace(it, time=min(it.time, frozen)) for it in self._waiting)
         self._reporter.forget_trajectories()
@@ -174,7 +180,7 @@ class TemplateLinker:
     ) -> None:
         now, tracks = self._clock.time, self._follower.tracks
         duration = min(now - self._searched, MEASUREMENT.interval)
-        look = measure_look(found, claims, cells, self._priors, now, duration, self._jitter.errors)
+        look = measure_look(found, claims, cells, self._priors, now, duration, self._quality.errors)
         self._searched = now
         self._looks.append(look)
         for step, kind in zip(look.steps, look.kinds, strict=True):

@@ -11,6 +11,7 @@ from vidbw.frames import Doubles
 from vidbw.tracking.identities.claims import Claim, first_guess, matched
 from vidbw.tracking.identities.colour_grid import ColourGrid
 from vidbw.tracking.identities.layers import ANYONE, Sprite, Stack
+from vidbw.tracking.identities.newcomers import MOST_LAYERS
 from vidbw.tracking.identities.priors import ScenePriors
 from vidbw.tracking.identities.shapes import Box, Category
 from vidbw.tracking.identities.tracks import FULL_GAIN, Step
@@ -19,7 +20,6 @@ from vidbw.tracking.identities.tuning import ASSOCIATION, MEASUREMENT
 Found: TypeAlias = tuple[Box, float, str]
 """A box, its score and its label."""
 
-_MOST = 300
 _SUPPORTED = 0.15
 """The share of its box that the foreground of someone who moves fills, at least."""
 
@@ -83,12 +83,12 @@ def _distinct(detections: Sequence[Found], cells: ColourGrid, picture: Box) -> l
     """Non-maximum suppression. Posters and dummies look like people too, so stillness counts."""
     kept: list[Found] = []
     foreground = cells >= 0
-    for box, given, label in sorted(detections, key=lambda it: -it[1])[:_MOST]:
+    for box, given, label in sorted(detections, key=lambda it: -it[1])[: 2 * MOST_LAYERS]:
         inside, score = box.within(picture), min(max(given, 1e-3), 1)
         if inside and all(box.iou(other) < MEASUREMENT.repeat_iou for other, _, _ in kept):
             is_still = inside.filled(foreground) < _SUPPORTED
             kept.append((box, score**MEASUREMENT.still_power if is_still else score, label))
-    return kept
+    return kept[:MOST_LAYERS]
 
 
 def _claim(found: list[Found], claims: Mapping[Claim, Box], picture: Box) -> dict[int, Claim]:

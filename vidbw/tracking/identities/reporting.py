@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Size
 from vidbw.imaging import Roi
-from vidbw.outlines import Ids, Outline, TrackedFrame
+from vidbw.outlines import Ids, Outline, Sighting, TrackedFrame
 from vidbw.tracking.identities.blobs import outlined_blobs
 from vidbw.tracking.identities.colour_grid import ColourGrid, colour_grid
 from vidbw.tracking.identities.confirmation import is_confirmed, is_confirmed_blob
@@ -39,6 +39,7 @@ class WaitingFrame:
     packed_mask: NDArray[np.uint8]
     cells: ColourGrid
     camera: CameraMotion
+    ignore: Mask | None
 
 
 class Reporter:
@@ -76,18 +77,17 @@ class Reporter:
             ids = np.where(outline.ids > 0, outline.ids, ids * ~np.isin(ids, outline.ids))
             ids = ids.astype(np.int32)
             extents = {name: blob.box for name, blob in outlined_blobs(Outline(ids)).items()}
+        drawn = set(np.unique(ids[outline.ids > 0]).tolist()) if outline else set()
         picture, objects = Box.at(0, 0, *size), []
         for track in sorted(boxes, key=lambda track: track.id):
             box, extent = boxes[track].scaled(self._step), extents.get(track.id)
             if extent and not outline and erase_sliver(ids, track.id, box, extent, picture):
                 continue
-            if outline and extent:
-                box = extent
-            elif track not in detected:
+            if track not in detected:
                 box = with_load(track, box, extent, time)
             confidence = self._trajectory(track).confidence_at(time)
             if found := sighting(track, box, extent, picture, confidence):
-                objects.append(found)
+                objects.append(_drawn(found, extent) if extent and track.id in drawn else found)
         return TrackedFrame(waiting.frame, ids, tuple(objects), waiting.camera)
 
     def _trajectory(self, track: Track) -> Trajectory:
@@ -142,7 +142,7 @@ class Reporter:
                     continue
                 self._stills[track] = box, *found
             _, roi, silhouette = self._stills[track]
-            mask[roi] |= silhouette
+            mask[roi] |= silhouette if waiting.ignore is None else silhouette & ~waiting.ignore[roi]
             is_added = True
         return is_added
 
@@ -160,6 +160,12 @@ class Reporter:
                 unseen[track.id] = self._priors.layer(track, box)
         bounded = {track.id for track in detected}
         return paint(mask, waiting.cells, self._step, self._priors.occlusion, seen, unseen, bounded)
+
+
+def _drawn(whole: Sighting, extent: Box) -> Sighting:
+    """The drawing's box is that of what shows, so where the object stands is given apart."""
+    left, top, width, height = whole.box
+    return replace(whole, box=extent.corner_and_size, foot=(left + width / 2, top + height))
 
 
 def _as_drawn(mask: Mask, outline: Outline, keep_overlooked: bool) -> Mask:

@@ -56,6 +56,8 @@ class Step:
     """The detection's."""
     missed: bool = False
     """The detector looked at this frame, and did not find the object."""
+    refuted: bool = False
+    """At its last look the detector missed it, though it sees such sizes, or saw another kind."""
     margin: float = math.inf
     """By how much the link from the step before beat the next best, as a log likelihood."""
 

@@ -41,7 +41,7 @@ class MeasurementTuning:
     """Templates are not followed across a longer gap between frames."""
     longest_interval: float = 1.5
     """Footage whose frames are further apart than this gets a warning."""
-    frozen_overlap: float = 0.95
+    frozen_overlap: float = 0.9
     """A frame that keeps this share of the foreground may be a repeat of the one before..."""
     shortest_freeze: float = 0.25
     """...and is taken for one if that lasts this long, and ends in a jump..."""
@@ -115,6 +115,8 @@ class AssociationTuning:
     """For leaving a sure detection out of every track."""
     weak_reward: float = 2.0
     """The same for a weak one."""
+    same_name: float = 5.0
+    """For parting two stretches that the user has outlined with one id."""
     twin_iou: float = 0.5
     """Tracks of like colours that overlap by more than this are one..."""
     twin_together: float = 0.25
@@ -133,6 +135,8 @@ class ConfirmationTuning:
     """More, for each look that missed it in plain view."""
     undetected_travel: float = 2.0
     """What the detector keeps missing must travel this far, unlike a ghost or a screen."""
+    refuted: float = 0.7
+    """Even so, it is dropped if the detector should have seen it in this share of its frames."""
     least_inside: float = 0.4
     """This share of it must have been in the picture at some time."""
 

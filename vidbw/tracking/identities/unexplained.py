@@ -29,7 +29,7 @@ class UnexplainedBlobs:
         objects: Sequence[Box],
         time: float,
         duration: float,
-        is_searched: bool,
+        is_watched: bool,
     ) -> None:
         """Match this frame's loose pieces by nearness. `objects` may cover missing ones."""
         free = list(pieces)
@@ -58,7 +58,7 @@ class UnexplainedBlobs:
             self.tracks.append(present[-1])
         self._present = present
         for track in present:
-            track.steps[-1].missed = is_searched
+            track.steps[-1].missed = is_watched
 
     def forget_before(self, time: float) -> None:
         self.tracks = [track for track in self.tracks if track.steps[-1].time >= time]

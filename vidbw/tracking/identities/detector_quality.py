@@ -1,4 +1,4 @@
-"""How much a detector's boxes jitter. Some are five times less steady than others."""
+"""How good a detector is on this footage: how steady its boxes are, and how small it sees."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ import numpy as np
 
 from vidbw.frames import Doubles
 from vidbw.tracking.identities.looks import Found
+from vidbw.tracking.identities.shapes import Box
 from vidbw.tracking.identities.trajectories import coordinates
 from vidbw.tracking.identities.tuning import MEASUREMENT
 
@@ -14,12 +15,18 @@ _DEVIATIONS_PER_MEDIAN = 1.48 / 1.5**0.5
 """For the distance of one measurement from the mean of two others."""
 
 
-class Jitter:
-    """Measures each box against the straight line between its neighbours in time."""
+class DetectorQuality:
+    """Jitter is measured for each box against the straight line between its neighbours in time."""
 
     def __init__(self) -> None:
         self._looks: deque[tuple[float, Doubles]] = deque(maxlen=3)
         self._residuals: deque[Doubles] = deque(maxlen=300)
+        self._sizes: deque[float] = deque(maxlen=300)
+
+    @property
+    def least_size(self) -> float:
+        """From this size up, the detector has shown that it sees the objects in this footage."""
+        return float(np.quantile(self._sizes, 0.2)) if len(self._sizes) >= 10 else np.inf
 
     @property
     def errors(self) -> Doubles:
@@ -36,6 +43,7 @@ class Jitter:
     def observe(self, time: float, found: Sequence[Found]) -> None:
         boxes = np.array([box for box, score, _ in found if score >= MEASUREMENT.sure_score])
         self._looks.append((time, boxes))
+        self._sizes.extend(Box(*box).size for box in boxes)
         if len(self._looks) < 3 or not all(len(it) for _, it in self._looks):
             return
         (start, first), (now, middle), (end, last) = self._looks
