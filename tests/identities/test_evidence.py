@@ -209,3 +209,13 @@ def test_someone_who_leaves_and_returns_elsewhere_does_not_glide_across():
     results += linker.finish()
     assert all_ids(results) == {7}
     assert not any(tracked.objects for tracked in results[16:34])
+
+
+def test_an_insect_and_a_reflection_in_the_floor_are_nobody():
+    walker, mirrored = ([(1, 40, foot), (6, 280, foot)] for foot in (130, 190))
+    insect = Actor([(3, 60, 50), (3.5, 200, 40)], GREY, "bag", 30)
+    first = Actor([(0, 280, 70), (1, 330, 70)])
+    scene = Scene([first, Actor(walker, RED), Actor(mirrored), insect], 6)
+    results = scene.identified()
+    assert all_ids(results) == {1, 2}
+    assert results[30].objects[0].box[3] == pytest.approx(60, abs=6)

@@ -22,7 +22,7 @@ _MOST_OVERFLOW = 0.08
 _STEADY_SECONDS = 1.5
 
 
-def is_confirmed(track: Track, now: float, picture: Box) -> bool:
+def is_confirmed(track: Track, everyone: Sequence[Track], now: float, picture: Box) -> bool:
     """Judge a new track by its steps so far. A cut-off look-ahead lowers the demands."""
     steps = track.steps
     if any(step.drawn_id for step in steps):
@@ -38,7 +38,35 @@ def is_confirmed(track: Track, now: float, picture: Box) -> bool:
     if sum(step.refuted for step in fitted) > CONFIRMATION.refuted * len(fitted):
         return False
     travel = fitted[0].box.distance(fitted[-1].box) / fitted[-1].box.size
-    return (missed < 2 or travel > CONFIRMATION.undetected_travel) and _fits_well(fitted, now)
+    return (
+        (missed < 2 or travel > CONFIRMATION.undetected_travel)
+        and _fits_well(fitted, now)
+        and not (_is_apparition(steps, now, picture) or _is_reflection(track, everyone))
+    )
+
+
+def _is_apparition(steps: Sequence[Step], now: float, picture: Box) -> bool:
+    """An insect or a glitch comes from nowhere, or goes nowhere, within a moment."""
+    seen = [step for step in steps if step.fits]
+    if not seen or seen[0].time == 0 or seen[-1].time == now:
+        return False
+    is_inside = any(picture.holds(it.box, it.box.size / 4) for it in (seen[0], seen[-1]))
+    return is_inside and sum(step.duration for step in seen) < CONFIRMATION.apparition
+
+
+def _is_reflection(track: Track, everyone: Sequence[Track]) -> bool:
+    """A reflection in the floor hangs from someone's feet, wherever they go."""
+
+    def hangs(box: Box, above: Box) -> bool:
+        gap = box.foot - box.height - above.foot
+        return abs(box.x - above.x) < above.width / 2 and abs(gap) < above.height / 3
+
+    probes = track.steps[:: len(track.steps) // 10 + 1]
+    hanging = sum(
+        any(hangs(step.box, it.box) for other in everyone if (it := other.step_at(step.time)))
+        for step in probes
+    )
+    return track.kind.upright and hanging > CONFIRMATION.reflection * len(probes)
 
 
 def _has_entered(box: Box, picture: Box) -> bool:
@@ -81,7 +109,7 @@ def is_confirmed_blob(blob: Track, time: float, now: float, shapes: Shapes, pict
     ahead = steps[blob.index_at(time) : blob.index_at(time + _STEADY_SECONDS) + 1]
     box = ahead[0].box
     usual = shapes.least_area(box)
-    if not ahead[0].seen:
+    if not ahead[0].seen or _is_apparition(steps, now, picture):
         return False
     if not any(picture.holds(step.box, margin=1) for step in steps) and box.area < _SMALL * usual:
         return False  # A foot of someone who passes outside.

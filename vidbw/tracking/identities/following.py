@@ -1,5 +1,6 @@
 """Follow objects from one frame to the next: fit those we know, add newcomers, drop the lost."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -41,11 +42,14 @@ class Search(NamedTuple):
     """Things of other kinds."""
     least_size: float
 
-    def refutes(self, track: Track, box: Box, time: float) -> bool:
-        if time - self.time > _KNOWN or track in self.supported:
+    def refutes(self, track: Track, step: Step) -> bool:
+        if step.time - self.time > _KNOWN or track in self.supported:
             return False
+        box, is_proven = step.box, self.least_size < math.inf
         is_other = any(box.shared_area(it) > box.area / 2 for it in self.others)
-        return (is_other or box.size > self.least_size) and not track.is_detected_near(time, _KNOWN)
+        # A small template that is not alone may be tiling something large.
+        is_large = box.size > self.least_size or (is_proven and step.crowding + step.overflow > 0.2)
+        return (is_other or is_large) and not track.is_detected_near(step.time, _KNOWN)
 
 
 class Follower:
@@ -111,7 +115,7 @@ class Follower:
                 doubt = MEASUREMENT.fit_beside_detections if known[index] else 1.0
                 step = Step.measured(time, duration, *measured, claimed.get(track), doubt)
                 step.missed = search.time == time and track not in search.supported
-                step.refuted = search.refutes(track, step.box, time)
+                step.refuted = search.refutes(track, step)
             if step and (not known[index] or step.clarity > MEASUREMENT.clear or step.drawn_id):
                 track.add(step)
                 motion.correct(step.box, step.visibility)

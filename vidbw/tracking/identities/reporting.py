@@ -102,7 +102,7 @@ class Reporter:
             track: self._trajectory(track).box_at(time)
             for track in follower.tracks
             if track.is_present_at(time)
-            and (track.id or is_confirmed(track, now, priors.picture))
+            and (track.id or is_confirmed(track, follower.tracks, now, priors.picture))
             and self._trajectory(track).steps
         }
         objects = list(boxes.values())

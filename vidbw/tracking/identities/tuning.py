@@ -137,7 +137,11 @@ class ConfirmationTuning:
     """What the detector keeps missing must travel this far, unlike a ghost or a screen."""
     refuted: float = 0.7
     """Even so, it is dropped if the detector should have seen it in this share of its frames."""
-    least_inside: float = 0.4
+    apparition: float = 1.0
+    """What shows for less than this must come and go at the picture's edge."""
+    reflection: float = 0.7
+    """A track that hangs from someone's feet for this share of its frames is their reflection."""
+    least_inside: float = 0.3
     """This share of it must have been in the picture at some time."""
 
 
