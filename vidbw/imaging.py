@@ -105,12 +105,17 @@ def connected_components(
     mask: Mask, margin: int = 0, min_area: float = 0
 ) -> Iterator[tuple[Roi, Mask]]:
     """Yield each 8-connected component's box, widened by `margin` pixels, and its mask there."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    for label, (left, top, width, height, area) in enumerate(stats.tolist()):
-        if label and area >= min_area:
+    # Following the borders is many times quicker than OpenCV's statistics of every pixel.
+    borders, tree = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer = [border for index, border in enumerate(borders) if tree[0, index, 3] < 0]
+    labels = label_components(mask) if len(outer) > 1 else mask.copy()
+    boxes = {labels[it[0, 0, 1], it[0, 0, 0]]: cv2.boundingRect(it) for it in outer}
+    for label, (left, top, width, height) in sorted(boxes.items()):
+        if width * height >= min_area:
             rows = slice(max(top - margin, 0), min(top + height + margin, mask.shape[0]))
             columns = slice(max(left - margin, 0), min(left + width + margin, mask.shape[1]))
-            yield (rows, columns), labels[rows, columns] == label
+            if np.count_nonzero(part := labels[rows, columns] == label) >= min_area:
+                yield (rows, columns), part
 
 
 def thickness(mask: Mask) -> float:

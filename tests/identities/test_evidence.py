@@ -218,4 +218,4 @@ def test_an_insect_and_a_reflection_in_the_floor_are_nobody():
     scene = Scene([first, Actor(walker, RED), Actor(mirrored), insect], 6)
     results = scene.identified()
     assert all_ids(results) == {1, 2}
-    assert results[30].objects[0].box[3] == pytest.approx(60, abs=6)
+    assert results[30].objects[0].box[3] == pytest.approx(60, abs=10)

@@ -101,9 +101,9 @@ class Association:
             return
         savings = self._savings(heads, tails)
         pairs = _best_pairs(savings)
-        for row, column in pairs.items():
+        for column, margin in zip(pairs.values(), _margins(savings, pairs), strict=True):
             chain, index = tails[column]
-            chain.steps[index].margin = _margin(savings, pairs, row)
+            chain.steps[index].margin = margin
         sources = {tails[column][0]: heads[row][0] for row, column in pairs.items()}
         moves = [
             (chain.track, sources[chain].track if chain in sources else None)
@@ -267,16 +267,15 @@ def _best_pairs(savings: Doubles) -> dict[int, int]:
     return {row: column for row, column in pairs if savings[row, column] > 0}
 
 
-def _margin(savings: Doubles, pairs: dict[int, int], row: int) -> float:
-    """How much would be lost by cutting a link, or by crossing it with one other."""
-    column, gains = pairs[row], np.maximum(savings, 0)
-    others = gains[:, column].copy()
-    others[list(pairs)] += (
-        gains[row, list(pairs.values())] - gains[list(pairs), list(pairs.values())]
-    )
-    others[row] = 0
-    free = np.delete(gains[row], list(pairs.values()))
-    return float(savings[row, column] - max(others.max(), free.max(initial=0)))
+def _margins(savings: Doubles, pairs: dict[int, int]) -> list[float]:
+    """How much would be lost by cutting each link, or by crossing it with one other."""
+    rows, columns, gains = list(pairs), list(pairs.values()), np.maximum(savings, 0)
+    own = gains[rows, columns]
+    rivals = gains[:, columns]
+    rivals[rows] += rivals[rows].T - own[:, None]
+    rivals[rows, range(len(rows))] = 0
+    free = np.delete(gains[rows], columns, axis=1).max(axis=1, initial=0)
+    return list((own - np.maximum(rivals.max(axis=0), free)).tolist())
 
 
 def _colour_costs(these: Sequence[Floats], those: Sequence[Floats]) -> Floats:

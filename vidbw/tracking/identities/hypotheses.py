@@ -14,7 +14,7 @@ from vidbw.tracking.identities.tracks import Track
 _VOTES = 3
 _AS_GOOD, _AS_GOOD_SIDE_BY_SIDE = 0.9, 0.96
 """One layer is preferred if it explains this share of what two do."""
-_WIDE = 1.08
+_WIDE, _TALL = 1.08, 1.35
 _CLEARLY_BETTER = 1.16
 """Two layers on one person explain up to about this much more than one layer does."""
 _LEAST_APART = 0.5
@@ -102,7 +102,10 @@ class Splitter:
         for track, layer in layers.items():
             kind, box = track.kind, layer.box
             wide = box.width / box.height > _WIDE * kind.width / kind.height
-            if not (track.motion and kind.upright and wide and track.steps[-1].clarity > 0.7):
+            tall = box.height > _TALL * self._priors.shapes.usual_box(kind, box).height
+            if not (
+                track.motion and kind.upright and (wide or tall) and track.steps[-1].clarity > 0.7
+            ):
                 continue
             others = [
                 other._replace(odds=ANYONE)
@@ -125,15 +128,20 @@ class Splitter:
         width = min(box.width, 1.15 * box.height * kind.width / kind.height)
         single = Sprite(box._replace(width=width), kind.template, ANYONE)
         usual = self._priors.shapes.usual_box(kind, box)
-        if not 0.85 < box.height / usual.height < 1.3:
+        spare = box.height - usual.height
+        if not -0.15 < spare / usual.height < 1.1:
             return None
-        starts = [usual._replace(x=box.x + side * 0.3 * usual.width) for side in (-1, 1)]
+        # Side by side, or if it is tall, one behind the other.
+        across, down = (
+            (0, spare / 2) if box.height > _TALL * usual.height else (0.3 * usual.width, 0)
+        )
+        starts = [usual._replace(x=box.x + it * across, y=box.y + it * down) for it in (-1, 1)]
         stack = Stack(cells, occlusion, [single._replace(box=start) for start in starts] + others)
         spread = Box(0.3 * usual.width, 0.1 * usual.height, 0.02 * usual.width, 0.03 * usual.height)
         for index in (0, 1, 0, 1):
             stack.fit(index, starts[index], spread)
         left, right = (single._replace(box=stack.box(index)) for index in (0, 1))
-        if abs(left.box.x - right.box.x) < _LEAST_APART * usual.width:
+        if left.box.distance(right.box) < _LEAST_APART * usual.width:
             return None
         as_two = explained(cells, occlusion, left, others)[0]
         as_two += explained(cells, occlusion, right, [*others, left])[0]
