@@ -6,8 +6,9 @@ from typing import cast
 import cv2
 import numpy as np
 
-from vidbw.frames import Mask, Pixels
-from vidbw.imaging import dilate, gaussian
+from vidbw.frames import Floats, Mask, Pixels
+from vidbw.imaging import dilate, erode, gaussian, opening
+from vidbw.tracking.segmentation.tuning import BOUNDARY
 
 
 def fit_boundary_threshold(predicted: Sequence[Mask], outlined: Sequence[Mask]) -> float:
@@ -19,8 +20,18 @@ def fit_boundary_threshold(predicted: Sequence[Mask], outlined: Sequence[Mask]) 
             for mask, truth in zip(predicted, outlined, strict=True)
         )
 
-    # From the middle of the edge to about a quarter of a pixel inside it.
-    return float(min(np.linspace(0.5, 0.58, 3).tolist(), key=errors))
+    return float(min(np.linspace(0.5, BOUNDARY.max_threshold, 3).tolist(), key=errors))
+
+
+def without_halo(foreground: Mask, scores: Floats) -> Mask:
+    """Return the foreground less its doubtful border pixels beside a part that is beyond doubt.
+
+    Blur and ripples spread a plain object over its surroundings. Faint objects and thin limbs are
+    doubtful all through, so they stay whole, as they would not under a higher threshold.
+    """
+    border = opening(foreground, BOUNDARY.limb_radius) & ~erode(foreground, 1)
+    is_beside_sure = dilate(scores >= BOUNDARY.sure_score, BOUNDARY.reach)
+    return foreground & ~(border & is_beside_sure & (scores <= BOUNDARY.doubtful_score))
 
 
 def soft_mask(foreground: Mask, threshold: float) -> Pixels:

@@ -19,7 +19,7 @@ from vidbw.tracking.parts import Segmentation
 from vidbw.tracking.segmentation import registration
 from vidbw.tracking.segmentation.background_model import BackgroundModel, residual_of
 from vidbw.tracking.segmentation.background_update import BackgroundUpdater
-from vidbw.tracking.segmentation.boundary import soft_mask
+from vidbw.tracking.segmentation.boundary import soft_mask, without_halo
 from vidbw.tracking.segmentation.classifier import Prediction, predict
 from vidbw.tracking.segmentation.damage import DamageMonitor, is_banded
 from vidbw.tracking.segmentation.illumination import IlluminationCompensator, is_grey
@@ -29,7 +29,7 @@ from vidbw.tracking.segmentation.relighting import (
     match_exposure,
     predict_background,
 )
-from vidbw.tracking.segmentation.tuning import DAMAGE, REGISTRATION, RELIGHTING, UPDATE
+from vidbw.tracking.segmentation.tuning import BOUNDARY, DAMAGE, REGISTRATION, RELIGHTING, UPDATE
 from vidbw.tracking.segmentation.view_changes import ViewMonitor
 
 
@@ -140,6 +140,9 @@ class Segmenter:
             return None
         self._previous = current
         self._update_background(current.pixels, current.foreground)
+        # The halo is left out only now, so that it does not seep into the background.
+        if self._model.boundary_threshold >= BOUNDARY.max_threshold:
+            return without_halo(current.foreground, current.scores)
         return current.foreground
 
     def _is_upset(self, aligned: Pixels, objects: Mask) -> bool:

@@ -335,6 +335,22 @@ class PredictionTuning:
 
 
 @dataclass(frozen=True)
+class BoundaryTuning:
+    """How far masks follow outlines that run inside the blurred edge."""
+
+    max_threshold: float = 0.58
+    """Of `boundary.soft_mask`: a quarter of a pixel inside. Masks that need it lose their halo."""
+    doubtful_score: float = 2.0
+    """A border pixel with no higher log-odds is halo..."""
+    sure_score: float = 5.5
+    """...if one with these log-odds..."""
+    reach: int = 4
+    """...lies within this many pixels."""
+    limb_radius: int = 3
+    """A part that is at most twice this many pixels wide has no halo."""
+
+
+@dataclass(frozen=True)
 class SizingTuning:
     """The working size, and the number of sample frames."""
 
@@ -358,3 +374,4 @@ REGISTRATION, ILLUMINATION = RegistrationTuning(), IlluminationTuning()
 RELIGHTING, DAMAGE = RelightingTuning(), DamageTuning()
 GLARE, CAPTIONS = GlareTuning(), CaptionTuning()
 PREDICTION, UPDATE = PredictionTuning(), UpdateTuning()
+BOUNDARY = BoundaryTuning()
