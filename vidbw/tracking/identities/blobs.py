@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from vidbw.frames import Mask
+from vidbw.imaging import connected_components
 from vidbw.outlines import Outline
 from vidbw.tracking.identities.shapes import UNLABELLED, Box
 
@@ -50,15 +50,12 @@ def drawn_boxes(outline: Outline) -> list[Box]:
 
 def connected_blobs(mask: Mask, label: str = UNLABELLED) -> list[Blob]:
     """The largest connected pieces of a mask, without its specks."""
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    blobs = []
-    for index in np.argsort(-areas, kind="stable")[:_MOST_PIECES] + 1:
-        left, top, width, height, area = stats[index].tolist()
-        if area >= areas.max() / 50:
-            pixels = pieces[top : top + height, left : left + width] == index
-            blobs.append(_blob(pixels, left, top, mask.shape, label))
-    return blobs
+    blobs = [
+        _blob(pixels, columns.start, rows.start, mask.shape, label)
+        for (rows, columns), pixels in connected_components(mask)
+    ]
+    blobs.sort(key=lambda blob: -blob.area)
+    return [blob for blob in blobs[:_MOST_PIECES] if blob.area >= blobs[0].area / 50]
 
 
 def _blob(pixels: Mask, left: int, top: int, picture: tuple[int, ...], label: str) -> Blob:

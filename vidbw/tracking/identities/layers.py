@@ -24,6 +24,8 @@ _STRAY = 0.05
 """The chance of foreground where no layer is."""
 _EVIDENCE = 15.0
 """Neighbouring cells err together: a whole object is worth about this many independent ones."""
+_FOUND = 1.8
+"""A layer that starts with this gain is on its object, and needs no coarse search."""
 
 ANYONE = np.ones((BANDS, COLOURS), np.float32)
 """The odds of a layer whose colours are unknown."""
@@ -248,6 +250,8 @@ def _fit(arrays: _Arrays, index: int, expected: Doubles, spread: Doubles) -> flo
     best_score = _EVIDENCE * best_gain - _surprise(best, expected, spread)
     stride_x, stride_y = max(width / 3, reach_x / 6), max(height / 6, reach_y / 4)
     steps_x, steps_y = int(reach_x / stride_x), int(reach_y / stride_y)
+    if best_gain > _FOUND:
+        steps_x = steps_y = 0
     for down in range(-steps_y, steps_y + 1):
         for across in range(-steps_x, steps_x + 1):
             trial[0], trial[1] = expected[0] + across * stride_x, expected[1] + down * stride_y

@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from vidbw.camera import CameraMotion
 from vidbw.frames import Frame, Mask, Size
-from vidbw.imaging import Roi
+from vidbw.imaging import Roi, label_components
 from vidbw.outlines import Ids, Outline, Sighting, TrackedFrame
 from vidbw.tracking.identities.blobs import outlined_blobs
 from vidbw.tracking.identities.colour_grid import ColourGrid, colour_grid
@@ -129,6 +128,8 @@ class Reporter:
 
     def _add_stills(self, mask: Mask, waiting: WaitingFrame, detected: Mapping[Track, Box]) -> bool:
         """Add to the mask those who are detected and lack foreground. Return whether any did."""
+        if not detected:
+            return False
         is_added, foreground = False, waiting.cells >= 0
         for track, box in detected.items():
             inside = box.within(self._priors.picture)
@@ -173,5 +174,5 @@ def _as_drawn(mask: Mask, outline: Outline, keep_overlooked: bool) -> Mask:
     drawn = outline.ids > 0
     if not keep_overlooked:
         return drawn
-    _, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    pieces = label_components(mask)
     return np.asarray(drawn | (mask & ~np.isin(pieces, pieces[drawn])))
