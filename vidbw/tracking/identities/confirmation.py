@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import median
 
 from vidbw.tracking.identities.shapes import Box, Shapes
-from vidbw.tracking.identities.tracks import Step, Track
+from vidbw.tracking.identities.tracks import FULL_GAIN, Step, Track
 from vidbw.tracking.identities.tuning import CONFIRMATION, MEASUREMENT
 
 _SMALL = 0.3
@@ -51,7 +51,8 @@ def _is_apparition(steps: Sequence[Step], now: float, picture: Box) -> bool:
     if not seen or seen[0].time == 0 or seen[-1].time == now:
         return False
     is_inside = any(picture.holds(it.box, it.box.size / 4) for it in (seen[0], seen[-1]))
-    return is_inside and sum(step.duration for step in seen) < CONFIRMATION.apparition
+    shown = sum(step.duration * (1 + 2 * step.clarity) / 3 for step in seen)
+    return is_inside and shown < CONFIRMATION.apparition
 
 
 def _is_reflection(track: Track, everyone: Sequence[Track]) -> bool:
@@ -98,7 +99,9 @@ def _fits_well(steps: Sequence[Step], now: float) -> bool:
     # Those who stand together in the first frame are told from one large blob by their outline.
     outlined = median(step.overflow for step in steps) < _MOST_OVERFLOW
     moves = (steps[0].time == 0 and outlined) or travel > _LEAST_TRAVEL * settled.size
-    return moves and evidence > _EVIDENCE_IN_CROWD * demand
+    # A second layer on one object, as on an animal that turns, never explains much.
+    has_shown = sum(step.gain > FULL_GAIN / 2 for step in steps) >= len(steps) / 10
+    return moves and has_shown and evidence > _EVIDENCE_IN_CROWD * demand
 
 
 def is_confirmed_blob(blob: Track, time: float, now: float, shapes: Shapes, picture: Box) -> bool:

@@ -26,6 +26,7 @@ _TRIAL_EVERY = 0.3
 """Seconds between trials of one layer for two, and of two for one."""
 _KNOWN = 1.1
 """Seconds after its last detection for which the detector counts as knowing an object."""
+_ALONE = 0.02
 _TIGHTEST = 0.8
 _LEAST_EXPOSURE = 0.15
 
@@ -194,7 +195,17 @@ class Follower:
         view = stack.observe(index, min(2 * moved / box.size, 0.5) * (gain > LEAST_GAIN))
         if self._is_body_part(track, box, view, layers):
             gain, view = min(gain, 0.0), view._replace(exposure=0.0)
-        return self._tightened(track.kind, box, view) if gain > FULL_GAIN else box, gain, view
+        if gain > FULL_GAIN:
+            box = self._tightened(track.kind, box, view)
+        return self._on_its_feet(box, view), gain, view
+
+    def _on_its_feet(self, box: Box, view: View) -> Box:
+        """Of someone who steps in from the side the legs show first, and pull the template down."""
+        picture, spare = self._priors.picture, box.foot - view.bottom
+        is_cut = abs(box.x - picture.x) + box.width / 2 > picture.width / 2
+        is_plain = view.crowding < _ALONE and box.foot < picture.height
+        is_low = is_cut and is_plain and 0 < spare < box.height / 4
+        return box._replace(y=box.y - spare) if is_low else box
 
     def _start(self, kind: Category, box: Box, time: float, present: _Present) -> Track:
         motion = KalmanFilter(kind, box, time, self._priors.shapes)
@@ -218,7 +229,7 @@ class Follower:
     def _tightened(self, kind: Category, box: Box, view: View) -> Box:
         """Thin legs hold a template's end only loosely. In plain view the pixels say it better."""
         tight = box._replace(y=(view.top + view.bottom) / 2, height=view.bottom - view.top)
-        plain = view.crowding < 0.02 and self._priors.picture.holds(tight, margin=1)
+        plain = view.crowding < _ALONE and self._priors.picture.holds(tight, margin=1)
         usual = min(box.height, self._priors.shapes.usual_box(kind, tight).height)
         return tight if plain and tight.height > _TIGHTEST * usual else box
 

@@ -120,7 +120,7 @@ class Category:
     @property
     def upright(self) -> bool:
         """Tall and narrow, like a person, and so about as wide from any side."""
-        return self.width < 0.65 * self.height
+        return self.width < 0.55 * self.height
 
 
 @dataclass(frozen=True, slots=True)
