@@ -70,7 +70,8 @@ def _single_box(
     """The box of one object that accounts for the shape of both, if there is one."""
     union = Box.around([layer.box for layer in pair])
     aspect = kind.width / kind.height
-    leeway = 1.15 if kind.upright else 1.6
+    # Seen from above, something long may turn end-on.
+    leeway = 1.15 if kind.upright else 1.6 * max(aspect, 1 / aspect)
     if union.width / union.height > 1.4 * leeway * aspect:
         return None
     width = min(max(union.width, aspect * union.height / leeway), aspect * union.height * leeway)
