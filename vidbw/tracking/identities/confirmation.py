@@ -46,13 +46,14 @@ def is_confirmed(track: Track, everyone: Sequence[Track], now: float, picture: B
 
 
 def _is_apparition(steps: Sequence[Step], now: float, picture: Box) -> bool:
-    """An insect or a glitch comes from nowhere, or goes nowhere, within a moment."""
+    """An insect darts by, and comes from nowhere or goes nowhere. A glimpse of someone is slow."""
     seen = [step for step in steps if step.fits]
     if not seen or seen[0].time == 0 or seen[-1].time == now:
         return False
     is_inside = any(picture.holds(it.box, it.box.size / 4) for it in (seen[0], seen[-1]))
-    shown = sum(step.duration * (1 + 2 * step.clarity) / 3 for step in seen)
-    return is_inside and shown < CONFIRMATION.apparition
+    way = sum(one.box.distance(other.box) / other.box.size for one, other in pairwise(seen))
+    darts = way > CONFIRMATION.darting * (seen[-1].time - seen[0].time)
+    return is_inside and darts and sum(step.duration for step in seen) < CONFIRMATION.apparition
 
 
 def _is_reflection(track: Track, everyone: Sequence[Track]) -> bool:

@@ -138,7 +138,9 @@ class ConfirmationTuning:
     refuted: float = 0.7
     """Even so, it is dropped if the detector should have seen it in this share of its frames."""
     apparition: float = 1.0
-    """What shows for less than this must come and go at the picture's edge."""
+    """What shows for less than this must come and go at the picture's edge..."""
+    darting: float = 3.0
+    """...if it is faster than this."""
     reflection: float = 0.7
     """A track that hangs from someone's feet for this share of its frames is their reflection."""
     least_inside: float = 0.3
