@@ -4,16 +4,17 @@ import logging
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from vidbw.frames import Frame, Mask, Pixels, Size
+from vidbw.imaging import connected_components
 from vidbw.networks import NetworkUnavailable
 from vidbw.outlines import Outline
 from vidbw.runtime import return_freed_memory
 from vidbw.settings.kinds import KINDS
 from vidbw.tracking.detection import detect_apart
 from vidbw.tracking.identities import Box, Shapes, drawn_boxes
+from vidbw.tracking.identities.tuning import MEASUREMENT
 from vidbw.tracking.parts import Detection
 from vidbw.tracking.tuning import ATTENTION
 
@@ -36,7 +37,7 @@ def recognised_kinds(pixels: Pixels, outline: Outline) -> tuple[str, ...]:
     found = [
         (Box.at(*it.box), it.label)
         for it in _detect_around(pixels, drawn, least, whole, [tuple(KINDS)])[0]
-        if it.score >= ATTENTION.sure_score
+        if it.score >= MEASUREMENT.sure_score
     ]
     names = []
     for box in drawn:
@@ -76,7 +77,7 @@ class Attention:
             return None
         blobs = _blobs(foreground, self._shapes)
         boxes = [box for box, _ in blobs]
-        known = [Box.at(*it.box) for it in self._found if it.score >= ATTENTION.sure_score]
+        known = [Box.at(*it.box) for it in self._found if it.score >= MEASUREMENT.sure_score]
         if any(count > ATTENTION.group for _, count in blobs) or _share_a_blob(known, boxes):
             self._grouped = frame.time
         if abs(frame.time - self._grouped) > ATTENTION.linger and waited < ATTENTION.lone_interval:
@@ -89,7 +90,7 @@ class Attention:
                 return_freed_memory()  # Crops of many sizes leave the heap full of gaps.
             least = min((self._least_size(box) for box in places), default=1.0)
             found, others = _detect_around(frame.pixels, places, least, self._picture, self._groups)
-            self.others = [it for it in others if it.score >= ATTENTION.sure_score]
+            self.others = [it for it in others if it.score >= MEASUREMENT.sure_score]
             self._found = [it for it in found if not is_ignored(it, self._ignore)]
         self._looked, self._was_empty = frame.time, not blobs
         return self._found
@@ -108,11 +109,10 @@ def is_ignored(detection: Detection, ignore: Mask) -> bool:
 def _blobs(mask: Mask, shapes: Shapes) -> list[tuple[Box, float]]:
     """Each connected component that is no speck, with the number of usual objects that it fills."""
     step = max(round(math.sqrt(mask.size / _SURVEY_PIXELS)), 1)
-    _, _, stats, _ = cv2.connectedComponentsWithStats(mask[::step, ::step].astype(np.uint8))
     blobs = []
-    for *corner_and_size, area in stats[1:].tolist():
-        box = Box.at(*corner_and_size).scaled(step)
-        count = area * step**2 / shapes.usual_pixels(box)
+    for (rows, columns), part in connected_components(np.array(mask[::step, ::step], bool)):
+        box = Box.at(columns.start, rows.start, *Size.of(part)).scaled(step)
+        count = int(np.count_nonzero(part)) * step**2 / shapes.usual_pixels(box)
         if count > ATTENTION.speck:
             blobs.append((box, count))
     return blobs

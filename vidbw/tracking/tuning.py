@@ -55,8 +55,6 @@ class AttentionTuning:
     """The square root of the least object's area, in pixels, beyond which nothing is enlarged."""
     calibration: float = 6.6
     """DETR is overconfident. Its scores are raised to this power, which makes 0.9 a half."""
-    sure_score: float = 0.5
-    """After calibration."""
 
 
 @dataclass(frozen=True)

@@ -22,19 +22,13 @@ class DetectorQuality:
         self._looks: deque[tuple[float, Doubles]] = deque(maxlen=3)
         self._residuals: deque[Doubles] = deque(maxlen=300)
         self._sizes: deque[float] = deque(maxlen=300)
+        self.errors: Doubles = np.array(MEASUREMENT.detection_errors)
+        """Standard deviations of the centre column, the top and the foot, in sizes."""
 
     @property
     def least_size(self) -> float:
         """From this size up, the detector has shown that it sees the objects in this footage."""
         return float(np.quantile(self._sizes, 0.2)) if len(self._sizes) >= 10 else np.inf
-
-    @property
-    def errors(self) -> Doubles:
-        """Standard deviations of the centre column, the top and the foot, in sizes."""
-        least = np.array(MEASUREMENT.detection_errors)
-        if len(self._residuals) < 3:
-            return least
-        return np.asarray(np.maximum(_DEVIATIONS_PER_MEDIAN * np.median(self._residuals, 0), least))
 
     @property
     def is_unsteady(self) -> bool:
@@ -58,3 +52,6 @@ class DetectorQuality:
         sizes = np.sqrt(middle[:, 2:].prod(axis=1, keepdims=True))
         residuals = np.abs(before + along * (after - before) - places) / sizes
         self._residuals.extend(residuals[residuals.max(axis=1) < 0.6])
+        if len(self._residuals) >= 3:
+            measured = _DEVIATIONS_PER_MEDIAN * np.median(self._residuals, 0)
+            self.errors = np.maximum(measured, MEASUREMENT.detection_errors)

@@ -53,14 +53,14 @@ def measure_look(
     """Drop repeated boxes, and measure the colours and the errors of the others."""
     found = _distinct(detections, cells, priors.picture)
     claimed = _claim(found, claims, priors.picture) if claims else {}
-    guesses = [first_guess(label, box, priors.shapes, priors.picture) for box, _, label in found]
+    kinds = [first_guess(label, box, priors.shapes, priors.picture)[0] for box, _, label in found]
     layers = [
         Sprite(_completed(box, kind, priors.picture), kind.template, ANYONE)
-        for (box, _, _), (kind, _) in zip(found, guesses, strict=True)
+        for (box, _, _), kind in zip(found, kinds, strict=True)
     ]
     sure = [it for it, one in zip(layers, found, strict=True) if one[1] >= MEASUREMENT.sure_score]
     steps = []
-    for index, ((box, score, label), (kind, _)) in enumerate(zip(found, guesses, strict=True)):
+    for index, ((box, score, label), kind) in enumerate(zip(found, kinds, strict=True)):
         layer = layers[index]
         near = [other for other in sure if other is not layer and other.box.gap(box) < 0]
         view = Stack(cells, priors.occlusion, [layer, *near]).observe(0)
@@ -76,7 +76,7 @@ def measure_look(
         step.score, step.label, step.claim = score, label, claimed.get(index)
         steps.append(step)
     boxes = np.array([layer.box for layer in sure]).reshape(-1, 4)
-    return Look(time, duration / MEASUREMENT.interval, boxes, steps, [kind for kind, _ in guesses])
+    return Look(time, duration / MEASUREMENT.interval, boxes, steps, kinds)
 
 
 def _distinct(detections: Sequence[Found], cells: ColourGrid, picture: Box) -> list[Found]:
